@@ -1,0 +1,1 @@
+//! HTTP routes: REST, webhooks, the state backend and the runner protocol.

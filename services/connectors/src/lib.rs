@@ -1,0 +1,1 @@
+//! Talks to git hosts and reads their webhooks.

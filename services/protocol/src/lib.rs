@@ -1,0 +1,1 @@
+//! Wire types of the API and of runners, and the HTTP client.

@@ -1,0 +1,1 @@
+//! Decides run transitions, staleness, and who may do and sign what.

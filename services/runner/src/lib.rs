@@ -1,0 +1,1 @@
+//! Takes jobs and drives the engine.

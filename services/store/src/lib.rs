@@ -1,0 +1,1 @@
+//! Records, transactions, encrypted blobs and keys.
