@@ -1,1 +1,13 @@
 //! Decides run transitions, staleness, and who may do and sign what.
+//!
+//! Everything here takes values and returns values: no database, network or clock.
+
+pub mod access;
+pub mod lease;
+pub mod names;
+pub mod requests;
+pub mod run;
+pub mod signing;
+pub mod staleness;
+pub mod state;
+pub mod variables;

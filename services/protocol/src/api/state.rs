@@ -1,0 +1,66 @@
+//! Versions of a workspace's state.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
+use utoipa::{IntoParams, ToSchema};
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct StateVersion {
+    pub id: String,
+    pub serial: u64,
+    pub lineage: String,
+    /// How many objects it manages.
+    pub resources: u64,
+    pub current: bool,
+    pub source: StateSource,
+    pub run: Option<String>,
+    pub created_by: Option<String>,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StateSource {
+    /// The empty state of a new workspace.
+    Initial,
+    Apply,
+    Push,
+    Restore,
+    Adopted,
+}
+
+/// A state from a runner that did not become current. Two people adopt or reject it.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Candidate {
+    pub id: String,
+    pub serial: u64,
+    pub lineage: String,
+    pub resources: u64,
+    pub run: Option<String>,
+    /// Why it was set aside.
+    pub because: String,
+    pub holds_workspace: bool,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct StateQuery {
+    /// A version's or a candidate's id. Without it, the current state.
+    pub version: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PushQuery {
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Restore {
+    /// A version's id.
+    pub version: String,
+    pub reason: String,
+}

@@ -1,0 +1,113 @@
+//! Workspaces and their variables.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Candidate, Engine, Phase, Role, Run};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewWorkspace {
+    pub name: String,
+    pub repo: String,
+    pub dir: Option<String>,
+    /// The repository's default branch unless given.
+    pub branch: Option<String>,
+    pub engine: Option<Engine>,
+    pub state: Option<StateMode>,
+    /// Nothing exists yet, although the configuration declares a backend.
+    pub new: bool,
+    pub auto_apply: bool,
+    pub self_sign_off: bool,
+    pub stateful: Vec<String>,
+    pub plan_ttl_seconds: Option<u32>,
+}
+
+/// What is left out stays as it is.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkspaceChange {
+    pub repo: Option<String>,
+    pub dir: Option<String>,
+    pub branch: Option<String>,
+    pub engine: Option<Engine>,
+    pub new: Option<bool>,
+    pub auto_apply: Option<bool>,
+    pub self_sign_off: Option<bool>,
+    pub stateful: Option<Vec<String>>,
+    pub plan_ttl_seconds: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StateMode {
+    Managed,
+    External,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Workspace {
+    pub name: String,
+    pub repo: String,
+    pub dir: String,
+    pub branch: String,
+    pub engine: Engine,
+    pub state: StateMode,
+    pub new: bool,
+    pub auto_apply: bool,
+    pub self_sign_off: bool,
+    pub stateful: Vec<String>,
+    pub plan_ttl_seconds: u32,
+    /// Why nothing can run, and the way out.
+    pub held: Option<String>,
+    /// The run that holds the lease.
+    pub leased_to: Option<String>,
+    pub candidates: Vec<Candidate>,
+    /// The newest tracked run is not accepted.
+    pub behind: bool,
+    /// Why the branch cannot be read.
+    pub source_error: Option<String>,
+    /// How many objects its state manages.
+    pub resources: u64,
+    pub latest_run: Option<Run>,
+    /// The address for `backend "http"`.
+    pub state_url: String,
+    /// The caller's role in it.
+    pub role: Role,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetVariable {
+    pub value: String,
+    /// An environment variable, instead of an input of the configuration.
+    #[serde(default)]
+    pub env: bool,
+    #[serde(default)]
+    pub secret: bool,
+    pub phase: Option<Phase>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Variable {
+    pub key: String,
+    /// Null for a secret.
+    pub value: Option<String>,
+    pub env: bool,
+    pub secret: bool,
+    pub phase: Option<Phase>,
+    pub updated_by: String,
+    pub updated_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct VariableQuery {
+    #[serde(default)]
+    pub env: bool,
+    pub phase: Option<Phase>,
+}

@@ -1,0 +1,159 @@
+//! The sealed artifact: a zstd-compressed tar archive whose SHA-256 is the run's digest.
+//!
+//! | Entry | Holds |
+//! |---|---|
+//! | `manifest.json` | the [`Manifest`] |
+//! | `plan.bin` | the engine's saved plan |
+//! | `plan.json` | `show -json` of that plan, which the review is made from |
+//! | `tree/…` | the repository's directory as planning left it, without providers |
+
+use std::io::Read;
+
+use interlock_config::{Engine, Files};
+use interlock_rules::staleness::PlanInputs;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub const FORMAT_VERSION: u32 = 1;
+pub const MANIFEST: &str = "manifest.json";
+pub const PLAN: &str = "plan.bin";
+pub const PLAN_JSON: &str = "plan.json";
+pub const TREE: &str = "tree";
+
+/// The most that an artifact may weigh, compressed.
+pub const MAX_BYTES: usize = 512 << 20;
+/// The most that the server unpacks from one to review it.
+const MAX_REVIEWED_BYTES: u64 = 1 << 30;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format_version: u32,
+    pub subject: Subject,
+    pub engine: Engine,
+    pub engine_version: String,
+    /// Where the tree stood. A plan that uses `path.cwd` applies correctly only there.
+    pub work_path: String,
+    /// The entry below `tree/` that forces the backend. It is Interlock's, not the repository's.
+    pub backend_override: String,
+    pub providers: Vec<Provider>,
+}
+
+/// What a plan is of. The server fixes it when the plan starts.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Subject {
+    pub workspace_id: String,
+    pub run: String,
+    pub commit: String,
+    /// The root module's directory in the repository. The top is the empty string.
+    pub directory: String,
+    pub inputs: PlanInputs,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provider {
+    /// Its directory below `.terraform/providers`.
+    pub path: String,
+    pub checksum: String,
+}
+
+/// The parts of an artifact that a review needs.
+pub struct Contents {
+    pub manifest: Manifest,
+    pub plan_json: Vec<u8>,
+    pub files: Files,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ArtifactError {
+    #[error("the artifact cannot be unpacked: {0}")]
+    Unreadable(#[from] std::io::Error),
+    #[error("the artifact's manifest cannot be read: {0}")]
+    Manifest(#[from] serde_json::Error),
+    #[error("the artifact has format {0}, and this version of Interlock reads format {FORMAT_VERSION}")]
+    Format(u32),
+    #[error("the artifact must have exactly one {0}")]
+    Entry(&'static str),
+    #[error("the plan and configuration are larger than {MAX_REVIEWED_BYTES} bytes")]
+    TooLarge,
+}
+
+impl Manifest {
+    pub fn parse(bytes: &[u8]) -> Result<Manifest, ArtifactError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        match serde_json::from_slice::<Versioned>(bytes)?.format_version {
+            FORMAT_VERSION => Ok(serde_json::from_slice(bytes)?),
+            other => Err(ArtifactError::Format(other)),
+        }
+    }
+}
+
+/// Reads what a review needs, without writing anything to disk.
+pub fn inspect(artifact: &[u8]) -> Result<Contents, ArtifactError> {
+    let mut budget = MAX_REVIEWED_BYTES;
+    let is_wanted = |path: &str| path == MANIFEST || path == PLAN_JSON || in_tree(path).is_some_and(Files::wants);
+    let mut entries = read_entries(artifact, &mut budget, is_wanted)?;
+    let manifest = Manifest::parse(&take_only(&mut entries, MANIFEST)?)?;
+    let plan_json = take_only(&mut entries, PLAN_JSON)?;
+
+    let mut files = Files::default();
+    add_tree(&mut files, entries, &manifest);
+    let linked = files.missing_link_targets();
+    if !linked.is_empty() {
+        let is_linked = |path: &str| in_tree(path).is_some_and(|path| linked.iter().any(|target| target == path));
+        add_tree(&mut files, read_entries(artifact, &mut budget, is_linked)?, &manifest);
+    }
+    Ok(Contents { manifest, plan_json, files })
+}
+
+enum Entry {
+    File(Vec<u8>),
+    Link(String),
+}
+
+fn in_tree(path: &str) -> Option<&str> {
+    path.strip_prefix(TREE)?.strip_prefix('/')
+}
+
+/// Every link, and the wanted files.
+fn read_entries(
+    artifact: &[u8],
+    budget: &mut u64,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<(String, Entry)>, ArtifactError> {
+    let mut found = Vec::new();
+    for entry in tar::Archive::new(zstd::Decoder::new(artifact)?).entries()? {
+        let mut entry = entry?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let kind = entry.header().entry_type();
+        if let Some(target) = entry.link_name_bytes().filter(|_| kind.is_symlink()) {
+            found.push((path, Entry::Link(String::from_utf8_lossy(&target).into_owned())));
+        } else if kind.is_file() && is_wanted(&path) {
+            *budget = budget.checked_sub(entry.size()).ok_or(ArtifactError::TooLarge)?;
+            let mut bytes = Vec::new();
+            entry.read_to_end(&mut bytes)?;
+            found.push((path, Entry::File(bytes)));
+        }
+    }
+    Ok(found)
+}
+
+fn take_only(entries: &mut Vec<(String, Entry)>, name: &'static str) -> Result<Vec<u8>, ArtifactError> {
+    let mut named = entries.extract_if(.., |(path, _)| path == name);
+    match (named.next(), named.next()) {
+        (Some((_, Entry::File(bytes))), None) => Ok(bytes),
+        _ => Err(ArtifactError::Entry(name)),
+    }
+}
+
+fn add_tree(files: &mut Files, entries: Vec<(String, Entry)>, manifest: &Manifest) {
+    for (path, entry) in entries {
+        match (in_tree(&path).filter(|path| *path != manifest.backend_override), entry) {
+            (Some(path), Entry::File(bytes)) => files.insert(path, bytes),
+            (Some(path), Entry::Link(target)) => files.insert_link(path, &target),
+            (None, _) => {}
+        }
+    }
+}

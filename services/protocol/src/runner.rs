@@ -1,0 +1,122 @@
+//! The runner protocol. A runner calls the server, never the other way round.
+//!
+//! All paths are below `/api/v1/runner`. `claim` takes the runner's token, and the rest take the job's own.
+//! Every call about a job can be repeated safely.
+//!
+//! | Call | Sends | Gets |
+//! |---|---|---|
+//! | `POST claim` | [`Claim`] | a [`Job`], or null when the wait is over |
+//! | `GET jobs/{job}/source` | | a plan's commit, as a tar archive |
+//! | `GET jobs/{job}/state` | | the one state version that the job names |
+//! | `GET jobs/{job}/artifact` | | an apply's artifact |
+//! | `PUT jobs/{job}/artifact` | a plan's artifact | [`Orders`] |
+//! | `POST jobs/{job}/begin` | | [`Orders`]: an apply's engine starts only on `Continue` |
+//! | `POST jobs/{job}/heartbeat` | the [`Orders`] last heard | [`Orders`], at once if they differ, else after a wait |
+//! | `POST jobs/{job}/logs` | [`LogBatch`] | [`Orders`] |
+//! | `PUT jobs/{job}/states/{sequence}` | a state, with [`StateWrite`] as the query | [`Orders`] |
+//! | `POST jobs/{job}/report` | [`Report`], after all logs and states | [`Orders`] |
+
+use interlock_config::Engine;
+use interlock_review::outcome::ApplyEvent;
+use interlock_rules::run::{RunKind, RunOptions};
+use interlock_rules::variables::Phase;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::artifact::Subject;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Claim {
+    pub protocol_version: u32,
+    /// A name for people, such as the host and process id.
+    pub runner: String,
+    pub wait_seconds: u64,
+}
+
+/// It holds secrets, so it has no `Debug`.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Job {
+    pub id: String,
+    pub token: String,
+    pub task: Task,
+    /// What the manifest says. An apply refuses an artifact that says anything else.
+    pub subject: Subject,
+    /// The workspace's name, for messages.
+    pub workspace: String,
+    pub engine: Engine,
+    /// The digest of the state that the job names.
+    pub state_digest: String,
+    /// Only those of this job's phase.
+    pub variables: Vec<JobVariable>,
+    /// What the engine presents to the relay. The server grants it nothing.
+    pub engine_password: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "phase", rename_all = "snake_case")]
+pub enum Task {
+    Plan { kind: RunKind, options: RunOptions },
+    Apply { digest: String },
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct JobVariable {
+    pub key: String,
+    pub value: String,
+    pub env: bool,
+    pub secret: bool,
+    pub phase: Option<Phase>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Orders {
+    pub instruction: Instruction,
+}
+
+/// Instructions only ever rise.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Instruction {
+    #[default]
+    Continue,
+    /// Send the engine one interrupt, wait for it, and still send everything that it writes.
+    Interrupt,
+    Kill,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct LogBatch {
+    /// Rises within a job. A batch whose number was already seen is ignored.
+    pub sequence: u32,
+    /// Masked text for people.
+    pub text: String,
+    pub events: Vec<ApplyEvent>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct StateWrite {
+    /// The state comes from `errored.tfstate`, not from the relay.
+    #[serde(default)]
+    pub unsaved: bool,
+}
+
+/// How a job ended. Each `error` is masked, and names cause and next step.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "result", rename_all = "snake_case")]
+pub enum Report {
+    /// The artifact is uploaded. With `error`, the engine failed yet left a plan.
+    Planned { digest: String, error: Option<String> },
+    /// The apply succeeded, and every state is sent.
+    Applied,
+    /// There is no plan; or the apply never started; or it failed and every state is sent.
+    Failed { error: String },
+    /// The engine stopped on an interrupt, or never started because of one, and every state is sent.
+    Stopped,
+    /// The runner is shutting down, and gives back a plan that it has not finished.
+    Released,
+    /// The engine was killed, or the runner died, so that the outcome is unknown.
+    Lost { error: String },
+}

@@ -1,0 +1,84 @@
+//! When a plan no longer describes what an apply would do.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+/// The versions of everything, besides its commit, that a plan was made from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct PlanInputs {
+    pub state_version: String,
+    pub state_serial: u64,
+    pub state_lineage: String,
+    pub variables_version: i64,
+    pub settings_version: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Staleness {
+    #[error("The state changed since this plan: its lineage was {planned} and is now {current}.")]
+    Lineage { planned: String, current: String },
+    #[error("The state changed since this plan: its serial was {planned} and is now {current}.")]
+    Serial { planned: u64, current: u64 },
+    #[error("The state changed since this plan: serial {0} now has other content.")]
+    Content(u64),
+    #[error("The workspace's variables changed since this plan.")]
+    Variables,
+    #[error("The workspace's settings changed since this plan.")]
+    Settings,
+    #[error("The plan is older than the workspace's plan_ttl of {0} seconds.")]
+    Expired(i64),
+}
+
+pub fn check_inputs(planned: &PlanInputs, current: &PlanInputs) -> Result<(), Staleness> {
+    if planned.state_lineage != current.state_lineage {
+        Err(Staleness::Lineage { planned: planned.state_lineage.clone(), current: current.state_lineage.clone() })
+    } else if planned.state_serial != current.state_serial {
+        Err(Staleness::Serial { planned: planned.state_serial, current: current.state_serial })
+    } else if planned.state_version != current.state_version {
+        Err(Staleness::Content(current.state_serial))
+    } else if planned.variables_version != current.variables_version {
+        Err(Staleness::Variables)
+    } else if planned.settings_version != current.settings_version {
+        Err(Staleness::Settings)
+    } else {
+        Ok(())
+    }
+}
+
+pub fn check_age(planned_at: DateTime<Utc>, plan_ttl: TimeDelta, now: DateTime<Utc>) -> Result<(), Staleness> {
+    if now - planned_at > plan_ttl { Err(Staleness::Expired(plan_ttl.num_seconds())) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn f6_each_difference_is_named() {
+        let planned = PlanInputs {
+            state_version: "a".into(),
+            state_serial: 4,
+            state_lineage: "one".into(),
+            variables_version: 1,
+            settings_version: 1,
+        };
+        let check = |change: fn(&mut PlanInputs)| {
+            let mut current = planned.clone();
+            change(&mut current);
+            check_inputs(&planned, &current)
+        };
+        assert_eq!(check(|_| ()), Ok(()));
+        assert!(matches!(check(|now| now.state_lineage = "two".into()), Err(Staleness::Lineage { .. })));
+        assert_eq!(check(|now| now.state_serial = 5), Err(Staleness::Serial { planned: 4, current: 5 }));
+        assert_eq!(check(|now| now.state_version = "b".into()), Err(Staleness::Content(4)));
+        assert_eq!(check(|now| now.variables_version = 2), Err(Staleness::Variables));
+        assert_eq!(check(|now| now.settings_version = 2), Err(Staleness::Settings));
+    }
+
+    #[test]
+    fn a_plan_lasts_its_ttl() {
+        let (planned_at, ttl) = (DateTime::UNIX_EPOCH, TimeDelta::hours(24));
+        assert_eq!(check_age(planned_at, ttl, planned_at + ttl), Ok(()));
+        assert!(check_age(planned_at, ttl, planned_at + ttl + TimeDelta::seconds(1)).is_err());
+    }
+}
