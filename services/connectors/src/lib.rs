@@ -1,1 +1,8 @@
 //! Talks to git hosts and reads their webhooks.
+//!
+//! Everything here blocks, so asynchronous callers use `spawn_blocking`. Nothing here knows of organizations,
+//! workspaces or the database.
+
+pub mod address;
+pub mod git;
+pub mod webhook;

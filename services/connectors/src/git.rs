@@ -1,0 +1,32 @@
+//! Fetches branches from a [`Remote`] into a [`Mirror`], and reads commits and files from there.
+//!
+//! A remote is reached with what its organization supplied and nothing else: the server's own git configuration,
+//! credential helpers, SSH agent, keys and known hosts play no part.
+
+mod archive;
+mod credentials;
+mod directory;
+mod error;
+mod failure;
+mod history;
+mod host_key;
+mod location;
+mod mirror;
+mod names;
+mod packs;
+mod reach;
+mod remote;
+mod session;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use credentials::Credentials;
+pub use error::GitError;
+pub use history::Commit;
+pub use location::Location;
+pub use mirror::{Heads, Mirror};
+pub use names::{is_branch_name, is_commit_id};
+pub use remote::{Probe, Remote};
+pub use settings::init;

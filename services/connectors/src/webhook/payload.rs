@@ -1,0 +1,53 @@
+//! Reads a push from any forge's payload. Only `ref` is required; a field in an unexpected shape counts as absent.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::{Delivery, Push, WebhookError};
+use crate::git::{is_branch_name, is_commit_id};
+
+const EMAIL_FIELDS: &[&str] = &["/pusher/email", "/user_email"];
+/// Gitea's, GitLab's, then GitHub's, whose `name` is the login.
+const LOGIN_FIELDS: &[&str] = &["/pusher/login", "/pusher/username", "/user_username", "/pusher/name", "/sender/login"];
+
+/// The body, or its `payload` field if it is a form. The content type is not asked, as `curl -d` calls JSON a form.
+pub(super) fn json_in(body: &[u8]) -> Cow<'_, [u8]> {
+    if body.starts_with(b"payload=")
+        && let Some((_, payload)) = url::form_urlencoded::parse(body).next()
+    {
+        return Cow::Owned(payload.into_owned().into_bytes());
+    }
+    Cow::Borrowed(body)
+}
+
+pub(super) fn read_push(json: &[u8]) -> Result<Delivery, WebhookError> {
+    let payload: Value = serde_json::from_str(String::from_utf8_lossy(json).trim_start_matches('\u{feff}'))
+        .map_err(|error| WebhookError::Malformed(format!("its body is not JSON ({error})")))?;
+    let reference = payload["ref"].as_str().ok_or_else(|| WebhookError::Malformed("it has no `ref`".to_owned()))?;
+    let Some(branch) = branch_of(reference) else { return Ok(Delivery::Ignored) };
+    let commits = payload["commits"].as_array().into_iter().flatten();
+    Ok(Delivery::Push(Push {
+        branch: branch.to_owned(),
+        after: commit_id(&payload["after"]),
+        commits: commits.filter_map(|commit| commit_id(&commit["id"])).collect(),
+        // GitLab puts a placeholder where a person's address is private.
+        pusher_email: first_text(&payload, EMAIL_FIELDS).filter(|email| email.contains('@')),
+        pusher_login: first_text(&payload, LOGIN_FIELDS),
+    }))
+}
+
+/// Forges send the full reference. A script that sends a bare name means the branch.
+fn branch_of(reference: &str) -> Option<&str> {
+    let name = if reference.starts_with("refs/") { reference.strip_prefix("refs/heads/")? } else { reference };
+    is_branch_name(name).then_some(name)
+}
+
+/// An id of zeros stands for a deleted branch.
+fn commit_id(value: &Value) -> Option<String> {
+    value.as_str().filter(|id| is_commit_id(id) && id.contains(|digit| digit != '0')).map(str::to_ascii_lowercase)
+}
+
+fn first_text(payload: &Value, fields: &[&str]) -> Option<String> {
+    fields.iter().filter_map(|field| payload.pointer(field)?.as_str()).find(|text| !text.is_empty()).map(str::to_owned)
+}
