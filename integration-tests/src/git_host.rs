@@ -1,0 +1,110 @@
+//! A git host on loopback that asks for a token. The `git` program speaks the protocol.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::{Repo, clean_command};
+
+pub struct GitHost {
+    pub url: String,
+    address: SocketAddr,
+    host: Arc<Host>,
+}
+
+struct Host {
+    repo: PathBuf,
+    token: String,
+    failing: AtomicBool,
+    stopped: AtomicBool,
+}
+
+impl GitHost {
+    pub fn serve(repo: &Repo, token: &str) -> GitHost {
+        let listener = TcpListener::bind("127.0.0.1:0").expect("listen on loopback");
+        let address = listener.local_addr().expect("the listener's address");
+        let (repo, token) = (repo.path.clone(), token.to_owned());
+        let host = Arc::new(Host { repo, token, failing: false.into(), stopped: false.into() });
+        let serving = Arc::clone(&host);
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten().take_while(|_| !serving.stopped.load(Ordering::SeqCst)) {
+                let host = Arc::clone(&serving);
+                std::thread::spawn(move || host.answer(&stream));
+            }
+        });
+        GitHost { url: format!("http://{address}/infra.git"), address, host }
+    }
+
+    /// While it fails, the host answers with an error that repeats the token, as careless hosts do.
+    pub fn set_failing(&self, failing: bool) {
+        self.host.failing.store(failing, Ordering::SeqCst);
+    }
+}
+
+impl Drop for GitHost {
+    fn drop(&mut self) {
+        self.host.stopped.store(true, Ordering::SeqCst);
+        let _wakes_the_listener = TcpStream::connect(self.address);
+    }
+}
+
+impl Host {
+    fn answer(&self, stream: &TcpStream) -> io::Result<()> {
+        let mut reader = BufReader::new(stream);
+        let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
+        let body = read_body(&head, &mut reader)?;
+        if !self.is_authorized(&head) {
+            return reply(stream, "401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"", "result", b"");
+        }
+        if head[0].starts_with("POST") {
+            return reply(stream, "200 OK", "result", &self.upload_pack(&[], &body)?);
+        }
+        let refs = if self.failing.load(Ordering::SeqCst) {
+            packet(&format!("ERR the token {} has expired\n", self.token))
+        } else {
+            self.upload_pack(&["--advertise-refs"], b"")?
+        };
+        let advertisement = [packet("# service=git-upload-pack\n"), b"0000".to_vec(), refs].concat();
+        reply(stream, "200 OK", "advertisement", &advertisement)
+    }
+
+    fn is_authorized(&self, head: &[String]) -> bool {
+        let basic = header(head, "authorization").and_then(|value| value.strip_prefix("Basic "));
+        let credentials = basic.and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
+        credentials.is_some_and(|credentials| credentials.ends_with(format!(":{}", self.token).as_bytes()))
+    }
+
+    fn upload_pack(&self, flags: &[&str], input: &[u8]) -> io::Result<Vec<u8>> {
+        let mut git = clean_command("git", &self.repo);
+        git.args(["upload-pack", "--stateless-rpc"]).args(flags).arg(&self.repo);
+        let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        child.stdin.take().expect("a piped standard input").write_all(input)?;
+        Ok(child.wait_with_output()?.stdout)
+    }
+}
+
+fn header<'a>(head: &'a [String], name: &str) -> Option<&'a str> {
+    let mut fields = head.iter().filter_map(|line| line.split_once(':'));
+    fields.find(|(field, _)| field.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
+}
+
+fn read_body(head: &[String], reader: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut body = vec![0; header(head, "content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    Ok(body)
+}
+
+fn packet(text: &str) -> Vec<u8> {
+    format!("{:04x}{text}", text.len() + 4).into_bytes()
+}
+
+fn reply(mut stream: &TcpStream, status: &str, kind: &str, body: &[u8]) -> io::Result<()> {
+    let fields = format!("Content-Type: application/x-git-upload-pack-{kind}\r\nContent-Length: {}", body.len());
+    write!(stream, "HTTP/1.1 {status}\r\n{fields}\r\nConnection: close\r\n\r\n")?;
+    stream.write_all(body)
+}

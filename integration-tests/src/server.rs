@@ -1,0 +1,204 @@
+//! `interlock serve` as a process that can be stopped, killed and started again.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use serde_json::Value;
+
+use crate::{Daemon, Process, Signal, binary, clean_command, wait_for};
+
+const READY: &str = "Interlock is listening on ";
+
+#[derive(Clone)]
+pub struct ServerOptions {
+    flags: BTreeMap<String, Option<String>>,
+    env: BTreeMap<String, OsString>,
+    disk_mib: Option<u32>,
+}
+
+/// No timer fires during a test unless the test asks for it.
+impl Default for ServerOptions {
+    fn default() -> ServerOptions {
+        let flags = BTreeMap::from([("--allow-local".to_owned(), None)]);
+        let options = ServerOptions { flags, env: BTreeMap::new(), disk_mib: None };
+        options.flag("--poll-interval", "1h").flag("--lease-timeout", "10m")
+    }
+}
+
+impl ServerOptions {
+    pub fn flag(mut self, flag: &str, value: &str) -> ServerOptions {
+        self.flags.insert(flag.to_owned(), Some(value.to_owned()));
+        self
+    }
+
+    pub fn without(mut self, flag: &str) -> ServerOptions {
+        self.flags.remove(flag);
+        self
+    }
+
+    pub fn env(mut self, key: &str, value: impl Into<OsString>) -> ServerOptions {
+        self.env.insert(key.to_owned(), value.into());
+        self
+    }
+
+    /// Puts the data directory on a file system of its own, which only this server sees and which ends with it.
+    #[cfg(target_os = "linux")]
+    pub fn on_small_disk(self, mib: u32) -> ServerOptions {
+        ServerOptions { disk_mib: Some(mib), ..self }
+    }
+}
+
+pub struct Server {
+    /// It stays the same across restarts.
+    pub url: String,
+    options: ServerOptions,
+    root: PathBuf,
+    /// Every start, oldest first. Earlier ones are kept because their runners may live on.
+    lives: Vec<Daemon>,
+}
+
+impl Server {
+    /// Starts a server on a free port, with its data and logs in `root`.
+    pub fn start(root: &Path, options: ServerOptions) -> Server {
+        let mut server = Server { url: String::new(), options, root: root.to_owned(), lives: Vec::new() };
+        server.start_again();
+        server
+    }
+
+    /// The data directory, as a path that the test can use.
+    pub fn data(&self) -> PathBuf {
+        let data = self.root.join("data");
+        match self.options.disk_mib {
+            Some(_) => format!("/proc/{}/root{}", self.latest().pid(), data.display()).into(),
+            None => data,
+        }
+    }
+
+    pub fn admin_token(&self) -> String {
+        std::fs::read_to_string(self.data().join("admin-token")).expect("read admin-token").trim().to_owned()
+    }
+
+    /// Standard output of the latest start.
+    pub fn stdout(&self) -> String {
+        self.latest().stdout()
+    }
+
+    /// Standard error of every start.
+    pub fn log(&self) -> String {
+        self.lives.iter().map(Daemon::stderr).collect()
+    }
+
+    /// Changes a flag for the next start.
+    pub fn set_flag(&mut self, flag: &str, value: &str) {
+        self.options = self.options.clone().flag(flag, value);
+    }
+
+    pub fn signal(&mut self, signal: Signal) {
+        self.latest_mut().signal(signal);
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.latest_mut().exit_status().is_none()
+    }
+
+    #[track_caller]
+    pub fn wait(&mut self) -> ExitStatus {
+        self.latest_mut().wait()
+    }
+
+    /// SIGTERM, which must end in exit status 0.
+    #[track_caller]
+    pub fn stop(&mut self) {
+        self.signal(Signal::TERM);
+        let status = self.wait();
+        assert!(status.success(), "the server ended with {status}");
+    }
+
+    /// `kill -9` of the server alone. Its runner lives on.
+    pub fn kill(&mut self) {
+        self.signal(Signal::KILL);
+        self.wait();
+    }
+
+    #[track_caller]
+    pub fn restart(&mut self) {
+        self.stop();
+        self.start_again();
+    }
+
+    #[track_caller]
+    pub fn start_again(&mut self) {
+        if let Err(message) = self.try_start() {
+            panic!("the server did not start:\n{message}");
+        }
+    }
+
+    /// Gives the message of a server that refuses to start.
+    pub fn try_start(&mut self) -> Result<(), String> {
+        // While the server is down, another test's connection may hold its port for a moment.
+        wait_for("the server's port to be free", || match self.spawn() {
+            Err(message) if message.contains("already in use") => None,
+            result => Some(result),
+        })
+    }
+
+    /// The running built-in runner of the latest start.
+    #[track_caller]
+    pub fn runner(&mut self) -> Process {
+        wait_for("the built-in runner", || {
+            let log = self.latest().stderr();
+            let mut entries = log.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            let pid = entries.find(|entry| entry["message"] == "runner started")?["pid"].as_u64()?;
+            self.processes().into_iter().find(|process| u64::from(process.pid) == pid)
+        })
+    }
+
+    /// The server's own process.
+    pub fn process(&mut self) -> Process {
+        let pid = self.latest().pid();
+        self.processes().into_iter().find(|process| process.pid == pid).expect("the server is running")
+    }
+
+    /// Whatever still runs of every start: servers, runners, engines and their children.
+    pub fn processes(&mut self) -> Vec<Process> {
+        self.lives.iter_mut().flat_map(Daemon::family).collect()
+    }
+
+    fn spawn(&mut self) -> Result<(), String> {
+        let log = self.root.join(format!("server-{}", self.lives.len() + 1));
+        let mut daemon = Daemon::spawn(&mut self.command(), &log);
+        let url = daemon.wait_for_output(|out| Some(out.split_once(READY)?.1.split_once('\n')?.0.to_owned()));
+        self.url = url.ok_or_else(|| daemon.stderr())?;
+        self.lives.push(daemon);
+        Ok(())
+    }
+
+    fn command(&self) -> Command {
+        let mut command = self.launcher();
+        let listen = self.url.strip_prefix("http://").unwrap_or("127.0.0.1:0");
+        command.args(["serve", "--listen", listen, "--data"]).arg(self.root.join("data"));
+        for (flag, value) in &self.options.flags {
+            command.arg(flag).args(value);
+        }
+        command.envs(&self.options.env).current_dir(&self.root);
+        command
+    }
+
+    fn launcher(&self) -> Command {
+        let Some(mib) = self.options.disk_mib else { return clean_command(binary(), &self.root) };
+        let script = format!(r#"mkdir -p data && mount -t tmpfs -o size={mib}m tmpfs data && exec "$@""#);
+        let mut command = clean_command("unshare", &self.root);
+        command.args(["-Urm", "sh", "-c", &script, "sh"]).arg(binary());
+        command
+    }
+
+    fn latest(&self) -> &Daemon {
+        self.lives.last().expect("the server has been started")
+    }
+
+    fn latest_mut(&mut self) -> &mut Daemon {
+        self.lives.last_mut().expect("the server has been started")
+    }
+}
