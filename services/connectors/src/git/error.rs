@@ -120,6 +120,9 @@ pub enum GitError {
     #[error("The commit cannot be used, because {path:?} {problem}. Mend that in a new commit.")]
     UnsafeTree { path: String, problem: &'static str },
 
+    #[error("The repository holds a malformed directory ({0:?}). Find it with `git fsck`, and replace its commit.")]
+    MalformedTree(String),
+
     #[error(
         "The commit is past the limit of {limit}. Remove what the configuration does not need, or give it a \
          repository of its own."
@@ -148,7 +151,12 @@ impl GitError {
 /// For errors of the mirror. Those of a remote go through `failure::explain`, which removes secrets.
 impl From<git2::Error> for GitError {
     fn from(error: git2::Error) -> Self {
-        if reports_full_disk(&error) { Self::DiskFull } else { Self::Mirror(error.message().to_owned()) }
+        let detail = error.message().to_owned();
+        match error.class() {
+            git2::ErrorClass::Tree => Self::MalformedTree(detail),
+            _ if reports_full_disk(&error) => Self::DiskFull,
+            _ => Self::Mirror(detail),
+        }
     }
 }
 

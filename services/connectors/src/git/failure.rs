@@ -17,9 +17,11 @@ pub(super) fn explain(error: &git2::Error, remote: &Remote) -> GitError {
 
     if reports_full_disk(error) {
         GitError::DiskFull
+    } else if error.class() == ErrorClass::Tree {
+        GitError::MalformedTree(detail)
     } else if says(&["object format 'sha256'"]) {
         GitError::Sha256Repository { location }
-    } else if error.code() == ErrorCode::Timeout || says(&["timed out", "timeout waiting"]) {
+    } else if error.code() == ErrorCode::Timeout || says(TIMEOUT) {
         GitError::TimedOut { location }
     } else if says(&["cannot redirect"]) {
         GitError::Redirected { location }
@@ -42,6 +44,9 @@ pub(super) fn explain(error: &git2::Error, remote: &Remote) -> GitError {
         GitError::Fetch { location, detail }
     }
 }
+
+/// Under OpenSSL, a read that timed out surfaces as the socket's `EAGAIN`.
+const TIMEOUT: &[&str] = &["timed out", "timeout waiting", "syscall failure: resource temporarily unavailable"];
 
 const NO_REPOSITORY: &[&str] = &[
     "status code: 404",

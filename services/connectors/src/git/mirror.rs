@@ -47,20 +47,25 @@ impl Mirror {
             return Err(GitError::InvalidBranch(invalid.clone()));
         }
         let session = Session::start(remote)?;
-        self.complete_layout()?;
-        let repository = Repository::open_bare(&self.directory)?;
-        self.clear_leftovers(&repository)?;
-        let heads = download(&repository, &session, remote, branches)?;
-        if let Err(error) = packs::merge_small(&repository) {
-            tracing::warn!(%error, mirror = %self.directory.display(), "could not merge a mirror's packs");
-        }
-        Ok(heads)
+        self.tidy()?;
+        download(&Repository::open_bare(&self.directory)?, &session, remote, branches)
     }
 
     /// Runs `read` on a handle of its own, since threads cannot share one.
     pub(super) fn read<T>(&self, read: impl FnOnce(&Repository) -> Result<T, GitError>) -> Result<T, GitError> {
         let _packs_stay = packs::hold(&self.directory)?;
         read(&Repository::open_bare(&self.directory)?)
+    }
+
+    /// Comes before the download, so that a merge usually falls to the poll after a push rather than to its webhook.
+    fn tidy(&self) -> Result<(), GitError> {
+        self.complete_layout()?;
+        let repository = Repository::open_bare(&self.directory)?;
+        self.clear_leftovers(&repository)?;
+        if let Err(error) = packs::merge_small(&repository) {
+            tracing::warn!(%error, mirror = %self.directory.display(), "could not merge a mirror's packs");
+        }
+        Ok(())
     }
 
     /// Writes the few files of a bare repository. Unlike `git init`, this succeeds over any half-written ones.

@@ -1,4 +1,4 @@
-//! Looks after a mirror's pack files. libgit2 adds one for each fetch with news, and every read slows with their number.
+//! Looks after a mirror's pack files. libgit2 adds one for each fetch with news, and many of them slow every read.
 
 use std::fs::{self, File};
 use std::io;

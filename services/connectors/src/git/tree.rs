@@ -2,7 +2,7 @@
 //!
 //! Git's own commands refuse to make such entries, but the format holds them and a host need not check.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use git2::{FileMode, Oid, Repository, Tree, TreeEntry};
 
@@ -30,9 +30,9 @@ impl Kind {
     }
 }
 
-/// The first entry of `tree` that is unsafe to write, as its name and what is wrong with it.
+/// The first entry of `tree` that is unsafe to write, as its name and what is wrong with it. A tree with the
+/// same name twice never gets here, as libgit2 refuses to parse it.
 pub(super) fn find_unsafe_entry(tree: &Tree<'_>) -> Option<(String, &'static str)> {
-    let mut names = HashSet::new();
     let mut is_link_by_folded_name = HashMap::new();
     tree.iter().find_map(|entry| {
         let (bytes, is_link) = (entry.name_bytes(), Kind::of(&entry) == Kind::Link);
@@ -42,8 +42,6 @@ pub(super) fn find_unsafe_entry(tree: &Tree<'_>) -> Option<(String, &'static str
             "has a name that git forbids"
         } else if bytes.len() > MAX_NAME_BYTES {
             "has a name too long for a file system"
-        } else if !names.insert(bytes.to_vec()) {
-            "appears twice in its directory"
         } else if is_link_by_folded_name.insert(folded, is_link).is_some_and(|other_is_link| other_is_link || is_link) {
             // On macOS the two are one file, and the second would be written through the link.
             "shares its name, but for case, with a symbolic link"
