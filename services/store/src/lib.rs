@@ -1,1 +1,141 @@
 //! Records, transactions, encrypted blobs and keys.
+//!
+//! Reads go through [`Db`], and every write through a [`Tx`]. The database is also the queue: a [`Signal`] only
+//! shortens a wait.
+
+mod blobs;
+mod columns;
+mod error;
+mod ids;
+mod keys;
+mod records;
+mod signals;
+mod transaction;
+mod vault;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use blobs::{BlobKind, write_private_file};
+pub use columns::{Json, Word};
+pub use error::{Result, StoreError};
+pub use ids::*;
+use interlock_migrations::{Migrator, MigratorTrait};
+use keys::Key;
+pub use records::*;
+use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
+use sea_orm::{ConnectOptions, Database, DatabaseConnection};
+pub use signals::{Signal, Subscription};
+pub use transaction::{Db, Tx};
+pub use vault::Vault;
+
+const READ_CONNECTIONS: u32 = 4;
+
+pub struct Store {
+    readers: DatabaseConnection,
+    /// One connection, so that writers queue here in order instead of polling SQLite's lock.
+    writer: DatabaseConnection,
+    signals: signals::Signals,
+    master_key: Key,
+    blob_directory: PathBuf,
+    vaults: Mutex<HashMap<OrgId, Arc<Vault>>>,
+}
+
+impl Store {
+    /// Opens or creates the data in `directory`. Without `master_key_file`, the key is kept there too.
+    pub async fn open(directory: &Path, master_key_file: Option<&Path>) -> Result<Store> {
+        let database = directory.join("interlock.db");
+        let writer = connect(&database, 1).await?;
+        Migrator::up(&writer, None).await.map_err(StoreError::from_migration)?;
+        let readers = connect(&database, READ_CONNECTIONS).await?;
+
+        let first_org = Db::new(&readers).first_org().await?;
+        let own_key_file = directory.join("master.key");
+        let key_file = master_key_file.unwrap_or(&own_key_file);
+        // A new key over existing data would hide the loss of the old one.
+        if master_key_file.is_none() && first_org.is_none() && !key_file.exists() {
+            Key::generate().save(key_file)?;
+        }
+        let store = Store {
+            readers,
+            writer,
+            signals: signals::Signals::default(),
+            master_key: Key::load(key_file)?,
+            blob_directory: directory.join("blobs"),
+            vaults: Mutex::default(),
+        };
+        if let Some(org) = first_org {
+            store.unlock(&org).map_err(|_| StoreError::WrongMasterKey(key_file.to_owned()))?;
+        }
+        Ok(store)
+    }
+
+    pub fn read(&self) -> Db<'_> {
+        Db::new(&self.readers)
+    }
+
+    /// Begins a transaction. It excludes every other, so it must be short and never wait for the network.
+    pub async fn begin(&self) -> Result<Tx<'_>> {
+        Tx::begin(&self.writer, &self.signals).await
+    }
+
+    /// Subscribe before looking at the records, so that no change falls between the look and the wait.
+    pub fn subscribe(&self) -> Subscription {
+        self.signals.subscribe()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        self.signals.publish(signal);
+    }
+
+    /// An organization with a data key of its own, still to be inserted.
+    pub fn new_org(&self, name: &str) -> Result<Org> {
+        let id = OrgId::generate();
+        let wrapped_key = self.master_key.wrap(&Key::generate(), id.as_str())?;
+        Ok(Org { id, name: name.to_owned(), wrapped_key, created_at: chrono::Utc::now() })
+    }
+
+    pub async fn vault(&self, org: &OrgId) -> Result<Arc<Vault>> {
+        let vaults = || self.vaults.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(vault) = vaults().get(org) {
+            return Ok(vault.clone());
+        }
+        let vault = Arc::new(self.unlock(&self.read().get(org).await?)?);
+        vaults().insert(org.clone(), vault.clone());
+        Ok(vault)
+    }
+
+    /// A key for one purpose of the whole installation, such as signing tokens.
+    pub fn derive_key(&self, purpose: &str) -> [u8; 32] {
+        self.master_key.derive(purpose)
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.read().first_org().await.map(drop)
+    }
+
+    fn unlock(&self, org: &Org) -> Result<Vault> {
+        let key = self.master_key.unwrap_key(&org.wrapped_key, org.id.as_str())?;
+        Ok(Vault::new(org.id.clone(), key, self.blob_directory.join(org.id.as_str())))
+    }
+}
+
+async fn connect(file: &Path, connections: u32) -> Result<DatabaseConnection> {
+    let file = file.to_owned();
+    // The file is named apart from the URL, where `?` and `%` in a path would be syntax.
+    let mut options = ConnectOptions::new("sqlite://interlock.db");
+    options.max_connections(connections).sqlx_logging(false).test_before_acquire(false);
+    options.map_sqlx_sqlite_opts(move |sqlite| {
+        sqlite
+            .filename(&file)
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .pragma("fullfsync", "ON")
+    });
+    Ok(Database::connect(options).await?)
+}
+
+#[cfg(test)]
+mod tests;

@@ -26,7 +26,7 @@ pub struct NewWorkspace {
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkspaceChange {
     pub repo: Option<String>,

@@ -1,0 +1,48 @@
+//! Connected repositories.
+
+use sea_orm::QueryOrder;
+use sea_orm::entity::prelude::*;
+
+use crate::{Db, OrgId, RepoId, Result};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "repos")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: RepoId,
+    pub org_id: OrgId,
+    pub name: String,
+    /// Never holds a credential.
+    pub url: String,
+    /// Sealed.
+    pub credentials: Option<Vec<u8>>,
+    pub host_key: Option<String>,
+    /// Sealed.
+    pub webhook_secret: Vec<u8>,
+    /// When the last successful fetch began. What it saw is at least that new.
+    pub fetch_started_at: Option<DateTimeUtc>,
+    pub fetched_at: Option<DateTimeUtc>,
+    /// Why the last fetch failed.
+    pub error: Option<String>,
+    pub failed_at: Option<DateTimeUtc>,
+    pub created_at: DateTimeUtc,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Db<'_> {
+    pub async fn repos(&self, org: &OrgId) -> Result<Vec<Model>> {
+        Ok(Entity::find().filter(Column::OrgId.eq(org)).order_by_desc(Column::CreatedAt).all(&self.connection).await?)
+    }
+
+    pub async fn repo_named(&self, org: &OrgId, name: &str) -> Result<Option<Model>> {
+        Ok(Entity::find().filter(Column::OrgId.eq(org)).filter(Column::Name.eq(name)).one(&self.connection).await?)
+    }
+
+    pub async fn repos_of_every_org(&self) -> Result<Vec<Model>> {
+        Ok(Entity::find().all(&self.connection).await?)
+    }
+}

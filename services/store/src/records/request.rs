@@ -1,0 +1,71 @@
+//! Changes that take two people.
+
+use interlock_protocol::api::{RequestStatus, WorkspaceChange};
+use interlock_rules::access::Role;
+use sea_orm::ExprTrait;
+use sea_orm::entity::prelude::*;
+use sea_orm::{QueryOrder, QuerySelect, QueryTrait};
+use serde::{Deserialize, Serialize};
+
+use crate::{Db, JobId, Json, MemberId, OrgId, RequestId, Result, StateId, Word, WorkspaceId};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "requests")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: RequestId,
+    pub org_id: OrgId,
+    /// The workspace whose approvers decide. Null for a change to a person.
+    pub workspace_id: Option<WorkspaceId>,
+    pub change: Json<Change>,
+    pub summary: String,
+    pub details: Json<Vec<String>>,
+    pub reason: Option<String>,
+    pub requested_by: String,
+    /// The person who asked, or who made the service token that did.
+    pub responsible: String,
+    pub status: Word<RequestStatus>,
+    pub decided_by: Option<String>,
+    pub acted_alone: bool,
+    pub note: Option<String>,
+    pub created_at: DateTimeUtc,
+    pub decided_at: Option<DateTimeUtc>,
+}
+
+/// What a request does. Each names what it was asked about, so that it is void once that has moved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Change {
+    ForceUnlock { job: JobId },
+    PushState { over: StateId, digest: String },
+    RestoreState { over: StateId, version: StateId },
+    AdoptCandidate { over: StateId, candidate: StateId },
+    RejectCandidate { candidate: StateId },
+    UpdateWorkspace { settings_version: i64, change: WorkspaceChange },
+    DeleteWorkspace { state: StateId },
+    SetRole { member: MemberId, workspace: Option<WorkspaceId>, from: Option<Role>, to: Option<Role> },
+    SetEmails { member: MemberId, from: Vec<String>, to: Vec<String> },
+    RemoveMember { member: MemberId },
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Db<'_> {
+    /// With `within`, only the requests of those workspaces and those about people.
+    pub async fn requests(
+        &self,
+        org: &OrgId,
+        within: Option<Vec<WorkspaceId>>,
+        status: Option<RequestStatus>,
+        limit: u64,
+    ) -> Result<Vec<Model>> {
+        let query = Entity::find()
+            .filter(Column::OrgId.eq(org))
+            .apply_if(within, |query, ids| query.filter(Column::WorkspaceId.is_in(ids).or(Column::WorkspaceId.is_null())))
+            .apply_if(status, |query, status| query.filter(Column::Status.eq(Word(status))));
+        Ok(query.order_by_desc(Column::CreatedAt).limit(limit).all(&self.connection).await?)
+    }
+}

@@ -1,0 +1,103 @@
+//! Runs. Those that are queued or approved are the queue.
+
+use interlock_config::Engine;
+use interlock_review::{Summary, Verdict};
+use interlock_rules::run::{RunKind, RunOptions, RunStatus};
+use interlock_rules::staleness::PlanInputs;
+use sea_orm::entity::prelude::*;
+use sea_orm::{QueryOrder, QuerySelect};
+
+use crate::{Db, Json, OrgId, RepoId, Result, RunId, Word, WorkspaceId};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "runs")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: RunId,
+    pub org_id: OrgId,
+    pub workspace_id: WorkspaceId,
+    pub number: i64,
+    pub kind: Word<RunKind>,
+    pub options: Json<RunOptions>,
+    pub repo_id: RepoId,
+    pub directory: String,
+    pub engine: Word<Engine>,
+    /// The branch's commit when the run was made. Only a destroy of a removed directory plans another one.
+    pub head: String,
+    pub commit_id: String,
+    pub subject: String,
+    pub author: String,
+    pub trigger: String,
+    /// Who asked for the destroy, replace or target.
+    pub asked_by: Option<String>,
+    /// A tracked run gave way to this one, and is queued again after it.
+    pub resumes_tracked: bool,
+    pub status: Word<RunStatus>,
+    /// The workspace, until the run applies or ends. It is unique, so a workspace has one open run.
+    pub open_in: Option<WorkspaceId>,
+    /// Fixed when planning starts.
+    pub inputs: Option<Json<PlanInputs>>,
+    pub digest: Option<String>,
+    pub verdict: Option<Word<Verdict>>,
+    pub summary: Option<Json<Summary>>,
+    /// The unsigned items, as of the last signature.
+    pub pending: Json<Vec<String>>,
+    pub error: Option<String>,
+    pub vanished_runners: i32,
+    pub planned_at: Option<DateTimeUtc>,
+    pub expires_at: Option<DateTimeUtc>,
+    pub approved_by: Option<String>,
+    pub approved_at: Option<DateTimeUtc>,
+    pub superseded_by: Option<RunId>,
+    pub revision: i64,
+    pub created_at: DateTimeUtc,
+    pub updated_at: DateTimeUtc,
+}
+
+fn newest_first(workspace: &WorkspaceId) -> Select<Entity> {
+    Entity::find().filter(Column::WorkspaceId.eq(workspace)).order_by_desc(Column::Number)
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Db<'_> {
+    pub async fn runs(&self, workspace: &WorkspaceId, before: Option<i64>, limit: u64) -> Result<Vec<Model>> {
+        Ok(newest_first(workspace)
+            .filter(Column::Number.lt(before.unwrap_or(i64::MAX)))
+            .limit(limit)
+            .all(&self.connection)
+            .await?)
+    }
+
+    pub async fn newest_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
+        Ok(newest_first(workspace).one(&self.connection).await?)
+    }
+
+    pub async fn newest_tracked_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
+        Ok(newest_first(workspace).filter(Column::Kind.eq(Word(RunKind::Tracked))).one(&self.connection).await?)
+    }
+
+    pub async fn open_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
+        Ok(Entity::find().filter(Column::OpenIn.eq(workspace)).one(&self.connection).await?)
+    }
+
+    /// Of every organization, those that have waited longest first.
+    pub async fn runs_in_status(&self, status: RunStatus) -> Result<Vec<Model>> {
+        Ok(Entity::find()
+            .filter(Column::Status.eq(Word(status)))
+            .order_by_asc(Column::UpdatedAt)
+            .all(&self.connection)
+            .await?)
+    }
+
+    pub async fn runs_expired_by(&self, now: DateTimeUtc) -> Result<Vec<Model>> {
+        Ok(Entity::find()
+            .filter(Column::Status.is_in(RunStatus::BEFORE_APPLY.map(Word)))
+            .filter(Column::ExpiresAt.lt(now))
+            .all(&self.connection)
+            .await?)
+    }
+}

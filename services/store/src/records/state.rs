@@ -1,0 +1,73 @@
+//! Every state that a workspace ever had or was offered. None is ever deleted.
+
+use interlock_protocol::api::StateSource;
+use interlock_rules::state::Position;
+use sea_orm::QueryOrder;
+use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{Db, JobId, Result, RunId, StateId, Word, WorkspaceId};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "states")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: StateId,
+    pub workspace_id: WorkspaceId,
+    pub number: i64,
+    pub standing: Word<StateStanding>,
+    pub source: Word<StateSource>,
+    pub serial: i64,
+    pub lineage: String,
+    pub resources: i64,
+    /// The digest of its blob.
+    pub digest: String,
+    pub run_id: Option<RunId>,
+    /// With `sequence`, lets a runner repeat a write.
+    pub job_id: Option<JobId>,
+    pub sequence: Option<i64>,
+    /// Why it is a candidate.
+    pub set_aside: Option<String>,
+    pub holds_workspace: bool,
+    pub created_by: Option<String>,
+    pub created_at: DateTimeUtc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StateStanding {
+    /// It is or was current.
+    Version,
+    Candidate,
+    /// A candidate that two people have adopted or rejected, or whose apply's later state they adopted.
+    Decided,
+}
+
+impl Model {
+    pub fn position(&self) -> Position<'_> {
+        Position { lineage: &self.lineage, serial: self.serial.cast_unsigned() }
+    }
+}
+
+fn newest_first(workspace: &WorkspaceId) -> Select<Entity> {
+    Entity::find().filter(Column::WorkspaceId.eq(workspace)).order_by_desc(Column::Number)
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Db<'_> {
+    pub async fn states(&self, workspace: &WorkspaceId, standing: StateStanding) -> Result<Vec<Model>> {
+        Ok(newest_first(workspace).filter(Column::Standing.eq(Word(standing))).all(&self.connection).await?)
+    }
+
+    pub async fn newest_state(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
+        Ok(newest_first(workspace).one(&self.connection).await?)
+    }
+
+    pub async fn states_of_job(&self, job: &JobId) -> Result<Vec<Model>> {
+        Ok(Entity::find().filter(Column::JobId.eq(job)).order_by_asc(Column::Sequence).all(&self.connection).await?)
+    }
+}

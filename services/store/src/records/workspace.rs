@@ -1,0 +1,68 @@
+//! Workspaces: one root module, one branch, one state.
+
+use std::collections::BTreeSet;
+
+use interlock_config::Engine;
+use sea_orm::QueryOrder;
+use sea_orm::entity::prelude::*;
+
+use crate::{Db, Json, OrgId, RepoId, Result, RunId, StateId, Word, WorkspaceId};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "workspaces")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: WorkspaceId,
+    pub org_id: OrgId,
+    pub name: String,
+    /// Null once deleted, which frees the name while runs and states stay.
+    pub live_name: Option<String>,
+    pub repo_id: RepoId,
+    pub branch: String,
+    pub directory: String,
+    pub engine: Word<Engine>,
+    pub declared_new: bool,
+    pub auto_apply: bool,
+    pub self_sign_off: bool,
+    pub stateful: Json<Vec<String>>,
+    /// Null follows the server's setting.
+    pub plan_ttl_seconds: Option<i64>,
+    pub settings_version: i64,
+    pub variables_version: i64,
+    /// The branch's commit at the last fetch. Null while the branch is gone.
+    pub head: Option<String>,
+    pub source_error: Option<String>,
+    /// The current state.
+    pub state_id: StateId,
+    pub accepted_run: Option<RunId>,
+    /// The last run whose apply started.
+    pub last_apply_run: Option<RunId>,
+    /// Blocks that any plan has seen guarded.
+    pub guarded: Json<BTreeSet<String>>,
+    /// The number of the last lease.
+    pub fence: i64,
+    pub created_at: DateTimeUtc,
+}
+
+fn live() -> Select<Entity> {
+    Entity::find().filter(Column::LiveName.is_not_null()).order_by_desc(Column::CreatedAt)
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Db<'_> {
+    pub async fn workspaces(&self, org: &OrgId) -> Result<Vec<Model>> {
+        Ok(live().filter(Column::OrgId.eq(org)).all(&self.connection).await?)
+    }
+
+    pub async fn workspace_named(&self, org: &OrgId, name: &str) -> Result<Option<Model>> {
+        Ok(live().filter(Column::OrgId.eq(org)).filter(Column::LiveName.eq(name)).one(&self.connection).await?)
+    }
+
+    pub async fn workspaces_of_repo(&self, repo: &RepoId) -> Result<Vec<Model>> {
+        Ok(live().filter(Column::RepoId.eq(repo)).all(&self.connection).await?)
+    }
+}
