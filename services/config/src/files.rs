@@ -1,0 +1,176 @@
+//! An in-memory tree of files and symbolic links.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde::{Deserialize, Serialize};
+
+use crate::Engine;
+
+/// Where `init` lists the modules that it installed, relative to a root.
+pub(crate) const MODULE_MANIFEST: &str = ".terraform/modules/modules.json";
+const FORMAT_VERSION: u32 = 1;
+/// As many as Linux follows.
+const MAX_LINK_HOPS: usize = 40;
+
+/// Part of a repository. Paths are relative to its top, and separated by `/`.
+///
+/// Insert every file that [`Files::wants`] and every symbolic link, then the [`Files::missing_link_targets`].
+#[derive(Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
+pub struct Files {
+    entries: BTreeMap<String, Entry>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+enum Entry {
+    File(Vec<u8>),
+    Link(String),
+}
+
+impl Files {
+    pub fn insert(&mut self, path: &str, bytes: Vec<u8>) {
+        self.entries.insert(clean(path), Entry::File(bytes));
+    }
+
+    /// `target` is what the link holds: a path relative to the link's directory.
+    pub fn insert_link(&mut self, path: &str, target: &str) {
+        self.entries.insert(clean(path), Entry::Link(target.to_owned()));
+    }
+
+    /// Whether the file at this path can be part of a configuration, for either engine.
+    pub fn wants(path: &str) -> bool {
+        let is_manifest = path.strip_suffix(MODULE_MANIFEST).is_some_and(|root| root.is_empty() || root.ends_with('/'));
+        is_manifest || Engine::ALL.iter().any(|engine| engine.reads(file_name(path)))
+    }
+
+    /// The paths that links with a configuration file's name lead to, where nothing is inserted yet.
+    pub fn missing_link_targets(&self) -> Vec<String> {
+        let links = self.entries.iter().filter(|(path, entry)| matches!(entry, Entry::Link(_)) && Files::wants(path));
+        let targets: BTreeSet<_> = links.filter_map(|(path, _)| self.resolve(path, &mut BTreeSet::new())).collect();
+        let is_missing = |path: &String| !self.entries.contains_key(path) && self.below(path).next().is_none();
+        targets.into_iter().filter(is_missing).collect()
+    }
+
+    /// The file at `path`. Every entry that it takes to get there is added to `used`.
+    pub(crate) fn read(&self, path: &str, used: &mut BTreeSet<String>) -> Option<&[u8]> {
+        let path = self.resolve(path, used)?;
+        let Entry::File(bytes) = self.entries.get(&path)? else { return None };
+        used.insert(path);
+        Some(bytes)
+    }
+
+    /// The same path without links. None when it leaves the tree or goes in circles.
+    pub(crate) fn resolve(&self, path: &str, used: &mut BTreeSet<String>) -> Option<String> {
+        let mut ahead: Vec<&str> = path.rsplit('/').collect();
+        let mut walked = Vec::new();
+        let mut hops = 0;
+        while let Some(part) = ahead.pop() {
+            match part {
+                "" | "." => continue,
+                ".." => _ = walked.pop()?,
+                name => walked.push(name),
+            }
+            if let Some((link, Entry::Link(target))) = self.entries.get_key_value(&walked.join("/")) {
+                used.insert(link.clone());
+                hops += 1;
+                if hops > MAX_LINK_HOPS || target.starts_with('/') {
+                    return None;
+                }
+                walked.pop();
+                ahead.extend(target.rsplit('/'));
+            }
+        }
+        Some(walked.join("/"))
+    }
+
+    /// The names of the files and links in a resolved directory, in byte order.
+    pub(crate) fn names_in(&self, directory: &str) -> impl Iterator<Item = &str> {
+        self.below(directory).filter(|rest| !rest.contains('/'))
+    }
+
+    pub(crate) fn subset(&self, paths: &BTreeSet<String>) -> Files {
+        let kept = paths.iter().filter_map(|path| Some((path.clone(), self.entries.get(path)?.clone())));
+        Files { entries: kept.collect() }
+    }
+
+    fn below(&self, directory: &str) -> impl Iterator<Item = &str> {
+        let prefix = if directory.is_empty() { String::new() } else { format!("{directory}/") };
+        self.entries.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix))
+    }
+}
+
+/// Lists paths only, since configuration can hold credentials.
+impl std::fmt::Debug for Files {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_set().entries(self.entries.keys()).finish()
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// Joins by text alone, as the engines do before they follow links.
+pub(crate) fn join(directory: &str, path: &str) -> String {
+    clean(&format!("{directory}/{path}"))
+}
+
+fn clean(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    format_version: u32,
+    #[serde(default)]
+    texts: BTreeMap<String, String>,
+    /// Files that are not UTF-8, in Base64.
+    #[serde(default)]
+    binaries: BTreeMap<String, String>,
+    #[serde(default)]
+    links: BTreeMap<String, String>,
+}
+
+impl From<Files> for Stored {
+    fn from(files: Files) -> Stored {
+        let mut stored = Stored { format_version: FORMAT_VERSION, ..Stored::default() };
+        for (path, entry) in files.entries {
+            match entry {
+                Entry::Link(target) => stored.links.insert(path, target),
+                Entry::File(bytes) => match String::from_utf8(bytes) {
+                    Ok(text) => stored.texts.insert(path, text),
+                    Err(error) => stored.binaries.insert(path, BASE64_STANDARD.encode(error.as_bytes())),
+                },
+            };
+        }
+        stored
+    }
+}
+
+impl TryFrom<Stored> for Files {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Files, String> {
+        if stored.format_version != FORMAT_VERSION {
+            let version = stored.format_version;
+            return Err(format!("this configuration is stored in format {version}; upgrade Interlock to read it"));
+        }
+        let mut entries = BTreeMap::new();
+        entries.extend(stored.texts.into_iter().map(|(path, text)| (path, Entry::File(text.into_bytes()))));
+        entries.extend(stored.links.into_iter().map(|(path, target)| (path, Entry::Link(target))));
+        for (path, encoded) in stored.binaries {
+            let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| format!("the stored copy of {path} is damaged"))?;
+            entries.insert(path, Entry::File(bytes));
+        }
+        Ok(Files { entries })
+    }
+}

@@ -1,0 +1,179 @@
+//! Merges the files of one directory as the engine does.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::files::{self, Files};
+use crate::model::{Backend, Guard, Location, Move, Reason, Removal, Resource, Setting, Unreadable, Variable};
+use crate::syntax::{self, Argument, Block};
+use crate::{Engine, address, text};
+
+/// One directory. Its addresses are relative, since several calls can share it.
+#[derive(Debug, Default)]
+pub(crate) struct Module {
+    pub has_files: bool,
+    /// By `type.name`.
+    pub resources: BTreeMap<String, Resource>,
+    pub calls: BTreeMap<String, Call>,
+    pub variables: BTreeMap<String, Variable>,
+    pub backend: Option<Backend>,
+    pub moves: Vec<Move>,
+    pub removals: Vec<Removal>,
+    pub unreadable: Vec<Unreadable>,
+    /// Each file that OpenTofu skips, and the file that it reads instead.
+    pub hidden: BTreeMap<String, String>,
+}
+
+/// A `module` block.
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub source: String,
+    pub version: String,
+    pub location: Location,
+}
+
+impl Module {
+    /// `directory` is free of links. The entries of `files` that matter are added to `used`.
+    pub fn read(files: &Files, directory: &str, engine: Engine, used: &mut BTreeSet<String>) -> Module {
+        let names: BTreeSet<&str> = files.names_in(directory).filter(|name| engine.reads(name)).collect();
+        let mut module = Module { has_files: !names.is_empty(), ..Module::default() };
+        let (overrides, ordinary): (Vec<&str>, Vec<&str>) = names.iter().partition(|name| is_override(name));
+        for name in ordinary.into_iter().chain(overrides) {
+            let path = files::join(directory, name);
+            let bytes = files.read(&path, used);
+            match (tofu_twin(name).filter(|twin| names.contains(twin.as_str())), bytes) {
+                (Some(twin), _) => _ = module.hidden.insert(path, files::join(directory, &twin)),
+                (None, Some(bytes)) => module.add_file(&path, &text::source(bytes), engine),
+                (None, None) => module.add_unreadable(&path, 1, Reason::BrokenLink, &path),
+            }
+        }
+        module
+    }
+
+    fn add_file(&mut self, file: &str, text: &str, engine: Engine) {
+        let parsed = syntax::parse(file, text);
+        for block in &parsed.body.blocks {
+            let location = Location { file: file.to_owned(), line: block.line };
+            match (block.kind.as_str(), block.labels.as_slice()) {
+                ("resource", [kind, name]) => self.merge_resource(format!("{kind}.{name}"), block, location),
+                ("module", [name]) => self.merge_call(name, block, location),
+                ("variable", [name]) => self.merge_variable(name, block),
+                ("terraform", []) => self.merge_backend(block, file),
+                ("moved", []) => self.moves.extend(read_move(block)),
+                ("removed", []) => self.removals.extend(read_removal(block, location, engine)),
+                _ => {}
+            }
+        }
+        if let Some(line) = parsed.broken_at {
+            self.add_unreadable(file, line, Reason::Syntax, text);
+            self.backend = self.backend.take().or_else(|| suspected_backend(file, text));
+        }
+    }
+
+    fn add_unreadable(&mut self, file: &str, line: u32, reason: Reason, content: &str) {
+        let location = Location { file: file.to_owned(), line };
+        self.unreadable.push(Unreadable { module: String::new(), location, reason, content: content.into() });
+    }
+
+    fn merge_resource(&mut self, name: String, block: &Block, location: Location) {
+        let guard = block.body.lifecycle_argument("prevent_destroy").map(|argument| Guard {
+            setting: setting(argument),
+            location: Location { file: location.file.clone(), line: argument.line },
+        });
+        let first = Resource { location, prevent_destroy: None, dynamic_blocks: Vec::new() };
+        let resource = self.resources.entry(name).or_insert(first);
+        resource.prevent_destroy = guard.or(resource.prevent_destroy.take());
+        resource.dynamic_blocks.extend(block.body.blocks_of("dynamic").flat_map(|block| block.labels.clone()));
+    }
+
+    fn merge_call(&mut self, name: &str, block: &Block, location: Location) {
+        let first = Call { source: String::new(), version: String::new(), location };
+        let call = self.calls.entry(name.to_owned()).or_insert(first);
+        if let Some(source) = block.body.argument("source") {
+            source.unquoted().clone_into(&mut call.source);
+        }
+        if let Some(version) = block.body.argument("version") {
+            version.unquoted().clone_into(&mut call.version);
+        }
+    }
+
+    fn merge_variable(&mut self, name: &str, block: &Block) {
+        let variable = self.variables.entry(name.to_owned()).or_insert_with(|| Variable {
+            name: name.to_owned(),
+            sensitive: false,
+            ephemeral: false,
+            takes_text: true,
+            default_texts: Vec::new(),
+        });
+        for argument in &block.body.arguments {
+            match argument.name.as_str() {
+                "sensitive" => variable.sensitive = argument.flag() != Some(false),
+                "ephemeral" => variable.ephemeral = argument.flag() != Some(false),
+                "type" => variable.takes_text = !is_compound_type(argument.unquoted()),
+                "default" => variable.default_texts = argument.literal_texts(),
+                _ => {}
+            }
+        }
+    }
+
+    fn merge_backend(&mut self, settings: &Block, file: &str) {
+        for block in &settings.body.blocks {
+            let kind = match (block.kind.as_str(), block.labels.as_slice()) {
+                ("backend" | "state_store", [kind]) => kind,
+                ("cloud", []) => "cloud",
+                _ => continue,
+            };
+            self.backend = Some(Backend { kind: kind.to_owned(), file: file.to_owned(), line: Some(block.line) });
+        }
+    }
+}
+
+fn is_override(name: &str) -> bool {
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
+}
+
+/// The file that OpenTofu would read instead of this one.
+fn tofu_twin(name: &str) -> Option<String> {
+    let native = name.strip_suffix(".tf").map(|stem| format!("{stem}.tofu"));
+    native.or_else(|| name.strip_suffix(".tf.json").map(|stem| format!("{stem}.tofu.json")))
+}
+
+fn setting(argument: &Argument) -> Setting {
+    match argument.flag() {
+        Some(true) => Setting::On,
+        Some(false) => Setting::Off,
+        None => Setting::Unreadable(argument.source.split_whitespace().collect()),
+    }
+}
+
+fn is_compound_type(written: &str) -> bool {
+    let written = written.trim_start_matches(|character: char| !character.is_alphabetic());
+    ["list", "set", "map", "object", "tuple"].iter().any(|keyword| written.starts_with(keyword))
+}
+
+fn read_move(block: &Block) -> Option<Move> {
+    Some(Move { from: endpoint(block, "from")?, to: endpoint(block, "to")? })
+}
+
+fn read_removal(block: &Block, location: Location, engine: Engine) -> Option<Removal> {
+    let forgets = match block.body.lifecycle_argument("destroy") {
+        Some(destroy) => destroy.flag() != Some(true),
+        None => engine == Engine::Tofu,
+    };
+    Some(Removal { from: address::block_of(&endpoint(block, "from")?).into_owned(), forgets, location })
+}
+
+fn endpoint(block: &Block, name: &str) -> Option<String> {
+    let written: String = block.body.argument(name)?.unquoted().split_whitespace().collect();
+    // `resource.` is an optional prefix, for types that are named like a keyword.
+    let explicit = written.strip_prefix("resource.").filter(|rest| address::block_of(rest).contains('.'));
+    Some(explicit.unwrap_or(&written).to_owned())
+}
+
+/// Taking a root for one without a backend could plan all its resources anew, so the bare word is enough.
+fn suspected_backend(file: &str, text: &str) -> Option<Backend> {
+    let mut words = text.split(|character: char| !character.is_alphanumeric() && character != '_');
+    let suspected = words.any(|word| word == "terraform") && words.any(|word| word == "backend" || word == "cloud");
+    suspected.then(|| Backend { kind: "unknown".to_owned(), file: file.to_owned(), line: None })
+}
