@@ -53,9 +53,19 @@ exec '{}' "$@"
         fs::rename(draft, self.directory.join(format!("before-{command}"))).expect("put a script in place");
     }
 
+    /// Applies then write state in a way that no backend accepts, so that they leave `errored.tfstate`.
+    pub fn fail_state_writes(&self) {
+        self.before("apply", "export TF_HTTP_UPDATE_METHOD=PATCH TF_HTTP_RETRY_MAX=0");
+    }
+
+    /// The wrappers add a line here as the first thing that they do.
+    pub fn calls_file(&self) -> PathBuf {
+        self.directory.join("calls")
+    }
+
     /// Every call so far, such as `tofu plan`.
     pub fn calls(&self) -> Vec<String> {
-        read_lossy(&self.directory.join("calls")).lines().map(str::to_owned).collect()
+        read_lossy(&self.calls_file()).lines().map(str::to_owned).collect()
     }
 
     /// How often any engine was called with `command`.

@@ -33,11 +33,6 @@ impl ServerOptions {
         self
     }
 
-    pub fn without(mut self, flag: &str) -> ServerOptions {
-        self.flags.remove(flag);
-        self
-    }
-
     pub fn env(mut self, key: &str, value: impl Into<OsString>) -> ServerOptions {
         self.env.insert(key.to_owned(), value.into());
         self
@@ -92,15 +87,15 @@ impl Server {
 
     /// Changes a flag for the next start.
     pub fn set_flag(&mut self, flag: &str, value: &str) {
-        self.options = self.options.clone().flag(flag, value);
+        self.options.flags.insert(flag.to_owned(), Some(value.to_owned()));
+    }
+
+    pub fn unset_flag(&mut self, flag: &str) {
+        self.options.flags.remove(flag);
     }
 
     pub fn signal(&mut self, signal: Signal) {
         self.latest_mut().signal(signal);
-    }
-
-    pub fn is_running(&mut self) -> bool {
-        self.latest_mut().exit_status().is_none()
     }
 
     #[track_caller]
@@ -128,6 +123,19 @@ impl Server {
         self.start_again();
     }
 
+    /// Runs then stay `queued` or `approved`.
+    #[track_caller]
+    pub fn restart_without_runner(&mut self) {
+        self.set_flag("--jobs", "0");
+        self.restart();
+    }
+
+    #[track_caller]
+    pub fn restart_with_runner(&mut self) {
+        self.set_flag("--jobs", "4");
+        self.restart();
+    }
+
     #[track_caller]
     pub fn start_again(&mut self) {
         if let Err(message) = self.try_start() {
@@ -153,6 +161,13 @@ impl Server {
             let pid = entries.find(|entry| entry["message"] == "runner started")?["pid"].as_u64()?;
             self.processes().into_iter().find(|process| u64::from(process.pid) == pid)
         })
+    }
+
+    /// The engine of the one apply that is under way.
+    #[track_caller]
+    pub fn engine(&mut self) -> Process {
+        let is_engine = |process: &Process| process.arguments.split(' ').nth(1) == Some("apply");
+        wait_for("an engine that applies", || self.processes().into_iter().find(is_engine))
     }
 
     /// The server's own process.

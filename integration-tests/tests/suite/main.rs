@@ -1,3 +1,27 @@
 //! Black-box tests of the `interlock` binary. They are one program, so that they link once.
+//!
+//! A test named `p1_…` tries to break that promise of the design, and one named `f1_…` is that fault from the field.
 
 #![allow(clippy::unwrap_used)]
+
+mod access;
+mod artifact;
+mod audit;
+mod crashes;
+mod denials;
+mod destruction;
+mod errors;
+#[cfg(target_os = "linux")]
+mod full_disk;
+mod interruptions;
+mod one_config;
+mod one_path;
+mod requests;
+mod runs;
+mod second_person;
+mod secrets;
+mod state;
+mod story;
+mod tenants;
+mod triggers;
+mod variables;

@@ -1,0 +1,155 @@
+//! P8: secrets stay secret.
+
+use interlock_integration_tests::*;
+use serde_json::json;
+
+const PASSWORD: &str = "hunter2-c1f4a9e07b";
+const CLOUD_KEY: &str = "cloud-key-5d2e8b7731";
+
+/// Everything that a viewer can read about `prod`, and the server's log.
+fn assert_shown_nowhere(world: &World, secrets: &[&str]) {
+    let admin = &world.admin;
+    let mut commands = ["workspace show prod", "var list prod", "repo list", "run list prod", "audit search"]
+        .map(str::to_owned)
+        .to_vec();
+    for run in admin.runs("prod") {
+        commands.extend(["show", "log"].map(|verb| format!("run {verb} {}", run.id())));
+    }
+    for command in commands {
+        assert_lacks(&command, admin.cli(&command).text(), secrets);
+        assert_lacks(&command, admin.json(&command).to_string(), secrets);
+    }
+    assert_lacks("the audit export", admin.cli("audit export").text(), secrets);
+    assert_lacks("the server's log", world.server.log() + &world.server.stdout(), secrets);
+}
+
+/// Waits, because a runner clears a job's directory after it has reported.
+fn assert_stored_nowhere(world: &World, secrets: &[&str]) {
+    let files_with_secret = || {
+        let holds_one = |bytes: Vec<u8>| secrets.iter().any(|secret| String::from_utf8_lossy(&bytes).contains(secret));
+        let mut files = files_below(&world.server.data());
+        files.retain(|file| std::fs::read(file).is_ok_and(holds_one));
+        files
+    };
+    let runner = world.server.data().join("runner");
+    wait_until("the runner to remove its files", || !files_with_secret().iter().any(|file| file.starts_with(&runner)));
+    assert_eq!(files_with_secret(), Vec::<std::path::PathBuf>::new());
+}
+
+#[test]
+fn p8_secret_values_are_in_no_reply_log_event_or_file() {
+    let world = World::start();
+    let admin = &world.admin;
+    let prints = Outside::provisioner("echo key=$CLOUD_KEY password=${var.password} line-$((6000+17))-of-the-log");
+    let config = format!(
+        r#"
+variable "password" {{ default = "" }}
+variable "note" {{ default = "" }}
+resource "terraform_data" "db" {{
+  input = {{ url = "postgres://app:${{var.password}}@db", note = var.note }}
+  {prints}
+}}
+resource "terraform_data" "marked" {{ input = sensitive("marked-${{40 + 2}}-by-the-config") }}
+output "password" {{ value = var.password }}
+"#
+    );
+    world.plan_first(&config, "");
+    admin.set_variable("prod password --secret", PASSWORD);
+    admin.set_variable("prod CLOUD_KEY --env --secret", CLOUD_KEY);
+    admin.set_variable("prod note", "an-ordinary-value");
+
+    let run = admin.apply(&admin.plan("prod"));
+    assert_says(&admin.log(&run), &["key=", "line-6017-of-the-log"]);
+    assert_says(&admin.state("prod").to_string(), &[PASSWORD, "marked-42-by-the-config"]);
+    // Only the state knows the old password now, and the engine copies values to `output` without their marks.
+    admin.apply(&admin.plan("prod --destroy"));
+
+    let secrets = [PASSWORD, CLOUD_KEY, "marked-42-by-the-config", &world.webhook.secret];
+    assert_shown_nowhere(&world, &secrets);
+    assert_stored_nowhere(&world, &[&secrets[..], &["an-ordinary-value", "line-6017-of-the-log"]].concat());
+}
+
+#[test]
+fn p8_a_rotated_secret_does_not_show_as_the_old_value() {
+    let world = World::start();
+    let config =
+        "variable \"password\" { default = \"\" }\nresource \"terraform_data\" \"db\" { input = var.password }\n";
+    world.plan_first(config, "");
+    world.admin.set_variable("prod password --secret", PASSWORD);
+    world.admin.apply(&world.admin.plan("prod"));
+
+    world.admin.set_variable("prod password --secret", CLOUD_KEY);
+    assert_eq!(world.admin.plan("prod").lines(), ["update terraform_data.db"]);
+
+    assert_shown_nowhere(&world, &[PASSWORD, CLOUD_KEY]);
+}
+
+#[test]
+fn p8_passwords_tokens_and_invitations_are_not_stored_or_logged() {
+    let world = World::start();
+    let (ann, service) = (world.person("ann", "viewer"), world.admin.service("ci", "viewer"));
+    let invited = world.admin.json("user invite bo --email bo@example.com --role viewer");
+    assert_eq!(send(request("GET", invited["url"].text())).status, 200);
+    ann.call("POST", "/login", Some(&json!({"name": "ann", "password": PASSWORD}))).expect(401);
+
+    let secrets = [&ann.password(), PASSWORD, &ann.token, &service.token, invited["invite"].text()];
+    assert_stored_nowhere(&world, &secrets);
+    assert_lacks("the server's log", world.server.log(), &secrets);
+    assert_lacks("the audit export", world.admin.cli("audit export").text(), &secrets);
+    assert_lacks("the list of tokens", world.admin.json("token list").to_string(), &secrets);
+}
+
+#[test]
+fn f16_a_failing_fetch_does_not_show_its_token() {
+    const TOKEN: &str = "forge-token-93be41c6d0";
+    let world = World::start();
+    let admin = &world.admin;
+    world.repo.write("main.tf", world.outside.resource("orders", "v1")).commit("Add orders");
+    let host = GitHost::serve(&world.repo, TOKEN);
+    let add = |token: &str| admin.cli(format!("repo add hosted {} --token-stdin", host.url)).stdin(token);
+
+    let wrong_token = add(PASSWORD).refused();
+    assert_says(&wrong_token, &["authentication", "token"]);
+    add(TOKEN).json();
+    admin.json("workspace create prod --repo hosted");
+    admin.settle(&admin.newest_run("prod")).expect("awaiting_approval");
+
+    host.set_failing(true);
+    let in_url = host.url.replace("://", &format!("://bot:{TOKEN}@"));
+    let commands = ["repo sync hosted", "run start prod", &format!("repo add again {in_url}")];
+    let messages = commands.map(|command| admin.refused(command));
+
+    assert_says(admin.json("repo show hosted")["error"].text(), &["expired"]);
+    assert_lacks("a refusal", messages.concat() + &wrong_token, &[TOKEN, PASSWORD]);
+    assert_shown_nowhere(&world, &[TOKEN, PASSWORD]);
+    assert_stored_nowhere(&world, &[TOKEN, PASSWORD]);
+}
+
+#[test]
+fn f16_a_secret_printed_in_pieces_is_masked_and_is_in_no_process_argument() {
+    let mut world = World::start();
+    let gate = world.outside.gate("between");
+    let key_lines = ["first-line-of-key-77aa01", "second-line-of-key-88bb02"];
+    let prints = Outside::provisioner("echo \"$SSH_KEY\"");
+    let config =
+        format!("variable \"token\" {{ default = \"\" }}\n{}", world.outside.resource_with("app", "v1", &prints));
+    world.plan_first(&config, "");
+    world.admin.set_variable("prod token --secret", PASSWORD);
+    world.admin.set_variable("prod SSH_KEY --env --secret", &key_lines.join("\n"));
+    let run = world.admin.plan("prod");
+    let (start, end) = PASSWORD.split_at(9);
+    let in_pieces = format!("printf 'ready\\nbefore {start}' >&2; {}; echo '{end} after' >&2", gate.command());
+    world.engines.before("apply", &in_pieces);
+    let secrets = [start, end, key_lines[0], key_lines[1]];
+
+    world.admin.release(&run);
+    wait_until("the first piece to be read", || world.admin.log(&run).contains("ready"));
+    for process in world.server.processes() {
+        assert_lacks("a process's arguments", process.arguments, &secrets);
+    }
+    gate.open();
+
+    world.admin.settle(&run).expect("applied");
+    assert_says(&world.admin.log(&run), &["before ", " after"]);
+    assert_shown_nowhere(&world, &secrets);
+}
