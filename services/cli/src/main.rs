@@ -1,1 +1,77 @@
-fn main() {}
+//! The `interlock` binary: the server, its client and the demo.
+
+mod commands;
+mod demo;
+mod input;
+mod output;
+mod saved_login;
+mod session;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::commands::ClientCommand;
+use crate::output::{ClosedPipe, Output};
+
+const AFTER_HELP: &str = "\
+The client reads INTERLOCK_URL, INTERLOCK_TOKEN and INTERLOCK_ORG, else what `interlock login` saved.
+Exit status: 0 done, 1 refused or failed, 2 wrong usage.
+
+New here? `interlock demo` starts a server with a sample change that waits for your signature.";
+
+/// The one path from a merged commit to changed infrastructure
+#[derive(Parser)]
+#[command(name = "interlock", version, after_help = AFTER_HELP)]
+struct Cli {
+    /// Print one JSON value instead of text for people
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Try Interlock on a sample repository, without a cloud account
+    #[command(after_help = example(&["interlock demo", "interlock demo --listen 127.0.0.1:8080 --data ./demo"]))]
+    Demo(demo::DemoArgs),
+    #[command(flatten)]
+    Client(ClientCommand),
+}
+
+/// Wrong usage that the parser of arguments cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct UsageError(String);
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = Output::new(cli.json);
+    let result = match cli.command {
+        Command::Demo(args) => block_on(demo::run(args, output)),
+        Command::Client(command) => block_on(command.run(output)),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
+        Err(error) => {
+            output::report(&error);
+            ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+}
+
+/// The end of a command's help. A test parses every example.
+fn example(commands: &[&str]) -> String {
+    let heading = if commands.len() == 1 { "Example" } else { "Examples" };
+    format!("{heading}:\n  {}", commands.join("\n  "))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,99 @@
+//! The client's commands, one module per noun. Each makes its calls to the REST API and shows the reply.
+
+mod account;
+mod audit;
+mod org;
+mod repo;
+mod request;
+pub mod run;
+mod state;
+mod token;
+mod user;
+mod var;
+mod workspace;
+
+use std::str::FromStr;
+
+use anyhow::Result;
+use clap::Subcommand;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use interlock_protocol::api::{Done, Engine, Role};
+
+use crate::output::{Output, Page};
+use crate::session::Session;
+
+#[derive(Subcommand)]
+pub enum ClientCommand {
+    #[command(flatten)]
+    Account(account::Command),
+    /// Plan, review, sign, approve and follow runs
+    #[command(subcommand)]
+    Run(run::Command),
+    /// Manage workspaces: a directory of a repository, with its state
+    #[command(subcommand)]
+    Workspace(workspace::Command),
+    /// Manage a workspace's variables
+    #[command(subcommand)]
+    Var(var::Command),
+    /// Connect git repositories
+    #[command(subcommand)]
+    Repo(repo::Command),
+    /// Read, replace and release a workspace's state
+    #[command(subcommand)]
+    State(state::Command),
+    /// Confirm or reject changes that wait for a second person
+    #[command(subcommand)]
+    Request(request::Command),
+    /// Search, export and verify the audit log
+    #[command(subcommand)]
+    Audit(audit::Command),
+    /// Invite people and set their roles
+    #[command(subcommand)]
+    User(user::Command),
+    /// Make and revoke tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Create and list organizations
+    #[command(subcommand)]
+    Org(org::Command),
+}
+
+impl ClientCommand {
+    pub async fn run(self, output: Output) -> Result<()> {
+        match self {
+            ClientCommand::Account(command) => command.run(output).await,
+            ClientCommand::Audit(command) => command.run(output).await,
+            ClientCommand::Org(command) => command.run(&Session::open()?.top, output).await,
+            ClientCommand::Repo(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Request(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Run(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::State(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Token(command) => command.run(&Session::open()?, output).await,
+            ClientCommand::User(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Var(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Workspace(command) => command.run(&Session::open()?.org, output).await,
+        }
+    }
+}
+
+const ROLES: [&str; 4] = ["viewer", "operator", "approver", "admin"];
+
+fn roles() -> impl TypedValueParser<Value = Role> {
+    one_of(&ROLES)
+}
+
+pub fn engines() -> impl TypedValueParser<Value = Engine> {
+    one_of(&["tofu", "terraform"])
+}
+
+/// Parses one of the API's enums, and lists its names in the help.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+fn done(done: Done) -> Page {
+    Page::saying(done.message)
+}

@@ -1,0 +1,73 @@
+//! Waiting for a run, and reading its log.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use interlock_protocol::api::{Log, LogQuery, WaitQuery};
+use interlock_protocol::client::Method;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::output::{self, Output, format};
+use crate::session::{Api, Patience};
+
+/// The server answers as soon as a run settles. This only sets how soon the stages before that are told.
+const WAIT_SECONDS: u64 = 5;
+const LOG_WAIT_SECONDS: u64 = 30;
+/// Keeps a server that answers at once, as one that is shutting down may, from being flooded.
+const PAUSE: Duration = Duration::from_millis(50);
+
+/// The little that waiting needs of a run, so that it works with statuses that this version does not know.
+#[derive(Deserialize)]
+struct Progress {
+    status: String,
+    waiting: Option<String>,
+    settled: bool,
+}
+
+/// Returns the run once it is settled, and tells each stage that it is seen in before.
+pub async fn wait(api: &Api, run: &str, tell: impl Fn(String)) -> Result<Value> {
+    let (mut patience, mut told) = (Patience::new(), None);
+    loop {
+        let query = WaitQuery { seconds: Some(if told.is_some() { WAIT_SECONDS } else { 0 }) };
+        let reply = patience.get(api, &["runs", run, "wait"], &query).await?;
+        let Progress { status, waiting, settled } = output::read(&reply)?;
+        if settled {
+            return Ok(reply);
+        }
+        let stage = format!("The run is {}. {}", format::words(status), waiting.as_deref().unwrap_or("Waiting…"));
+        if told.as_ref() == Some(&stage) {
+            tokio::time::sleep(PAUSE).await;
+        } else {
+            tell(stage.clone());
+            told = Some(stage);
+        }
+    }
+}
+
+pub async fn log(api: &Api, run: &str, follow: bool, output: Output) -> Result<()> {
+    let path = ["runs", run, "log"];
+    let (mut patience, mut whole) = (Patience::new(), String::new());
+    let mut query = LogQuery { after: 0, wait: if follow { LOG_WAIT_SECONDS } else { 0 } };
+    loop {
+        let mut reply = if follow {
+            patience.get(api, &path, &query).await?
+        } else {
+            api.query(Method::GET, &path, &query).await?
+        };
+        let log: Log = output::read(&reply)?;
+        if output.is_json() {
+            whole.push_str(&log.text);
+        } else {
+            output.log(&log.text)?;
+        }
+        if log.settled || (log.text.is_empty() && !follow) {
+            reply["text"] = whole.into();
+            return if output.is_json() { output.json(&reply) } else { Ok(()) };
+        }
+        if log.text.is_empty() {
+            tokio::time::sleep(PAUSE).await;
+        }
+        query.after = log.next;
+    }
+}

@@ -1,0 +1,151 @@
+//! Runs, for people.
+
+use interlock_protocol::api::{Run, RunDetail, RunKind, RunStatus};
+use interlock_review::outcome::{LineOutcome, Progress};
+
+use super::{next, review};
+use crate::output::{Page, Text, Tone, format};
+
+const COMMITS_SHOWN: usize = 10;
+
+pub fn details(detail: RunDetail) -> Page {
+    let mut page = Page::saying(headline(&detail.run));
+    page.fields(facts(&detail));
+    trouble(&mut page, &detail);
+    if let Some(review) = &detail.review {
+        review::describe(&mut page, review, &detail.items);
+    }
+    page.section(Tone::Strong.of("What the apply did"), |page| outcome(page, &detail.outcome));
+    page.section(Tone::Strong.of("Commits since the last accepted run"), |page| commits(page, &detail));
+    next::steps(&mut page, &detail);
+    page
+}
+
+/// What follows a command that changed the run.
+pub fn brief(detail: RunDetail) -> Page {
+    let mut page = Page::saying(headline(&detail.run));
+    page.fields([
+        ("Id", detail.run.id.as_str().into()),
+        ("Signed", signed(&detail)),
+        ("Page", detail.run.url.as_str().into()),
+    ]);
+    trouble(&mut page, &detail);
+    next::steps(&mut page, &detail);
+    page
+}
+
+pub fn list(runs: Vec<Run>) -> Page {
+    let rows = runs.iter().map(|run| {
+        [
+            run.number.to_string().into(),
+            run.id.as_str().into(),
+            status(run.status),
+            run.kind.to_string().into(),
+            run.summary.map(|plan| format!("+{} ~{} -{}", plan.add, plan.change, plan.destroy)).into(),
+            format::time(run.created_at).into(),
+            format!("{} {}", format::commit(&run.commit), format::shorten(&run.subject, 40)).into(),
+        ]
+    });
+    Page::list(["#", "ID", "STATUS", "KIND", "PLAN", "STARTED", "COMMIT"], rows, "No runs.")
+}
+
+pub fn status(status: RunStatus) -> Text {
+    use RunStatus::*;
+    let tone = match status {
+        Queued | Planning | Approved | Applying => Tone::Plain,
+        AwaitingApproval | Stale => Tone::Caution,
+        Applied | NoChanges | Planned => Tone::Good,
+        Rejected | Superseded | Cancelled => Tone::Faint,
+        Blocked | Failed | Interrupted => Tone::Danger,
+    };
+    tone.of(format::words(status))
+}
+
+fn headline(run: &Run) -> Text {
+    let kind = match run.kind {
+        RunKind::Tracked => Tone::Strong.of("Run"),
+        RunKind::Destroy => Tone::Danger.of("Destroy run"),
+        RunKind::Refresh => Tone::Strong.of("Refresh run"),
+        RunKind::Preview => Tone::Strong.of("Preview"),
+        RunKind::Drift => Tone::Strong.of("Drift check"),
+    };
+    kind + Tone::Strong.of(format!(" #{} of {}: ", run.number, run.workspace)) + status(run.status)
+}
+
+fn facts(detail: &RunDetail) -> [(&'static str, Text); 13] {
+    let run = &detail.run;
+    let plan = run.summary.map(|plan| {
+        let tone = if plan.destroy > 0 { Tone::Danger } else { Tone::Plain };
+        Text::from(format!("{} to add, {} to change, ", plan.add, plan.change))
+            + tone.of(format!("{} to destroy", plan.destroy))
+    });
+    let last_heard =
+        detail.last_heartbeat.filter(|_| matches!(run.status, RunStatus::Applying | RunStatus::Interrupted));
+    [
+        ("Id", run.id.as_str().into()),
+        ("Commit", format!("{} {}", format::commit(&run.commit), run.subject).into()),
+        ("Author", run.author.as_str().into()),
+        ("Started", format!("{} ({})", format::time(run.created_at), run.trigger).into()),
+        ("Replace", run.options.replace.join(", ").into()),
+        ("Target", run.options.target.join(", ").into()),
+        ("Plan", plan.into()),
+        ("Engine", detail.engine.as_deref().into()),
+        ("Digest", run.digest.as_deref().into()),
+        ("Expires", detail.expires_at.filter(|_| run.status.is_before_apply()).map(format::time).into()),
+        ("Approved by", run.approved_by.as_deref().into()),
+        ("Runner heard", last_heard.map(|at| at.format("%Y-%m-%d %H:%M:%S UTC").to_string()).into()),
+        ("Page", run.url.as_str().into()),
+    ]
+}
+
+fn signed(detail: &RunDetail) -> Text {
+    let signed = detail.items.iter().filter(|item| item.signed).count();
+    (!detail.items.is_empty()).then(|| format!("{signed} of {}", format::count(detail.items.len(), "item"))).into()
+}
+
+fn trouble(page: &mut Page, detail: &RunDetail) {
+    let messages =
+        [(Tone::Strong.of("Why it ended"), &detail.run.error), (Tone::Caution.of("Waiting"), &detail.waiting)];
+    for (heading, message) in messages {
+        page.section(heading, |page| page.paragraph(Tone::Plain, message.as_deref().unwrap_or_default()));
+    }
+}
+
+/// What is not done comes first.
+fn outcome(page: &mut Page, lines: &[LineOutcome]) {
+    let order = [
+        (Progress::Unknown, Tone::Danger),
+        (Progress::Failed, Tone::Danger),
+        (Progress::NotStarted, Tone::Caution),
+        (Progress::Done, Tone::Good),
+    ];
+    page.columns(order.into_iter().flat_map(|(progress, tone)| {
+        lines.iter().filter(move |line| line.progress == progress).map(move |line| {
+            let effects = line.effects.iter().map(|effect| match &effect.real_id {
+                Some(real_id) => format!("{} {real_id}", effect.kind),
+                None => effect.kind.to_string(),
+            });
+            let effects = effects.collect::<Vec<_>>().join(", ");
+            [tone.of(format::words(progress)), line.address.as_str().into(), Tone::Faint.of(effects)]
+        })
+    }));
+}
+
+/// A single commit that somebody here made is already at the top.
+fn commits(page: &mut Page, detail: &RunDetail) {
+    if detail.commits.len() > 1 {
+        page.columns(detail.commits.iter().take(COMMITS_SHOWN).map(|commit| {
+            [format::commit(&commit.id).into(), commit.author.as_str().into(), commit.subject.as_str().into()]
+        }));
+    }
+    if detail.commits.len() > COMMITS_SHOWN {
+        page.line(Tone::Faint.of("The run's page lists earlier ones."));
+    }
+    if !detail.unattributed.is_empty() && !detail.items.is_empty() {
+        let hashes: Vec<String> = detail.unattributed.iter().map(|hash| format::commit(hash)).collect();
+        page.line(Tone::Caution.of(format!(
+            "Nobody here is known as the author or pusher of {}, so Interlock cannot keep them from signing.",
+            format::shorten(&hashes.join(", "), 10 * COMMITS_SHOWN)
+        )));
+    }
+}

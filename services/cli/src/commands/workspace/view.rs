@@ -1,0 +1,90 @@
+//! Workspaces, for people.
+
+use std::time::Duration;
+
+use interlock_protocol::api::{Candidate, Run, Workspace};
+
+use crate::commands::run;
+use crate::output::{Page, Text, Tone, format};
+
+pub fn list(workspaces: Vec<Workspace>) -> Page {
+    let rows = workspaces.iter().map(|workspace| {
+        [
+            workspace.name.as_str().into(),
+            condition(workspace),
+            workspace.latest_run.as_ref().map(latest_run).into(),
+            workspace.resources.to_string().into(),
+            source(workspace).into(),
+        ]
+    });
+    let when_empty = "No workspaces. `interlock workspace create NAME --repo REPO` makes one.";
+    Page::list(["NAME", "STATUS", "NEWEST RUN", "RESOURCES", "SOURCE"], rows, when_empty)
+}
+
+pub fn details(workspace: Workspace) -> Page {
+    let mut page = Page::saying(Tone::Strong.of(format!("Workspace {}: ", workspace.name)) + condition(&workspace));
+    page.fields(settings(&workspace));
+    for (heading, trouble) in [("Held", &workspace.held), ("The branch cannot be read", &workspace.source_error)] {
+        page.section(Tone::Danger.of(heading), |page| page.paragraph(Tone::Plain, trouble.as_deref().unwrap_or("")));
+    }
+    for candidate in &workspace.candidates {
+        let heading = Tone::Caution.of(format!("Candidate state {}", candidate.id));
+        page.section(heading, |page| describe_candidate(page, &workspace.name, candidate));
+    }
+    if let Some(run) = &workspace.latest_run {
+        run::next::look_at(&mut page, run);
+    }
+    page
+}
+
+fn settings(workspace: &Workspace) -> [(&'static str, Text); 11] {
+    let gate = |is_open: bool| if is_open { Tone::Caution.of("on") } else { "off".into() };
+    let plan_ttl = humantime::format_duration(Duration::from_secs(workspace.plan_ttl_seconds.into()));
+    [
+        ("Source", source(workspace).into()),
+        ("Engine", workspace.engine.to_string().into()),
+        ("State", format!("{}, {}", workspace.state, format::count(workspace.resources, "resource")).into()),
+        ("State URL", workspace.state_url.as_str().into()),
+        ("Auto-apply", gate(workspace.auto_apply)),
+        ("Self sign-off", gate(workspace.self_sign_off)),
+        ("Stateful", workspace.stateful.join(", ").into()),
+        ("Plans last", plan_ttl.to_string().into()),
+        ("Your role", workspace.role.to_string().into()),
+        ("Leased to", workspace.leased_to.as_ref().map(|run| format!("run {run}")).into()),
+        ("Newest run", workspace.latest_run.as_ref().map(latest_run).into()),
+    ]
+}
+
+fn describe_candidate(page: &mut Page, workspace: &str, candidate: &Candidate) {
+    page.paragraph(Tone::Plain, &candidate.because);
+    page.line(format!(
+        "Serial {}, {}, kept at {}.",
+        candidate.serial,
+        format::count(candidate.resources, "resource"),
+        format::time(candidate.created_at)
+    ));
+    page.step("To read it:", &["state", "pull", workspace, "--version", &candidate.id]);
+    page.step("To make it the state:", &["state", "adopt", workspace, &candidate.id, "--reason", "SAY WHY"]);
+    page.step("To keep the present state:", &["state", "reject", workspace, &candidate.id, "--reason", "SAY WHY"]);
+}
+
+fn condition(workspace: &Workspace) -> Text {
+    if workspace.held.is_some() {
+        Tone::Danger.of("held")
+    } else if workspace.source_error.is_some() {
+        Tone::Danger.of("unreadable")
+    } else if workspace.behind {
+        Tone::Caution.of("behind")
+    } else {
+        Tone::Good.of("up to date")
+    }
+}
+
+fn latest_run(latest: &Run) -> Text {
+    Text::from(format!("#{} ", latest.number)) + run::view::status(latest.status)
+}
+
+fn source(workspace: &Workspace) -> String {
+    let directory = if workspace.dir.is_empty() { String::new() } else { format!("/{}", workspace.dir) };
+    format!("{}{directory} on {}", workspace.repo, workspace.branch)
+}

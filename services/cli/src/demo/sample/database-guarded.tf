@@ -1,0 +1,16 @@
+# Stands for a managed PostgreSQL instance.
+resource "terraform_data" "orders_db" {
+  lifecycle {
+    prevent_destroy = true
+  }
+
+  input = {
+    engine     = "postgres"
+    storage_gb = 500
+  }
+
+  # Like the real thing, it cannot change its zone in place.
+  triggers_replace = {
+    availability_zone = "eu-west-1a"
+  }
+}

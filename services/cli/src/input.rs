@@ -1,0 +1,155 @@
+//! Secrets, values and files that commands read. A secret never comes as an argument, where other users could see it.
+
+use std::io::{BufRead, IsTerminal, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use interlock_config::to_utf8;
+use rustix::process::{Signal, getpid, kill_process};
+use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
+
+use crate::output;
+
+/// Where typing at a terminal ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Until {
+    Enter,
+    EndOfInput,
+}
+
+pub fn is_terminal() -> bool {
+    std::io::stdin().is_terminal()
+}
+
+/// A password, passphrase or token, without its line break.
+pub fn secret(what: &str) -> Result<String> {
+    let bytes = if is_terminal() { typed_unseen(&format!("{what}:"), Until::Enter)? } else { standard_input()? };
+    let text = decode(&bytes).context("Standard input is not text")?;
+    let secret = without_line_break(&text);
+    ensure!(!secret.is_empty(), "The {} is empty. Type it, or pipe it to standard input.", what.to_lowercase());
+    Ok(secret.to_owned())
+}
+
+/// A password that is being chosen. Nobody sees a slip of the finger, so a terminal asks twice.
+pub fn new_password(what: &str) -> Result<String> {
+    let password = secret(what)?;
+    ensure!(!is_terminal() || secret(&format!("{what} again"))? == password, "The two passwords differ. Try again.");
+    Ok(password)
+}
+
+/// A variable's value.
+pub fn value(is_env: bool, is_secret: bool) -> Result<String> {
+    let question = "Value (end it with Enter, then Ctrl-D):";
+    let bytes = match (is_terminal(), is_secret) {
+        (true, true) => typed_unseen(question, Until::EndOfInput)?,
+        (true, false) => {
+            output::note(question);
+            standard_input()?
+        }
+        (false, _) => standard_input()?,
+    };
+    let text = String::from_utf8(bytes)
+        .map_err(|_| anyhow!("The value is not UTF-8 text. Convert it, or encode it, for example as base64."))?;
+    Ok(trim_value(&text, is_env || is_secret || is_terminal()).to_owned())
+}
+
+/// A file's bytes. `-` names standard input.
+pub fn file(path: &Path) -> Result<Vec<u8>> {
+    if path == "-" {
+        return standard_input();
+    }
+    std::fs::read(path).with_context(|| format!("Cannot read {}", path.display()))
+}
+
+/// A text file with LF line endings, however it was saved.
+pub fn text_file(path: &Path) -> Result<String> {
+    let text = decode(&file(path)?).with_context(|| format!("{} is not a text file", path.display()))?;
+    Ok(text.replace("\r\n", "\n"))
+}
+
+/// The line break that `echo` adds would spoil a credential. One that ends several lines, as in a key, belongs there.
+fn trim_value(text: &str, may_trim: bool) -> &str {
+    let trimmed = without_line_break(text);
+    if may_trim && !trimmed.contains('\n') { trimmed } else { text }
+}
+
+fn without_line_break(text: &str) -> &str {
+    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
+}
+
+fn decode(bytes: &[u8]) -> Result<String> {
+    Ok(std::str::from_utf8(&to_utf8(bytes)?)?.to_owned())
+}
+
+fn standard_input() -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).context("Cannot read standard input")?;
+    Ok(bytes)
+}
+
+fn typed_unseen(question: &str, until: Until) -> Result<Vec<u8>> {
+    let stdin = std::io::stdin();
+    let original = tcgetattr(&stdin)?;
+    let interrupt = original.special_codes[SpecialCodeIndex::VINTR];
+    // Ctrl-C ends the line instead of the process, which would leave the terminal without its echo.
+    let mut unseen = original.clone();
+    unseen.local_modes.remove(LocalModes::ECHO | LocalModes::ISIG);
+    unseen.special_codes[SpecialCodeIndex::VEOL] = interrupt;
+
+    tcsetattr(&stdin, OptionalActions::Now, &unseen)?;
+    output::prompt(question);
+    let typed = read_typed(&mut stdin.lock(), until, interrupt);
+    tcsetattr(&stdin, OptionalActions::Now, &original)?;
+    output::note("");
+
+    let typed = typed.context("Cannot read the terminal")?;
+    if typed.last() == Some(&interrupt) {
+        kill_process(getpid(), Signal::INT)?;
+        bail!("Interrupted.");
+    }
+    Ok(typed)
+}
+
+/// A terminal hands over one line at a time.
+fn read_typed(terminal: &mut impl BufRead, until: Until, interrupt: u8) -> std::io::Result<Vec<u8>> {
+    let mut typed = Vec::new();
+    loop {
+        let line = terminal.fill_buf()?;
+        let (length, last) = (line.len(), line.last().copied());
+        typed.extend_from_slice(line);
+        terminal.consume(length);
+        if last.is_none_or(|last| last == interrupt || (last == b'\n' && until == Until::Enter)) {
+            return Ok(typed);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn f25_an_ordinary_value_keeps_every_byte() {
+        for value in ["a\n", "\u{feff}a\r\n", " \"\\ ${x} %{y}\nb\n\n", ""] {
+            assert_eq!(trim_value(value, false), value);
+        }
+    }
+
+    #[test]
+    fn a_credential_of_one_line_loses_one_line_break() {
+        assert_eq!([trim_value("key\n", true), trim_value("key\r\n", true), trim_value("key", true)], ["key"; 3]);
+        for value in ["BEGIN\nEND\n", "key\n\n", " key "] {
+            assert_eq!(trim_value(value, true), value);
+        }
+    }
+
+    #[test]
+    fn a_text_file_reads_the_same_however_it_was_saved() {
+        let utf16 = "\u{feff}é\r\nb\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["é\nb\n".into(), "\u{feff}é\r\nb\r\n".into(), utf16] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write::<_, Vec<u8>>(file.path(), bytes).unwrap();
+            assert_eq!(text_file(file.path()).unwrap(), "é\nb\n");
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Everything that the client prints.
+//!
+//! Commands never write to the terminal themselves. They build a [`Page`] out of [`Text`], which cannot hold a control
+//! character, so nothing that a user or a repository wrote can steer a terminal.
+
+pub mod format;
+mod page;
+mod text;
+
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use page::Page;
+pub use text::{Text, Tone};
+
+/// Standard output, in the form that was asked for.
+#[derive(Debug, Clone, Copy)]
+pub struct Output {
+    json: bool,
+}
+
+/// The reader has left, as `head` does. That is no fault.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
+pub struct ClosedPipe;
+
+impl Output {
+    pub fn new(json: bool) -> Output {
+        Output { json }
+    }
+
+    pub fn is_json(self) -> bool {
+        self.json
+    }
+
+    /// Prints a reply as the server gave it, or else the page that `view` makes of it.
+    pub fn show<T: DeserializeOwned>(self, reply: &Value, view: impl FnOnce(T) -> Page) -> Result<()> {
+        let page = read(reply).map(view);
+        if !self.json {
+            return self.page(&page?);
+        }
+        // Scripts get a newer server's reply even where this version could not show it.
+        self.json(reply)?;
+        page.iter().flat_map(Page::notices).for_each(notice);
+        Ok(())
+    }
+
+    pub fn page(self, page: &Page) -> Result<()> {
+        write(page.render(has_colour(&std::io::stdout())).as_bytes())?;
+        page.notices().iter().for_each(notice);
+        Ok(())
+    }
+
+    pub fn json(self, value: &Value) -> Result<()> {
+        write(text::harmless_json(&format!("{value:#}\n")).as_bytes())
+    }
+
+    /// Prints a document of JSON byte for byte, unless a terminal would act on some of its bytes.
+    pub fn document(self, bytes: &[u8]) -> Result<()> {
+        if std::io::stdout().is_terminal() {
+            return write(text::harmless_json(&String::from_utf8_lossy(bytes)).as_bytes());
+        }
+        write(bytes)
+    }
+
+    /// Prints a stretch of a log, which may end in the middle of a line.
+    pub fn log(self, stretch: &str) -> Result<()> {
+        write(text::harmless_lines(stretch).as_bytes())
+    }
+}
+
+/// Reads a reply as the type that this version knows.
+pub fn read<T: DeserializeOwned>(reply: &Value) -> Result<T> {
+    <T as Deserialize>::deserialize(reply)
+        .context("This version of interlock cannot read the server's reply. Use the server's version, or --json")
+}
+
+/// Tells a person something, on standard error.
+pub fn note(message: impl Into<Text>) {
+    notice(&message.into());
+}
+
+/// Asks a question on standard error, and leaves the cursor behind it.
+pub fn prompt(question: &str) {
+    let _ = write!(std::io::stderr(), "{} ", Text::from(question).render(false));
+}
+
+pub fn report(error: &anyhow::Error) {
+    let message = format!("{error:#}");
+    let mut lines = message.lines();
+    note(Tone::Danger.of("error: ") + lines.next().unwrap_or_default());
+    lines.for_each(|line| note(Text::from("  ") + line));
+}
+
+fn notice(text: &Text) {
+    // With standard error closed, there is nobody left to tell.
+    let _ = writeln!(std::io::stderr(), "{}", text.render(has_colour(&std::io::stderr())));
+}
+
+fn write(bytes: &[u8]) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
+        result => result.context("Cannot write to standard output, so what it holds is incomplete"),
+    }
+}
+
+fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}

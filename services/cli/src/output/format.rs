@@ -1,0 +1,57 @@
+//! The forms that values take in text for people.
+
+use std::fmt::Display;
+
+use chrono::{DateTime, Utc};
+
+/// Always in UTC, so that people in different places quote the same time.
+pub fn time(at: DateTime<Utc>) -> String {
+    at.format("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+pub fn commit(hash: &str) -> String {
+    format!("{hash:.8}")
+}
+
+/// A name from the API, such as `awaiting_approval`, as words.
+pub fn words(name: impl Display) -> String {
+    name.to_string().replace('_', " ")
+}
+
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// Cuts text down to fit a table's column.
+pub fn shorten(text: &str, most_chars: usize) -> String {
+    if text.chars().count() <= most_chars {
+        return text.to_owned();
+    }
+    text.chars().take(most_chars - 1).chain(['…']).collect()
+}
+
+/// Quotes words so that a shell reads them back as they are.
+pub fn shell(words: &[&str]) -> String {
+    // A NUL is spelled out before it is printed, so quoting need not refuse it.
+    shlex::Quoter::new().allow_nul(true).join(words.iter().copied()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_real_shell_reads_quoted_words_back() {
+        let words = ["plain-1.x", "", "*orders*", r#"m["a b"].x"#, "$(id) `id` $HOME", "it's; !x", "a\\b"];
+        let script = format!("printf '%s\\n' {}", shell(&words));
+        let printed = std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+        assert_eq!(String::from_utf8(printed).unwrap().lines().collect::<Vec<_>>(), words);
+    }
+
+    #[test]
+    fn long_text_is_cut_between_characters() {
+        assert_eq!(shorten("größer", 6), "größer");
+        assert_eq!(shorten("größere", 4), "grö…");
+    }
+}
