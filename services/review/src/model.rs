@@ -125,7 +125,8 @@ pub enum DriftKind {
 pub struct Override {
     pub id: String,
     pub needs_sign_off: bool,
-    /// The block's address, with its module path and no instance keys.
+    /// The block's address, with its module path and no instance keys. For what cannot be read, the module's
+    /// address or the file's path.
     pub address: String,
     pub kind: OverrideKind,
     pub file: Option<String>,
@@ -190,6 +191,15 @@ impl Action {
     /// The object that exists now is destroyed, or leaves Interlock's care.
     pub fn is_destructive(self) -> bool {
         matches!(self, Action::Replace | Action::Delete | Action::Forget)
+    }
+}
+
+impl OverrideKind {
+    pub fn weakens_a_guard(self) -> bool {
+        match self {
+            Self::PreventDestroyRemoved | Self::RemovedWithoutDestroy | Self::GuardUnreadable => true,
+            Self::PreventDestroyAdded => false,
+        }
     }
 }
 

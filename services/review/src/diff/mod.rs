@@ -1,0 +1,95 @@
+//! Finds the places where the planned value of an object differs from its live value.
+
+mod pairing;
+
+use std::collections::BTreeSet;
+
+use crate::Masker;
+use crate::plan::Values;
+use crate::value::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Step<'v> {
+    Key(&'v str),
+    Position(usize),
+}
+
+/// What state, reality and plan hold at one place.
+#[derive(Clone, Copy)]
+pub(crate) struct Sides<'v> {
+    pub state: &'v Value<'v>,
+    pub live: &'v Value<'v>,
+    pub planned: &'v Value<'v>,
+}
+
+pub(crate) struct Difference<'v> {
+    /// Begins with the name of an attribute.
+    pub path: Vec<Step<'v>>,
+    pub sides: Sides<'v>,
+    /// The values are secret, and the path goes no deeper.
+    pub hidden: bool,
+}
+
+/// With `hide_all`, every attribute is treated as one secret.
+pub(crate) fn differences<'v>(values: &'v Values<'v>, masker: &Masker, hide_all: bool) -> Vec<Difference<'v>> {
+    let object = Sides { state: &values.state, live: &values.live, planned: &values.planned };
+    let hide_all = hide_all || object.each().any(|value| matches!(value, Value::Sensitive(_)));
+    let mut walk = Walk { masker, hide_all, path: Vec::new(), found: Vec::new() };
+    walk.members(object.map(Value::unmarked));
+    walk.found
+}
+
+impl<'v> Sides<'v> {
+    pub fn each(self) -> impl Iterator<Item = &'v Value<'v>> {
+        [self.state, self.live, self.planned].into_iter()
+    }
+
+    fn map(self, part: impl Fn(&'v Value<'v>) -> &'v Value<'v>) -> Sides<'v> {
+        Sides { state: part(self.state), live: part(self.live), planned: part(self.planned) }
+    }
+}
+
+struct Walk<'v, 'm> {
+    masker: &'m Masker,
+    hide_all: bool,
+    path: Vec<Step<'v>>,
+    found: Vec<Difference<'v>>,
+}
+
+impl<'v> Walk<'v, '_> {
+    fn members(&mut self, sides: Sides<'v>) {
+        let keys: BTreeSet<&str> = sides.live.members().chain(sides.planned.members()).map(|(key, _)| key).collect();
+        for key in keys {
+            self.visit(Step::Key(key), sides.map(|value| value.get(key)));
+        }
+    }
+
+    fn visit(&mut self, step: Step<'v>, sides: Sides<'v>) {
+        if sides.live.same(sides.planned) {
+            return;
+        }
+        self.path.push(step);
+        let hidden = self.hide_all || sides.each().any(|value| self.masker.hides(value));
+        let found_before = self.found.len();
+        if !hidden {
+            self.descend(sides);
+        }
+        // Scalars end up here, and so does a list whose blocks only changed places.
+        if self.found.len() == found_before {
+            self.found.push(Difference { path: self.path.clone(), sides, hidden });
+        }
+        self.path.pop();
+    }
+
+    fn descend(&mut self, sides: Sides<'v>) {
+        let is_map = |value: &Value| matches!(value, Value::Map(_));
+        let is_blocks = |value: &Value| matches!(value, Value::List(items) if items.iter().all(is_map));
+        if sides.each().all(|value| is_map(value) || *value == Value::Null) {
+            self.members(sides);
+        } else if sides.each().all(|value| is_blocks(value) || *value == Value::Null) {
+            for (position, element) in pairing::changed_elements(sides) {
+                self.visit(Step::Position(position), element);
+            }
+        }
+    }
+}

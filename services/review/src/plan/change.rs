@@ -1,0 +1,150 @@
+//! An entry of `resource_changes` or `resource_drift`.
+
+use std::borrow::Cow;
+
+use interlock_config::address;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::Action;
+use crate::value::Value;
+
+#[derive(Deserialize)]
+pub(crate) struct ResourceChange<'a> {
+    #[serde(borrow)]
+    pub address: Cow<'a, str>,
+    pub previous_address: Option<String>,
+    pub deposed: Option<String>,
+    #[serde(borrow)]
+    pub mode: Cow<'a, str>,
+    #[serde(borrow, rename = "type")]
+    pub resource_type: Cow<'a, str>,
+    pub action_reason: Option<String>,
+    #[serde(borrow)]
+    pub change: Change<'a>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Change<'a> {
+    actions: Vec<Verb>,
+    #[serde(borrow)]
+    before: Option<&'a RawValue>,
+    after: Option<&'a RawValue>,
+    after_unknown: Option<&'a RawValue>,
+    before_sensitive: Option<&'a RawValue>,
+    after_sensitive: Option<&'a RawValue>,
+    pub replace_paths: Option<&'a RawValue>,
+    pub importing: Option<&'a RawValue>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Verb {
+    NoOp,
+    Read,
+    Open,
+    Create,
+    Update,
+    Delete,
+    Forget,
+    #[serde(other)]
+    Other,
+}
+
+/// The three things that a plan reconciles. A part that one of them marks as sensitive is marked in all.
+pub(crate) struct Values<'a> {
+    pub state: Value<'a>,
+    pub live: Value<'a>,
+    pub planned: Value<'a>,
+}
+
+impl<'a> ResourceChange<'a> {
+    /// None for an entry that is no line of the review.
+    pub fn action(&self) -> Option<Action> {
+        match (self.mode.as_ref(), self.change.actions.as_slice()) {
+            ("managed", [Verb::NoOp]) if self.change.importing.is_some() => Some(Action::Import),
+            ("managed", [Verb::NoOp]) if self.moved_from().is_some() => Some(Action::Move),
+            ("managed", _) => self.change.action(),
+            // Old engines list a data source that leaves the state as a delete.
+            ("data", [Verb::NoOp | Verb::Read | Verb::Delete]) | ("ephemeral", [Verb::NoOp | Verb::Open]) => None,
+            _ => Some(Action::Unknown),
+        }
+    }
+
+    pub fn is_managed(&self) -> bool {
+        self.mode == "managed"
+    }
+
+    pub fn moved_from(&self) -> Option<&str> {
+        self.previous_address.as_deref().filter(|previous| *previous != self.address)
+    }
+
+    pub fn block(&self) -> Cow<'_, str> {
+        address::block_of(&self.address)
+    }
+
+    /// The block that the object belonged to before this plan.
+    pub fn earlier_block(&self) -> Cow<'_, str> {
+        address::block_of(self.moved_from().unwrap_or(&self.address))
+    }
+
+    pub fn values(&self, drift: Option<&ResourceChange<'a>>) -> Values<'a> {
+        let mut values = self.change.values(drift.map(|drift| &drift.change));
+        if self.resource_type == "terraform_data" {
+            // Its `output` is its `input` without the marks.
+            for mask in self.change.masks(drift.map(|drift| &drift.change)) {
+                values.mark(&Value::Map([("output".into(), mask.get("input").clone())].into()));
+            }
+        }
+        values
+    }
+}
+
+impl<'a> Change<'a> {
+    /// None where nothing changes.
+    pub fn action(&self) -> Option<Action> {
+        match self.actions.as_slice() {
+            [Verb::NoOp | Verb::Read] => None,
+            [Verb::Create] => Some(Action::Create),
+            [Verb::Update] => Some(Action::Update),
+            [Verb::Delete] => Some(Action::Delete),
+            [Verb::Forget] => Some(Action::Forget),
+            [Verb::Delete, Verb::Create] | [Verb::Create, Verb::Delete] => Some(Action::Replace),
+            _ => Some(Action::Unknown),
+        }
+    }
+
+    pub fn creates_first(&self) -> bool {
+        self.actions == [Verb::Create, Verb::Delete]
+    }
+
+    /// False in old formats, where any value may be a secret.
+    pub fn has_masks(&self) -> bool {
+        self.before_sensitive.is_some() || self.after_sensitive.is_some()
+    }
+
+    /// A quick test that spares most entries the parsing of their values.
+    pub fn may_be_marked(&self) -> bool {
+        [self.before_sensitive, self.after_sensitive].into_iter().flatten().any(|mask| mask.get().contains("true"))
+    }
+
+    pub fn values(&self, drift: Option<&Change<'a>>) -> Values<'a> {
+        let live = Value::parse_or_null(self.before);
+        let state = drift.map_or_else(|| live.clone(), |drift| Value::parse_or_null(drift.before));
+        let mut values = Values { state, live, planned: Value::parse_or_null(self.after) };
+        values.planned.fill_unknown(&Value::parse_or_null(self.after_unknown));
+        self.masks(drift).for_each(|mask| values.mark(&mask));
+        values
+    }
+
+    fn masks<'c>(&'c self, drift: Option<&'c Change<'a>>) -> impl Iterator<Item = Value<'a>> {
+        let marked = [Some(self), drift].into_iter().flatten().filter(|change| change.may_be_marked());
+        marked.flat_map(|change| [change.before_sensitive, change.after_sensitive]).map(Value::parse_or_null)
+    }
+}
+
+impl Values<'_> {
+    fn mark(&mut self, mask: &Value) {
+        [&mut self.state, &mut self.live, &mut self.planned].into_iter().for_each(|value| value.mark(mask));
+    }
+}

@@ -1,0 +1,121 @@
+//! The output of `show -json` for a saved plan.
+//!
+//! A plan borrows its text. Values stay unparsed until a line needs them, and are dropped after it.
+
+mod change;
+mod configuration;
+mod prior_state;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use serde_json::value::RawValue;
+
+pub(crate) use self::change::{Change, ResourceChange, Values};
+pub(crate) use self::configuration::{Expressions, PlannedConfiguration};
+pub(crate) use self::prior_state::PriorState;
+use crate::document::{self, Document, Opened};
+
+/// The top-level lists that are read, or known to change nothing.
+const KNOWN_LISTS: [&str; 5] =
+    ["resource_changes", "resource_drift", "relevant_attributes", "checks", "condition_results"];
+
+pub struct Plan<'a> {
+    pub(crate) changes: Vec<ResourceChange<'a>>,
+    pub(crate) drift: Vec<ResourceChange<'a>>,
+    pub(crate) outputs: BTreeMap<String, Change<'a>>,
+    pub(crate) variables: Option<&'a RawValue>,
+    pub(crate) prior_state: PriorState<'a>,
+    pub(crate) configuration: PlannedConfiguration<'a>,
+    pub(crate) errored: bool,
+    /// The names of top-level lists that hold something, and that are not read.
+    pub(crate) unread_lists: BTreeSet<String>,
+    complete: Option<bool>,
+    major_format: u32,
+    /// The positions in `drift`, by address.
+    drift_index: HashMap<String, Vec<usize>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum PlanError {
+    #[error(
+        "this is not a plan's JSON: the file is {0}. \
+         Make it with `tofu plan -out=plan.bin` and `tofu show -json plan.bin`, or the same with `terraform`"
+    )]
+    NotAPlan(Document),
+    #[error("the plan has format {0}.x, and this Interlock reads up to 1.x. Upgrade Interlock, or use an older engine")]
+    NewerFormat(u32),
+    #[error("the plan's `{0}` is not as an engine writes it. Pass the output of `show -json` on unchanged")]
+    Malformed(&'static str),
+}
+
+impl<'a> Plan<'a> {
+    /// Reads UTF-8, with or without a byte-order mark. `interlock_config::to_utf8` converts UTF-16.
+    pub fn parse(json: &'a [u8]) -> Result<Plan<'a>, PlanError> {
+        let opened = document::open(json, Document::Plan).map_err(PlanError::NotAPlan)?;
+        match major_format(&opened).ok_or(PlanError::Malformed("format_version"))? {
+            major @ 0..=1 => Plan::read(&opened, major).map_err(PlanError::Malformed),
+            major => Err(PlanError::NewerFormat(major)),
+        }
+    }
+
+    fn read(opened: &Opened<'a>, major_format: u32) -> Result<Plan<'a>, &'static str> {
+        let drift: Vec<ResourceChange> = opened.field("resource_drift")?;
+        let mut drift_index: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, entry) in drift.iter().enumerate() {
+            drift_index.entry(entry.address.to_string()).or_default().push(position);
+        }
+        Ok(Plan {
+            changes: opened.field("resource_changes")?,
+            drift,
+            outputs: opened.field("output_changes")?,
+            variables: opened.field("variables")?,
+            prior_state: opened.field("prior_state")?,
+            configuration: opened.field("configuration")?,
+            errored: opened.field("errored")?,
+            unread_lists: unread_lists(opened),
+            complete: opened.field("complete")?,
+            major_format,
+            drift_index,
+        })
+    }
+
+    /// What the refresh found for the object of `change`.
+    pub(crate) fn drift_of(&self, change: &ResourceChange) -> Option<&ResourceChange<'a>> {
+        let positions = self.drift_index.get(change.address.as_ref())?;
+        positions.iter().map(|&position| &self.drift[position]).find(|drift| drift.deposed == change.deposed)
+    }
+
+    /// Whether the plan looks at nothing but drift.
+    pub(crate) fn is_refresh_only(&self) -> bool {
+        !self.changes.iter().any(ResourceChange::is_managed)
+            && self.drift.iter().any(|drift| self.configuration.has_block(&drift.block()))
+    }
+
+    /// Whether the plan leaves objects out. OpenTofu has no flag for it, so the prior state is searched too.
+    pub(crate) fn is_partial(&self) -> bool {
+        let listed: HashSet<&str> =
+            self.changes.iter().filter(|change| change.is_managed()).map(|change| change.address.as_ref()).collect();
+        // Before format 1, addresses in the prior state can lack their module and key.
+        let can_compare = self.major_format >= 1 && !listed.is_empty();
+        let mut managed = self.prior_state.resources().into_iter().filter(|resource| resource.mode == "managed");
+        self.complete == Some(false)
+            || (can_compare && managed.any(|resource| !listed.contains(resource.address.as_ref())))
+    }
+}
+
+/// Shows no values, since a plan holds secrets in clear.
+impl std::fmt::Debug for Plan<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Plan").field("changes", &self.changes.len()).finish_non_exhaustive()
+    }
+}
+
+fn major_format(opened: &Opened) -> Option<u32> {
+    opened.field::<String>("format_version").ok()?.split('.').next()?.parse().ok()
+}
+
+fn unread_lists(opened: &Opened) -> BTreeSet<String> {
+    let holds_items = |raw: &RawValue| raw.get().strip_prefix('[').is_some_and(|rest| rest.trim_start() != "]");
+    let lists = opened.members.0.iter().filter(|(_, value)| holds_items(value)).map(|(name, _)| name.as_ref());
+    lists.filter(|name| !KNOWN_LISTS.contains(name)).map(str::to_owned).collect()
+}

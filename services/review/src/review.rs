@@ -1,0 +1,95 @@
+//! Puts a review together, and gives its verdict.
+
+use std::collections::BTreeSet;
+
+use interlock_config::Configuration;
+
+use crate::stateful::Statefulness;
+use crate::{FORMAT_VERSION, Masker, OutputChange, Plan, Review, Secrets, Verdict, findings, guards, lines};
+
+/// What a review knows besides the plan.
+#[derive(Clone)]
+pub struct Inputs<'a> {
+    /// The configuration that was planned.
+    pub config: Option<&'a Configuration>,
+    /// The configuration of the last accepted run.
+    pub base: Option<&'a Configuration>,
+    /// Matched against each line's address, block address and type.
+    pub stateful_patterns: &'a [String],
+    /// [`Reviewed::guarded`] of an earlier review.
+    pub guarded_earlier: &'a BTreeSet<String>,
+    pub known_secrets: &'a [String],
+    pub history: History,
+}
+
+/// What only the server knows.
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    pub first_run: bool,
+    pub targeted: bool,
+    /// The engine exited with this error, so the plan is errored whatever its JSON says.
+    pub engine_error: Option<String>,
+    /// The last commit whose apply started, if this one does not descend from it.
+    pub history_rewritten: Option<String>,
+    /// Managed state is still the empty one that the workspace began with, and nobody declared the workspace new.
+    pub state_never_written: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Reviewed {
+    pub review: Review,
+    /// The addresses of the blocks that are or were guarded, to be kept for the next review.
+    pub guarded: BTreeSet<String>,
+}
+
+pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
+    let masker = masker(plan, inputs);
+    let mut guarded = guards::guarded(plan, inputs);
+    let mut statefulness = Statefulness::new(inputs, &guarded);
+    let lines = lines::lines(plan, inputs, &mut statefulness, &masker);
+    let protected = statefulness.protected;
+    guarded.extend(protected);
+
+    let outputs = outputs(plan);
+    let mut review = Review {
+        format_version: FORMAT_VERSION,
+        verdict: Verdict::Blocked,
+        summary: lines::summary(&lines),
+        drift: lines::drift(plan, &lines, &masker),
+        overrides: guards::overrides(plan, inputs),
+        findings: findings::findings(plan, inputs, &lines, &outputs, &masker),
+        lines,
+        outputs,
+    };
+    review.verdict = verdict(&review, plan);
+    Reviewed { review, guarded }
+}
+
+fn masker(plan: &Plan, inputs: &Inputs) -> Masker {
+    let mut secrets = Secrets::default();
+    secrets.add_from_plan(plan);
+    let variables = inputs.config.into_iter().chain(inputs.base).flat_map(Configuration::variables);
+    let defaults = variables.filter(|variable| variable.sensitive).flat_map(|variable| &variable.default_texts);
+    inputs.known_secrets.iter().chain(defaults).for_each(|secret| secrets.add(secret));
+    secrets.masker()
+}
+
+fn outputs(plan: &Plan) -> Vec<OutputChange> {
+    let changed = plan.outputs.iter().filter_map(|(name, change)| Some((name.clone(), change.action()?)));
+    changed.map(|(name, action)| OutputChange { name, action }).collect()
+}
+
+fn verdict(review: &Review, plan: &Plan) -> Verdict {
+    // A refresh-only plan has no lines, yet applying it is what brings drift and moves into the state.
+    let records_drift = plan.is_refresh_only()
+        && (!review.drift.is_empty() || plan.drift.iter().any(|entry| entry.moved_from().is_some()));
+    if review.findings.iter().any(|finding| finding.blocks) {
+        Verdict::Blocked
+    } else if !review.items().is_empty() {
+        Verdict::NeedsSignOff
+    } else if !review.lines.is_empty() || !review.outputs.is_empty() || records_drift {
+        Verdict::Safe
+    } else {
+        Verdict::NoChanges
+    }
+}

@@ -1,0 +1,105 @@
+//! Finds secrets in text.
+
+use std::ops::{Bound, Range};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use interlock_config::address;
+
+use super::{SENSITIVE, Secrets};
+use crate::value::Value;
+
+#[derive(Debug, Clone)]
+pub struct Masker {
+    secrets: Secrets,
+    searcher: Searcher,
+    longest: usize,
+}
+
+/// None when the secrets are too many to search for. All text then counts as secret.
+#[derive(Clone)]
+struct Searcher(Option<AhoCorasick>);
+
+impl Masker {
+    pub(super) fn new(secrets: &Secrets) -> Masker {
+        // The default for few patterns is a DFA, which takes hundreds of bytes for each byte of a long secret.
+        let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&secrets.anywhere);
+        let longest = secrets.anywhere.iter().map(String::len).max().unwrap_or(0);
+        Masker { secrets: secrets.clone(), searcher: Searcher(searcher.ok()), longest }
+    }
+
+    /// Replaces each secret with [`SENSITIVE`]. Secrets that touch or overlap become one.
+    pub fn mask(&self, text: &str) -> String {
+        if self.secrets.alone.contains(text) {
+            return SENSITIVE.to_owned();
+        }
+        let mut masked = String::with_capacity(text.len());
+        let mut shown_from = 0;
+        for span in self.spans(text) {
+            masked += &text[shown_from..span.start];
+            masked += SENSITIVE;
+            shown_from = span.end;
+        }
+        masked + &text[shown_from..]
+    }
+
+    /// How many bytes at the end of `text` to hold back, unmasked, until more of a stream arrives. They could be
+    /// the start of a secret, or belong to a secret that overlaps such a start. The cut is a character boundary.
+    pub fn unfinished_suffix(&self, text: &str) -> usize {
+        let mut starts = text.len().saturating_sub(self.longest)..text.len();
+        let Some(start) = starts.find(|&start| text.get(start..).is_some_and(|end| self.begins_secret(end))) else {
+            return 0;
+        };
+        let cut_through = self.spans(text).into_iter().find(|span| span.contains(&start));
+        text.len() - cut_through.map_or(start, |span| span.start)
+    }
+
+    /// Masks an address's string keys only: a secret that happens to equal a block's name must not hide the block.
+    pub fn mask_address(&self, address: &str) -> String {
+        address::replace_keys(address, |key| match key.strip_prefix("[\"").and_then(|key| key.strip_suffix("\"]")) {
+            Some(text) => format!("[\"{}\"]", self.mask(text)),
+            None => key.to_owned(),
+        })
+    }
+
+    /// Whether all of `value` is secret, by its own mark or as a copy.
+    pub(crate) fn hides(&self, value: &Value) -> bool {
+        let Secrets { anywhere, alone, collections } = &self.secrets;
+        match value {
+            Value::Sensitive(_) => true,
+            Value::List(_) | Value::Map(_) => !collections.is_empty() && collections.contains(&value.digest()),
+            _ => value.text().is_some_and(|text| alone.contains(text) || anywhere.contains(text)),
+        }
+    }
+
+    fn begins_secret(&self, text: &str) -> bool {
+        let mut after = self.secrets.anywhere.range::<str, _>((Bound::Excluded(text), Bound::Unbounded));
+        after.next().is_some_and(|secret| secret.starts_with(text))
+    }
+
+    /// The stretches that secrets cover, in order and apart from each other.
+    fn spans(&self, text: &str) -> Vec<Range<usize>> {
+        let Some(searcher) = &self.searcher.0 else { return Vec::from_iter(Some(0..text.len())) };
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        // Matches come in the order of their ends.
+        for found in searcher.find_overlapping_iter(text) {
+            let mut span = found.range();
+            while let Some(earlier) = spans.pop_if(|earlier| earlier.end >= span.start) {
+                span.start = span.start.min(earlier.start);
+            }
+            spans.push(span);
+        }
+        spans
+    }
+}
+
+impl Default for Masker {
+    fn default() -> Masker {
+        Secrets::default().masker()
+    }
+}
+
+impl std::fmt::Debug for Searcher {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Searcher").finish_non_exhaustive()
+    }
+}

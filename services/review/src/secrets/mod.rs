@@ -1,0 +1,102 @@
+//! Values that must not be shown, wherever they turn up.
+//!
+//! Marks do not follow a value through a provider, into an error message or into a log. So every marked value is
+//! collected, and then looked for everywhere.
+
+mod masker;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use interlock_config::address;
+
+pub use self::masker::Masker;
+use crate::value::Value;
+
+/// What stands for a secret.
+pub const SENSITIVE: &str = "(sensitive)";
+/// The fewest characters that are looked for inside other text.
+const SHORTEST: usize = 4;
+
+#[derive(Default, Clone)]
+pub struct Secrets {
+    /// Hidden wherever they occur.
+    anywhere: BTreeSet<String>,
+    /// Hidden where they are the whole text.
+    alone: BTreeSet<String>,
+    /// Digests of the lists and maps that are marked as a whole.
+    collections: BTreeSet<u64>,
+}
+
+impl Secrets {
+    /// Adds a value, each of its lines, and the forms that they take in JSON and in addresses.
+    ///
+    /// A value under four characters, and `true`, `false` and `null`, is hidden only where it is the whole text, as
+    /// an identifier or an attribute can be. Hiding each `1` would shred a log, and the gaps would give the value
+    /// away. For the same reason such a line, like the `}` of a JSON document, is not hidden by itself.
+    pub fn add(&mut self, value: &str) {
+        let trimmed = value.trim();
+        if trimmed.is_empty() {
+            return;
+        }
+        if !is_distinctive(trimmed) {
+            self.alone.extend([value.to_owned(), trimmed.to_owned(), address::escape(value)]);
+            return;
+        }
+        let parts: BTreeSet<&str> = value.split(['\n', '\r']).map(str::trim).chain([trimmed]).collect();
+        for part in parts.into_iter().filter(|part| is_distinctive(part)) {
+            self.anywhere.extend([part.to_owned(), address::escape(part)]);
+            // What `jsonencode` wrote is escaped again in a state, and in the engine's JSON log.
+            for once in json_forms(part) {
+                self.anywhere.extend(json_forms(&once));
+                self.anywhere.insert(once);
+            }
+        }
+    }
+
+    pub fn masker(&self) -> Masker {
+        Masker::new(self)
+    }
+
+    /// Adds the parts of `value` that are marked.
+    fn add_marked(&mut self, value: &Value) {
+        match value {
+            Value::Sensitive(inner) => self.add_whole(inner),
+            _ => value.children().for_each(|child| self.add_marked(child)),
+        }
+    }
+
+    /// The keys of a marked map are secret too. Those that are mere words, like `name` or `port`, also name things
+    /// everywhere else, so they are hidden only with a copy of the whole map.
+    fn add_whole(&mut self, value: &Value) {
+        let value = value.unmarked();
+        if let Some(text) = value.text() {
+            self.add(text);
+        } else if value.children().next().is_some() && !value.is_empty() {
+            self.collections.insert(value.digest());
+            let is_word = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+            value.members().filter(|(key, _)| !is_word(key)).for_each(|(key, _)| self.add(key));
+            value.children().for_each(|child| self.add_whole(child));
+        }
+    }
+}
+
+impl std::fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Secrets").finish_non_exhaustive()
+    }
+}
+
+fn is_distinctive(text: &str) -> bool {
+    text.chars().nth(SHORTEST - 1).is_some() && !matches!(text, "true" | "false" | "null")
+}
+
+/// Text inside a JSON string: as most programs escape it, and as the engines do, who escape five characters more.
+fn json_forms(text: &str) -> [String; 2] {
+    let quoted = serde_json::Value::from(text).to_string();
+    let plain = quoted[1..quoted.len() - 1].to_owned();
+    let escape = |text: String, character: char| text.replace(character, &format!("\\u{:04x}", u32::from(character)));
+    [['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(plain.clone(), escape), plain]
+}

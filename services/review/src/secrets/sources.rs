@@ -1,0 +1,103 @@
+//! Where plans and states hold secrets.
+
+use super::Secrets;
+use crate::Plan;
+use crate::plan::Values;
+use crate::state::{self, stored};
+use crate::value::Value;
+
+/// A provider's settings carry no marks, so its credentials are told by their names.
+const CREDENTIAL_WORDS: [&str; 8] =
+    ["secret", "password", "token", "credentials", "access_key", "api_key", "private_key", "client_key"];
+
+impl Secrets {
+    /// Adds what the plan marks, the values of sensitive variables, and credentials written into provider blocks.
+    pub fn add_from_plan(&mut self, plan: &Plan) {
+        self.add_from_changes(plan);
+        self.add_from_prior_state(plan);
+        let variables = Value::parse_or_null(plan.variables);
+        let configuration = &plan.configuration;
+        configuration.sensitive_variables.iter().for_each(|name| self.add_whole(variables.get(name).get("value")));
+        configuration.sensitive_constants.iter().for_each(|constant| self.add_whole(constant));
+        configuration.providers.iter().for_each(|settings| self.add_credentials(&Value::parse(settings)));
+    }
+
+    /// Adds a state's sensitive attributes and outputs. What cannot be read is passed over.
+    pub fn add_from_state(&mut self, state_json: &[u8]) {
+        let Ok(bytes) = state::decode(state_json) else { return };
+        let Ok(opened) = stored::open(&bytes) else { return };
+        self.add_outputs(&Value::parse_or_null(opened.members.get("outputs")));
+        for resource in opened.field::<Vec<_>>("resources").unwrap_or_default() {
+            for instance in Value::parse(resource).get("instances").items() {
+                for path in instance.get("sensitive_attributes").items() {
+                    self.add_stored(instance.get("attributes"), path.items());
+                }
+            }
+        }
+    }
+
+    fn add_from_changes(&mut self, plan: &Plan) {
+        for entry in &plan.changes {
+            let drift = plan.drift_of(entry);
+            if entry.change.may_be_marked() || drift.is_some_and(|drift| drift.change.may_be_marked()) {
+                self.add_values(&entry.values(drift));
+            }
+        }
+        let others = plan.drift.iter().map(|drift| &drift.change).chain(plan.outputs.values());
+        others.filter(|change| change.may_be_marked()).for_each(|change| self.add_values(&change.values(None)));
+    }
+
+    fn add_values(&mut self, values: &Values) {
+        self.add_marked(&values.live);
+        for value in [&values.state, &values.planned].into_iter().filter(|value| **value != values.live) {
+            self.add_marked(value);
+        }
+    }
+
+    /// Data sources, and objects outside a plan's targets, are listed nowhere else.
+    fn add_from_prior_state(&mut self, plan: &Plan) {
+        self.add_outputs(&Value::parse_or_null(plan.prior_state.outputs()));
+        for resource in plan.prior_state.resources() {
+            if let Some(mask) = resource.sensitive_values.filter(|mask| mask.get().contains("true")) {
+                let mut values = Value::parse_or_null(resource.values);
+                values.mark(&Value::parse(mask));
+                self.add_marked(&values);
+            }
+        }
+    }
+
+    fn add_outputs(&mut self, outputs: &Value) {
+        let sensitive = outputs.children().filter(|output| *output.get("sensitive") == Value::Bool(true));
+        sensitive.for_each(|output| self.add_whole(output.get("value")));
+    }
+
+    fn add_credentials(&mut self, settings: &Value) {
+        for (name, setting) in settings.members() {
+            if let constant @ Value::Text(_) = setting.get("constant_value")
+                && CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
+            {
+                self.add_whole(constant);
+            }
+        }
+        settings.children().for_each(|nested| self.add_credentials(nested));
+    }
+
+    /// Follows one of a state's `sensitive_attributes`.
+    fn add_stored(&mut self, value: &Value, path: &[Value]) {
+        let inner = stored::dynamic_value(value);
+        let Some((step, rest)) = path.split_first() else { return self.add_whole(inner.unwrap_or(value)) };
+        // A real map can look like the wrapper of a dynamic value, so both readings are followed.
+        if let Some(inner) = inner {
+            self.add_stored(inner, path);
+        }
+        match (value, stored::step_key(step)) {
+            (Value::Map(_), Value::Text(key)) => self.add_stored(value.get(key), rest),
+            (Value::List(items), Value::Number(digits)) => {
+                let item = digits.parse().ok().and_then(|position: usize| items.get(position));
+                item.into_iter().for_each(|item| self.add_stored(item, rest));
+            }
+            (Value::Map(_), _) if inner.is_some() => {}
+            _ => self.add_whole(value),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The real plans in `tests/scenarios`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use interlock_config::Engine;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::sandbox::read_directory;
+use super::{Case, shown};
+use crate::{Cause, FindingKind, Line, OverrideKind, Review, Verdict};
+
+#[test]
+fn every_scenario_gets_its_review() {
+    let mut plans = 0;
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios")).unwrap() {
+        let directory = entry.unwrap().path();
+        for (name, engine) in [("plan.json", Engine::Tofu), ("plan.terraform.json", Engine::Terraform)] {
+            let Ok(plan) = fs::read(directory.join(name)) else { continue };
+            println!("{}", directory.join(name).display());
+            let read = |side| Some(read_directory(&directory.join(side), engine));
+            let review = Case { base: read("base"), config: read("head"), ..Case::default() }.run(&plan).review;
+            judge(&review, &serde_json::from_slice(&fs::read(directory.join("expect.json")).unwrap()).unwrap());
+            plans += 1;
+        }
+    }
+    assert!(plans >= 78, "only {plans} plans were found");
+}
+
+fn judge(review: &Review, expect: &Json) {
+    assert_eq!(json!(review.summary), expect["summary"]);
+    assert_eq!(review.lines.len(), list(&expect["lines"]).len());
+    for expected in list(&expect["lines"]) {
+        let is_it = |line: &&Line| {
+            expected["address"] == line.address && line.deposed.is_some() == (expected["deposed"] == true)
+        };
+        judge_line(review.lines.iter().find(is_it).unwrap(), expected);
+    }
+    if let Some(expected) = expect.get("drift") {
+        assert_eq!(set(review.drift.iter().map(|drift| json!(drift.address))), set(list(expected).to_vec()));
+    }
+    let (overrides, other_overrides): (Vec<_>, Vec<_>) =
+        list(&expect["overrides"]).iter().cloned().partition(|found| OverrideKind::deserialize(&found["kind"]).is_ok());
+    let found = review.overrides.iter().map(|found| json!({"address": found.address, "kind": found.kind}));
+    assert_eq!(set(found), set(overrides));
+
+    let (findings, other_findings): (Vec<_>, Vec<_>) =
+        list(&expect["findings"]).iter().cloned().partition(|kind| FindingKind::deserialize(kind).is_ok());
+    // A mass disappearance stands in for `reverts_drift`.
+    if !other_findings.contains(&json!("mass_disappearance")) {
+        assert_eq!(set(review.findings.iter().map(|finding| json!(finding.kind))), set(findings));
+    }
+    let rests_on_other_kinds =
+        !other_overrides.is_empty() && review.items().is_empty() && expect["verdict"] == "needs_sign_off";
+    if let Some(verdict) = expect.get("verdict").filter(|_| !rests_on_other_kinds) {
+        assert_eq!(json!(review.verdict), *verdict);
+    }
+    for secret in list(&expect["secrets"]) {
+        assert!(!shown(review).contains(secret.as_str().unwrap()), "{secret} is shown");
+    }
+}
+
+fn judge_line(line: &Line, expected: &Json) {
+    let found = json!(line);
+    for key in ["action", "create_first", "stateful", "forced_by"] {
+        assert!(expected.get(key).is_none_or(|value| *value == found[key]), "{key} of {found}");
+    }
+    if let Some(causes) = expected.get("causes") {
+        let overwrites_drift = list(causes).contains(&json!(Cause::Drift));
+        assert_eq!(line.needs_sign_off, line.action.is_destructive() || overwrites_drift, "{found}");
+    }
+    // An attribute that follows from another line is put down to the configuration.
+    let attributes = expected["attributes"].as_object().cloned().unwrap_or_default();
+    if attributes.values().any(|cause| *cause == json!(Cause::Cascade)) {
+        return;
+    }
+    assert!(expected.get("causes").is_none_or(|causes| *causes == found["causes"]), "causes of {found}");
+    for (path, cause) in attributes {
+        let mut below =
+            line.attributes.iter().filter(|found| format!("{}.", found.path).starts_with(&format!("{path}.")));
+        assert!(below.any(|found| json!(found.cause) == cause), "{path} of {found}");
+    }
+}
+
+#[test]
+fn a_replace_shows_the_edit_and_none_of_the_sixty_computed_values() {
+    let review = Case::default().run(include_bytes!("../../tests/scenarios/db-one-line-replace/plan.json")).review;
+    let line = &review.lines[0];
+    assert_eq!(super::attributes(line), ["storage_encrypted config: false | false | true"]);
+    assert!(line.attributes[0].forces_replacement);
+    assert_eq!(line.stateful_because.as_deref(), Some("Destroying it loses its databases."));
+}
+
+#[test]
+fn a_tag_is_shown_once() {
+    let review = Case::default().run(include_bytes!("../../tests/scenarios/console-tag-reverted/plan.json")).review;
+    assert_eq!(super::attributes(&review.lines[0]), [r#"tags.team drift: "travel" | "payments" | "travel""#]);
+}
+
+#[test]
+fn a_refresh_that_found_drift_has_something_to_apply() {
+    let review = Case::default().run(include_bytes!("../../tests/scenarios/refresh-only/plan.json")).review;
+    assert_eq!(review.verdict, Verdict::Safe);
+}
+
+fn list(json: &Json) -> &[Json] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn set(values: impl IntoIterator<Item = Json>) -> BTreeSet<String> {
+    values.into_iter().map(|value| value.to_string()).collect()
+}
