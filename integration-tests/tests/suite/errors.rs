@@ -41,8 +41,8 @@ fn a_missing_branch() {
     assert_eq!(admin.json("workspace list").each("branch"), ["main"]);
 
     world.repo.git("branch --move main trunk");
-    admin.approval(&run).output();
-    assert_ne!(admin.settle(&run).status(), "applied");
+    admin.release(&run);
+    assert_says(admin.settle(&run).expect("stale").error(), &["main", "--branch"]);
     assert_says(admin.workspace("prod")["source_error"].text(), &["main", "--branch"]);
     assert_says(&admin.refused("run start prod"), &["main", "--branch"]);
     assert_eq!(world.engines.count("apply"), 0);

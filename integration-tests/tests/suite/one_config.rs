@@ -31,7 +31,7 @@ fn p2_the_branch_is_read_again_before_an_apply() {
     let unheard =
         world.repo.write("main.tf", world.outside.resource("orders", "v2")).commit("No webhook tells of this");
 
-    world.admin.approval(&run).output();
+    world.admin.release(&run);
 
     world.admin.settle(&run).expect("superseded");
     world.admin.settle(&world.admin.run_of("prod", &unheard)).expect("awaiting_approval");

@@ -66,7 +66,7 @@ fn an_apply_that_fails_halfway_lists_what_is_done_what_failed_and_what_never_beg
     assert_says(&world.admin.cli(format!("run log {} --follow", run.id())).text(), &["out of quota"]);
     let run = world.admin.settle(&run).expect("failed");
     assert_says(run.error(), &["provisioner"]);
-    let outcome = |name| run["outcome"].find("address", &format!("terraform_data.{name}"))["status"].clone();
+    let outcome = |name| run["outcome"].find("address", &format!("terraform_data.{name}"))["progress"].clone();
     assert_eq!(["a", "b", "c"].map(outcome), ["done", "failed", "not_started"]);
     assert_eq!(world.admin.resources("prod"), ["terraform_data.a", "terraform_data.b"]);
     assert!(world.admin.workspace("prod")["held"].is_null());
@@ -133,7 +133,7 @@ fn replace_and_destroy_runs_do_what_they_are_asked() {
     let world = World::start();
     let admin = &world.admin;
     world.deploy(&(world.outside.resource("a", "v1") + &world.outside.resource("b", "v1")), "");
-    admin.cli("run start prod --destroy --refresh-only").output().code.filter(|code| *code != 0).unwrap();
+    admin.call("POST", "workspaces/prod/runs", Some(&json!({"destroy": true, "refresh_only": true}))).expect(400);
     admin.cli("run start prod").arg("--target=-state=/tmp/x").refused();
 
     let run = admin.plan("prod --replace terraform_data.b");

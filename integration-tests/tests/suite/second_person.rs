@@ -127,6 +127,6 @@ fn p4_a_signature_lapses_when_its_signer_loses_the_role_before_the_apply() {
     assert_eq!(world.admin.json("user role bo viewer")["status"], "done");
     world.server.restart_with_runner();
 
-    assert_ne!(ann.settle(&run).status(), "applied");
+    assert_says(ann.settle(&run).expect("stale").error(), &["signature", "plan again"]);
     assert_eq!(world.outside.ledger(), ["create orders v1"]);
 }
