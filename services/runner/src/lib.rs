@@ -1,1 +1,114 @@
-//! Takes jobs and drives the engine.
+//! Takes jobs from a server and drives the engine. It knows the server only through the runner protocol.
+//!
+//! `claim` asks for jobs, and `job` takes each from claim to report, by way of `plan` or `apply`. A job works in
+//! its workspace's slot (`site`), runs the `engine` there against the `relay`, and turns its output into a `log`.
+//! All that it has to tell the server goes through an outbox on disk (`delivery`), which outlives the runner.
+
+mod apply;
+mod artifact;
+mod claim;
+mod delivery;
+mod disk;
+mod engine;
+mod halt;
+mod job;
+mod layout;
+mod log;
+mod orders;
+mod plan;
+mod providers;
+mod relay;
+mod server;
+mod site;
+#[cfg(test)]
+mod tests;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use interlock_protocol::client::ClientError;
+use tokio::task::spawn_local;
+
+use crate::engine::Engines;
+pub use crate::engine::find_engine;
+use crate::layout::Layout;
+use crate::orders::Drain;
+use crate::providers::Providers;
+use crate::server::Server;
+
+/// It holds a token, so it has no `Debug`.
+pub struct Options {
+    /// A file that holds the server's address, which may change when the server restarts.
+    pub server_url_file: PathBuf,
+    pub token: String,
+    /// A name for people.
+    pub name: String,
+    /// Where the runner works. Several runners on one machine can share it.
+    pub directory: PathBuf,
+    /// With a mirror, the engine takes providers from nowhere else.
+    pub provider_mirror: Option<PathBuf>,
+    /// How many jobs run at once.
+    pub jobs: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunnerError {
+    #[error("The runner cannot work in {}: {cause}. Check the directory's owner and the disk's free space.", path.display())]
+    Directory { path: PathBuf, cause: io::Error },
+    #[error("The provider mirror {} cannot be used: {cause}. Give a directory that exists.", path.display())]
+    Mirror { path: PathBuf, cause: io::Error },
+    #[error("The server refuses to give this runner jobs: {0}")]
+    Refused(ClientError),
+}
+
+/// Runs jobs until `drain` completes. Then it gives back plans, finishes applies, and tries for a few seconds to
+/// deliver what is left; the next runner in the same directory delivers the rest.
+///
+/// It must be called inside an actix `System`.
+pub async fn run(options: Options, drain: impl Future<Output = ()>) -> Result<(), RunnerError> {
+    let runner = Arc::new(Runner::new(&options)?);
+    let warm_up = spawn_local({
+        let runner = Arc::clone(&runner);
+        async move { runner.engines.warm_up().await }
+    });
+    let work = async { tokio::join!(claim::run(&runner, &options), delivery::adopt_orphans(&runner)).0 };
+    let start_drain = async {
+        drain.await;
+        runner.drain.start();
+        std::future::pending().await
+    };
+    let result = tokio::select! {
+        biased;
+        result = start_drain => result,
+        result = work => result,
+    };
+    warm_up.abort();
+    result
+}
+
+/// What all jobs share.
+struct Runner {
+    server: Arc<Server>,
+    layout: Layout,
+    engines: Engines,
+    providers: Arc<Providers>,
+    drain: Drain,
+}
+
+impl Runner {
+    fn new(options: &Options) -> Result<Runner, RunnerError> {
+        let layout = Layout::create(&options.directory)
+            .map_err(|cause| RunnerError::Directory { path: options.directory.clone(), cause })?;
+        let find =
+            |path: &PathBuf| path.canonicalize().map_err(|cause| RunnerError::Mirror { path: path.clone(), cause });
+        let mirror = options.provider_mirror.as_ref().map(find).transpose()?;
+        Ok(Runner {
+            server: Arc::new(Server::new(options.server_url_file.clone())),
+            providers: Arc::new(Providers::new(layout.clone(), mirror)),
+            layout,
+            engines: Engines::default(),
+            drain: Drain::default(),
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! One job, from its claim to its report.
+
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use interlock_protocol::runner::{Instruction, Job, Report, Task};
+
+use crate::delivery::{self, Outbox, Record, Spool};
+use crate::disk::blocking;
+use crate::engine::{EngineRunner, Installation};
+use crate::halt::Halt;
+use crate::log::JobLog;
+use crate::relay::{Access, Relay};
+use crate::server::JobLink;
+use crate::site::{self, Site, Slot};
+use crate::{Runner, apply, plan};
+
+/// What a plan and an apply both work with.
+pub struct Context<'a> {
+    pub runner: &'a Runner,
+    pub job: Arc<Job>,
+    pub link: &'a JobLink,
+    pub spool: &'a Arc<Spool>,
+    pub site: Site,
+    pub log: &'a JobLog,
+    pub engine: EngineRunner<'a>,
+}
+
+/// What a job needs before it can start.
+struct Inputs {
+    /// A plan's source, or an apply's artifact.
+    archive: Bytes,
+    state: Bytes,
+    installation: Installation,
+}
+
+pub async fn run(runner: Arc<Runner>, job: Job) {
+    tracing::info!(job = job.id, run = job.subject.run, workspace = job.workspace, phase = phase(&job), "job claimed");
+    let link = JobLink::new(&runner.server, &job.id, &job.token);
+    let job = Arc::new(job);
+    let attend = async {
+        tokio::join!(link.clone().keep_alive(), give_back_on_drain(&runner, &job, &link));
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        () = attend => {}
+        () = carry_out(&runner, &job, &link) => {}
+    }
+}
+
+async fn give_back_on_drain(runner: &Runner, job: &Job, link: &JobLink) {
+    if !is_apply(job) {
+        runner.drain.started().await;
+        link.orders.interrupt();
+    }
+}
+
+async fn carry_out(runner: &Runner, job: &Arc<Job>, link: &JobLink) {
+    let (spool, inputs) = tokio::join!(create_spool(runner, job), fetch_inputs(runner, job, link));
+    if spool.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+        return tracing::warn!(job = job.id, "this job was handed out before, and does not run again");
+    }
+    let spool = spool.map_err(Halt::io("keep a record of the job"));
+    let (outbox, courier) = Outbox::open(&runner.layout, link, spool.as_ref().ok());
+    let log = JobLog::new(&outbox);
+    log.secrets().learn(|secrets| crate::log::add_job_secrets(secrets, job));
+
+    let work = async {
+        let outcome = match (&spool, inputs) {
+            (Ok(spool), Ok(inputs)) => work_in_slot(runner, job, link, spool, &outbox, &log, inputs).await,
+            (Err(halt), _) => Err(halt.clone()),
+            (_, Err(halt)) => Err(halt),
+        };
+        let is_given_back = runner.drain.has_started() && link.orders.heard().instruction == Instruction::Continue;
+        let report = log.mask_report(conclude(outcome, is_apply(job), is_given_back));
+        log.flush().await;
+        outbox.close(report).await;
+    };
+    match delivery::deliver_during(work, courier, &runner.drain).await {
+        Ok(()) => tracing::info!(job = job.id, "job reported"),
+        Err(error) => tracing::warn!(job = job.id, %error, "the job's results stay in its spool"),
+    }
+}
+
+async fn create_spool(runner: &Runner, job: &Job) -> io::Result<Arc<Spool>> {
+    let (layout, record) = (runner.layout.clone(), Record::new(job)?);
+    blocking(move || Spool::create(&layout, record).map(Arc::new)).await
+}
+
+async fn fetch_inputs(runner: &Runner, job: &Job, link: &JobLink) -> Result<Inputs, Halt> {
+    let download = async |part: &str| {
+        link.insist(&runner.drain, &format!("fetch the {part}"), async || link.download(part).await).await
+    };
+    let (archive, state, installation) = tokio::try_join!(
+        download(if is_apply(job) { "artifact" } else { "source" }),
+        download("state"),
+        link.orders.unless_stopped(runner.engines.find(job.engine)),
+    )?;
+    let received = state.clone();
+    if blocking(move || interlock_protocol::digest(&received)).await != job.state_digest {
+        let error = "The state that the runner received is not the version that this run names. \
+                     Check the server's storage, then plan again.";
+        return Err(Halt::Failed(error.to_owned()));
+    }
+    Ok(Inputs { archive, state, installation })
+}
+
+/// Whatever happens, the job's processes are ended and its files are gone when this returns.
+async fn work_in_slot(
+    runner: &Runner,
+    job: &Arc<Job>,
+    link: &JobLink,
+    spool: &Arc<Spool>,
+    outbox: &Outbox,
+    log: &JobLog,
+    Inputs { archive, state, installation }: Inputs,
+) -> Result<Report, Halt> {
+    let slot = link.orders.unless_stopped(Slot::wait_for(&runner.layout, &job.subject.workspace_id)).await?;
+    let (slot, occupant, providers) = (Arc::new(slot), Arc::clone(spool), Arc::clone(&runner.providers));
+    let occupied = Arc::clone(&slot);
+    let site = blocking(move || occupied.occupy(&occupant, providers.mirror())).await;
+
+    let outcome = async {
+        let site = site.map_err(Halt::io("prepare the workspace's directory"))?;
+        let access = if is_apply(job) { Access::Write(outbox.clone()) } else { Access::Read };
+        log.learn_before_output({
+            let state = state.clone();
+            move |secrets| secrets.add_from_state(&state)
+        });
+        let relay = Relay::start(&job.engine_password, state, access, log.secrets().clone())
+            .map_err(Halt::io("serve the state to the engine"))?;
+        let engine = EngineRunner::new(installation, job, &site, relay.address(), &link.orders, log);
+        let context = Context { runner, job: Arc::clone(job), link, spool, site, log, engine };
+        let outcome = match &job.task {
+            Task::Plan { kind, options } => plan::run(&context, *kind, options, archive).await,
+            Task::Apply { digest } => apply::run(&context, digest, archive).await,
+        };
+        relay.stop().await;
+        outcome
+    }
+    .await;
+
+    if let Err(error) = blocking(move || site::vacate(slot)).await {
+        tracing::warn!(job = job.id, %error, "the workspace's directory could not be cleared");
+    }
+    outcome
+}
+
+/// An apply halts only before its engine starts: from then on, it makes its own report.
+fn conclude(outcome: Result<Report, Halt>, is_apply: bool, is_given_back: bool) -> Report {
+    match outcome {
+        Ok(report) => report,
+        Err(Halt::Failed(error) | Halt::Lost(error)) if is_apply => apply::never_started(&error),
+        // What fails while the runner goes down says nothing about the configuration.
+        Err(_) if is_given_back && !is_apply => Report::Released,
+        Err(Halt::Stopped) => Report::Stopped,
+        Err(Halt::Failed(error)) => Report::Failed { error },
+        Err(Halt::Lost(error)) => Report::Lost { error },
+    }
+}
+
+pub fn is_apply(job: &Job) -> bool {
+    matches!(job.task, Task::Apply { .. })
+}
+
+fn phase(job: &Job) -> &'static str {
+    if is_apply(job) { "apply" } else { "plan" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plan_is_given_back() {
+        assert_eq!(conclude(Err(Halt::Stopped), false, true), Report::Released);
+        assert_eq!(conclude(Err(Halt::Stopped), false, false), Report::Stopped);
+        assert_eq!(conclude(Err(Halt::Stopped), true, true), Report::Stopped);
+    }
+
+    #[test]
+    fn p7_an_apply_that_never_started_is_known_to_have_changed_nothing() {
+        for halt in [Halt::Failed("No.".into()), Halt::Lost("No.".into())] {
+            assert_eq!(conclude(Err(halt), true, true), apply::never_started("No."));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! One line of the engine's `-json` output.
+
+use interlock_review::outcome::{ApplyEvent, Stage};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+pub struct Message {
+    #[serde(rename = "@message")]
+    pub text: String,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+    #[serde(default)]
+    pub hook: Hook,
+    pub diagnostic: Option<Diagnostic>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Hook {
+    pub resource: Resource,
+    pub provisioner: String,
+    pub output: String,
+    action: String,
+    pub id_value: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Resource {
+    pub addr: String,
+    /// The address within its module.
+    resource: String,
+}
+
+/// Its snippet of source is left out, since a line of configuration or tfvars can hold a secret that nobody marked.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Diagnostic {
+    severity: String,
+    summary: String,
+    detail: String,
+    address: Option<String>,
+    range: Option<Range>,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    filename: String,
+    start: Position,
+}
+
+#[derive(Deserialize)]
+struct Position {
+    line: u64,
+}
+
+impl Message {
+    /// What the message says of a managed resource, if anything. It is not masked.
+    pub fn apply_event(&self) -> Option<ApplyEvent> {
+        let stage = match self.kind.as_str() {
+            "apply_start" => Stage::Started,
+            "apply_complete" => Stage::Completed,
+            "apply_errored" => Stage::Errored,
+            _ => return None,
+        };
+        let Hook { resource, action, id_value, .. } = &self.hook;
+        let is_managed = !["data.", "ephemeral."].iter().any(|mode| resource.resource.starts_with(mode));
+        let real_id = id_value.clone().filter(|id| !id.is_empty());
+        is_managed.then(|| ApplyEvent { address: resource.addr.clone(), stage, action: action.clone(), real_id })
+    }
+}
+
+impl Diagnostic {
+    pub fn is_error(&self) -> bool {
+        self.severity == "error"
+    }
+
+    pub fn describe(&self) -> String {
+        let heading = format!("{}: {}", if self.is_error() { "Error" } else { "Warning" }, self.summary);
+        let address = self.address.as_ref().map(|address| format!("  with {address}"));
+        let place = self.range.as_ref().map(|range| format!("  on {} line {}", range.filename, range.start.line));
+        let detail = Some(self.detail.trim_end().to_owned()).filter(|detail| !detail.is_empty());
+        [Some(heading), address, place, detail].into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+}

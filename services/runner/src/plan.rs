@@ -1,0 +1,147 @@
+//! Plans a commit, and seals the result.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use interlock_protocol::artifact::{FORMAT_VERSION, Manifest};
+use interlock_protocol::runner::{Job, Report};
+use interlock_rules::run::{RunKind, RunOptions};
+
+use crate::artifact::{self, Sealer};
+use crate::disk::{self, blocking};
+use crate::engine::{Exit, Invocation};
+use crate::halt::Halt;
+use crate::job::Context;
+use crate::log::{self, KnownSecrets};
+use crate::site::{Root, Site, backend, variables};
+
+const MEND_AND_MERGE: &str = "Correct this and merge the change, or plan again if the cause lay elsewhere.";
+
+/// A checked-out commit that the engine can start in.
+struct Checkout {
+    root: Root,
+    /// Relative to the top of the repository.
+    backend_override: String,
+    variable_arguments: Vec<OsString>,
+}
+
+pub async fn run(context: &Context<'_>, kind: RunKind, options: &RunOptions, source: Bytes) -> Result<Report, Halt> {
+    let (job, site, secrets) = (Arc::clone(&context.job), context.site.clone(), context.log.secrets().clone());
+    let checkout = blocking(move || check_out(&job, &site, &source, &secrets)).await?;
+    let manifest = initialize(context, &checkout).await?;
+    let error = make_plan(context, &checkout, kind, options).await?;
+    let artifact = match seal(context, &checkout.root, manifest).await {
+        // The engine's own error says more than that its plan cannot be read.
+        Err(Halt::Failed(sealing_error)) => return Err(Halt::Failed(error.unwrap_or(sealing_error))),
+        result => result?,
+    };
+
+    let sealed = artifact.clone();
+    let digest = blocking(move || interlock_protocol::digest(&sealed)).await;
+    let upload = async || context.link.upload_artifact(artifact.clone()).await;
+    context.link.insist(&context.runner.drain, "store the plan", upload).await?;
+    Ok(Report::Planned { digest, error })
+}
+
+fn check_out(job: &Job, site: &Site, source: &[u8], secrets: &KnownSecrets) -> Result<Checkout, Halt> {
+    artifact::unpack_source(source, &site.tree()).map_err(Halt::io("unpack the commit"))?;
+    let root = Root::read(&site.tree(), job)?;
+    secrets.learn(|secrets| log::add_declared_secrets(secrets, job, &root.variables));
+    // It could bring its own backend record, modules and providers.
+    disk::remove(&root.data_directory()).map_err(Halt::io("remove the committed .terraform"))?;
+    let backend_override = backend::force(&root, job)?;
+    let variable_arguments = variables::write(&site.variables(), job, &root.variables)?;
+    Ok(Checkout { root, backend_override, variable_arguments })
+}
+
+/// Runs `init`. The providers' checksums are taken now, before any of the repository's code has run.
+async fn initialize(context: &Context<'_>, checkout: &Checkout) -> Result<Manifest, Halt> {
+    let init = Invocation::new(&checkout.root.path, ["init", "-no-color", "-input=false"]);
+    if context.engine.run(init.with(&checkout.variable_arguments)).await? == Exit::Failure {
+        return Err(Halt::Failed(context.engine.explain_failure("init", MEND_AND_MERGE)));
+    }
+    let (root, providers) = (checkout.root.clone(), Arc::clone(&context.runner.providers));
+    let providers = blocking(move || {
+        backend::verify(&root)?;
+        providers.record(&root.path).map_err(Halt::io("keep the providers for the apply"))
+    });
+    Ok(Manifest {
+        format_version: FORMAT_VERSION,
+        subject: context.job.subject.clone(),
+        engine: context.job.engine,
+        engine_version: context.engine.version().to_owned(),
+        work_path: context.site.work_path(),
+        backend_override: checkout.backend_override.clone(),
+        providers: providers.await?,
+    })
+}
+
+/// Gives the engine's error if it failed, yet left a plan.
+async fn make_plan(
+    context: &Context<'_>,
+    checkout: &Checkout,
+    kind: RunKind,
+    options: &RunOptions,
+) -> Result<Option<String>, Halt> {
+    let mut out = OsString::from("-out=");
+    out.push(context.site.saved_plan());
+    let plan = Invocation::new(&checkout.root.path, ["plan", "-json", "-input=false", "-lock=false"])
+        .with([out])
+        .with(mode_arguments(kind, options))
+        .with(&checkout.variable_arguments);
+    let failed = context.engine.run(plan).await? == Exit::Failure;
+    match failed.then(|| context.engine.explain_failure("plan", MEND_AND_MERGE)) {
+        Some(error) if !disk::is_plain_file(&context.site.saved_plan()) => Err(Halt::Failed(error)),
+        error => Ok(error),
+    }
+}
+
+fn mode_arguments(kind: RunKind, options: &RunOptions) -> Vec<String> {
+    let mode = match kind {
+        RunKind::Destroy => Some("-destroy".to_owned()),
+        RunKind::Refresh => Some("-refresh-only".to_owned()),
+        RunKind::Tracked | RunKind::Preview | RunKind::Drift => None,
+    };
+    let replace = options.replace.iter().map(|address| format!("-replace={address}"));
+    let target = options.target.iter().map(|address| format!("-target={address}"));
+    mode.into_iter().chain(replace).chain(target).collect()
+}
+
+/// No process of the job is left by now. What is reviewed is rendered from the very bytes that are sealed.
+async fn seal(context: &Context<'_>, root: &Root, manifest: Manifest) -> Result<Bytes, Halt> {
+    let (site, providers) = (context.site.clone(), root.providers_in_tree());
+    let sealer = blocking(move || {
+        let plan = std::fs::read(site.saved_plan()).map_err(Halt::io("read the saved plan"))?;
+        let sealer = Sealer::begin(&manifest, &plan, &site.tree(), &providers)?;
+        disk::remove(&site.saved_plan())
+            .and_then(|()| disk::write_new(&site.saved_plan(), &plan))
+            .map_err(Halt::io("write the sealed plan"))?;
+        Ok(sealer)
+    })
+    .await?;
+
+    let show = Invocation::new(&root.path, ["show", "-json", "-no-color"]).with([context.site.saved_plan()]);
+    let Some(plan_json) = context.engine.capture(show).await? else {
+        return Err(Halt::Failed(context.engine.explain_failure("show", MEND_AND_MERGE)));
+    };
+    let secrets = context.log.secrets().clone();
+    blocking(move || {
+        secrets.learn(|secrets| log::add_plan_secrets(secrets, &plan_json));
+        sealer.finish(&plan_json)
+    })
+    .await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_address_is_one_argument() {
+        let options = RunOptions { replace: vec!["a.b[\"x y\"]".into()], target: vec!["-destroy".into()] };
+        assert_eq!(mode_arguments(RunKind::Tracked, &options), ["-replace=a.b[\"x y\"]", "-target=-destroy"]);
+        assert_eq!(mode_arguments(RunKind::Destroy, &RunOptions::default()), ["-destroy"]);
+        assert_eq!(mode_arguments(RunKind::Refresh, &RunOptions::default()), ["-refresh-only"]);
+    }
+}

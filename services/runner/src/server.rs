@@ -1,0 +1,171 @@
+//! Calls to the server, and when to repeat them.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use interlock_protocol::client::{Call, Client, ClientError, Method};
+use interlock_protocol::runner::{Claim, Job, LogBatch, Orders, Report, StateWrite};
+
+use crate::halt::Halt;
+use crate::orders::{DRAIN_PATIENCE, Drain, JobOrders};
+
+/// After this many, a fault in the server is taken to be about the call, and not about the moment.
+pub const MAX_FAULTS: usize = 6;
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+pub struct Server {
+    url_file: PathBuf,
+    /// The address last read, and the client whose connections lead there.
+    client: Mutex<Option<(String, Client)>>,
+}
+
+impl Server {
+    pub fn new(url_file: PathBuf) -> Server {
+        Server { url_file, client: Mutex::default() }
+    }
+
+    pub async fn claim(&self, token: &str, claim: &Claim) -> Result<Option<Job>, ClientError> {
+        self.client(token)?.call(Method::POST, &["runner", "claim"]).json(claim).fetch().await
+    }
+
+    /// Reads the address for every call, since another program may have the port of a server that restarted.
+    fn client(&self, token: &str) -> Result<Client, ClientError> {
+        // The server may be about to write the file, so this is never final.
+        let unknown = |cause: String| ClientError::Unreachable {
+            server: format!("the address in {}", self.url_file.display()),
+            cause,
+        };
+        let url = std::fs::read_to_string(&self.url_file).map_err(|error| unknown(error.to_string()))?;
+        let mut cached = self.client.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, client)) = cached.as_ref().filter(|(known, _)| *known == url) {
+            return Ok(client.with_token(token));
+        }
+        let client = Client::new(&url, None).map_err(|error| unknown(error.to_string()))?;
+        Ok(cached.insert((url, client)).1.with_token(token))
+    }
+}
+
+/// The calls about one job. Each is made once, and the orders in its reply are heeded.
+#[derive(Clone)]
+pub struct JobLink {
+    pub job_id: String,
+    pub orders: JobOrders,
+    server: Arc<Server>,
+    token: String,
+}
+
+impl JobLink {
+    pub fn new(server: &Arc<Server>, job_id: &str, token: &str) -> JobLink {
+        let (job_id, token) = (job_id.to_owned(), token.to_owned());
+        JobLink { job_id, orders: JobOrders::default(), server: Arc::clone(server), token }
+    }
+
+    /// `part` is `source`, `state` or `artifact`.
+    pub async fn download(&self, part: &str) -> Result<Bytes, ClientError> {
+        self.call(Method::GET, &[part])?.send().await?.bytes().await
+    }
+
+    pub async fn upload_artifact(&self, artifact: Bytes) -> Result<(), ClientError> {
+        self.heed(self.call(Method::PUT, &["artifact"])?.bytes(artifact)).await
+    }
+
+    pub async fn begin(&self) -> Result<(), ClientError> {
+        self.heed(self.call(Method::POST, &["begin"])?).await
+    }
+
+    pub async fn send_log(&self, batch: &LogBatch) -> Result<(), ClientError> {
+        self.heed(self.call(Method::POST, &["logs"])?.json(batch)).await
+    }
+
+    pub async fn send_state(&self, sequence: u32, unsaved: bool, state: Bytes) -> Result<(), ClientError> {
+        let call = self.call(Method::PUT, &["states", &sequence.to_string()])?;
+        self.heed(call.query(&StateWrite { unsaved }).bytes(state)).await
+    }
+
+    pub async fn send_report(&self, report: &Report) -> Result<(), ClientError> {
+        self.heed(self.call(Method::POST, &["report"])?.json(report)).await
+    }
+
+    /// Keeps the lease and listens for orders, until the server disowns the job.
+    pub async fn keep_alive(self) {
+        let mut backoff = Backoff::default();
+        loop {
+            let heard = self.orders.heard();
+            // A server that is stopping answers at once.
+            let earliest_repeat = tokio::time::Instant::now() + FIRST_PAUSE;
+            match self.heartbeat(heard).await {
+                Ok(()) if self.orders.heard() != heard => backoff = Backoff::default(),
+                Ok(()) => {
+                    backoff = Backoff::default();
+                    tokio::time::sleep_until(earliest_repeat).await;
+                }
+                Err(error) if error.is_passing() => backoff.pause(&error).await,
+                Err(error) => {
+                    tracing::info!(job = self.job_id, %error, "the server no longer counts on this job");
+                    return self.orders.interrupt();
+                }
+            }
+        }
+    }
+
+    /// Repeats a call while no infrastructure is being changed, when giving up is safe. `task` completes "The runner
+    /// cannot …".
+    pub async fn insist<T>(
+        &self,
+        drain: &Drain,
+        task: &str,
+        call: impl AsyncFn() -> Result<T, ClientError>,
+    ) -> Result<T, Halt> {
+        let attempts = async {
+            let (mut backoff, began) = (Backoff::default(), Instant::now());
+            loop {
+                let error = match call().await {
+                    Ok(value) => return Ok(value),
+                    Err(error) => error,
+                };
+                let is_too_late = drain.has_started() && began.elapsed() > DRAIN_PATIENCE;
+                if !error.is_passing() || backoff.faults >= MAX_FAULTS || is_too_late {
+                    return Err(Halt::Failed(format!("The runner cannot {task}. {error}")));
+                }
+                backoff.pause(&error).await;
+            }
+        };
+        self.orders.unless_stopped(attempts).await
+    }
+
+    async fn heartbeat(&self, heard: Orders) -> Result<(), ClientError> {
+        self.heed(self.call(Method::POST, &["heartbeat"])?.json(&heard)).await
+    }
+
+    fn call(&self, method: Method, rest: &[&str]) -> Result<Call, ClientError> {
+        Ok(self.server.client(&self.token)?.call(method, &[&["runner", "jobs", &self.job_id], rest].concat()))
+    }
+
+    async fn heed(&self, call: Call) -> Result<(), ClientError> {
+        self.orders.hear(call.fetch().await?);
+        Ok(())
+    }
+}
+
+/// The pauses between the attempts at one call.
+#[derive(Debug, Default)]
+pub struct Backoff {
+    failures: u32,
+    /// How often the server was there, and failed.
+    pub faults: usize,
+}
+
+impl Backoff {
+    pub async fn pause(&mut self, error: &ClientError) {
+        if self.failures == 0 {
+            tracing::warn!(%error, "a call to the server failed, and will be repeated");
+        }
+        self.faults += usize::from(matches!(error, ClientError::Refused { status: 500 | 507, .. }));
+        let pause = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(self.failures)).min(LONGEST_PAUSE);
+        self.failures = self.failures.saturating_add(1);
+        tokio::time::sleep(pause).await;
+    }
+}

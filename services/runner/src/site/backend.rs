@@ -1,0 +1,116 @@
+//! Makes the relay the engine's backend, whatever the repository declares.
+
+use std::fs;
+
+use interlock_config::Engine;
+use interlock_protocol::runner::Job;
+use serde_json::Value;
+
+use super::{Root, encryption};
+use crate::disk;
+use crate::halt::Halt;
+
+/// The address and password come from the environment, which keeps them out of the plan and of `.terraform`.
+const OVERRIDE: &str = "terraform {\n  backend \"http\" {}\n}\n";
+const OVERRIDE_ENDING: &str = "_interlock_override.tf";
+const USUAL_STEM: &str = "zz";
+const MAX_FILE_NAME_BYTES: usize = 255;
+
+/// Writes the override file, and gives its path from the top of the repository.
+pub fn force(root: &Root, job: &Job) -> Result<String, Halt> {
+    refuse_local_state(root, job)?;
+    if job.engine == Engine::Tofu {
+        refuse_encrypted_state(root)?;
+    }
+    let last = last_override(root, job.engine).map_err(Halt::io("read the configuration"))?;
+    let name = override_name(last.as_deref());
+    if name.len() > MAX_FILE_NAME_BYTES {
+        return Err(displaced_by(&root.name_in_repository(&last.unwrap_or_default())));
+    }
+    disk::write_new(&root.path.join(&name), OVERRIDE).map_err(Halt::io("write the backend's override file"))?;
+    Ok(root.name_in_repository(&name))
+}
+
+/// Checks that `init` chose our backend, and that nothing but the environment configures it.
+pub fn verify(root: &Root) -> Result<(), Halt> {
+    let record = fs::read(root.data_directory().join("terraform.tfstate")).unwrap_or_default();
+    if is_ours(&record) {
+        return Ok(());
+    }
+    let suspect = root.files.iter().map(|(name, _)| name).filter(|name| may_be_override(name)).max();
+    Err(displaced_by(&suspect.map_or("The configuration".to_owned(), |name| root.name_in_repository(name))))
+}
+
+fn is_ours(record: &[u8]) -> bool {
+    let record: Value = serde_json::from_slice(record).unwrap_or_default();
+    let backend = &record["backend"];
+    backend["type"] == "http" && backend["config"].as_object().is_some_and(|config| config.values().all(Value::is_null))
+}
+
+/// The last override file in byte order wins, so ours is named to follow the repository's.
+fn override_name(last_override: Option<&str>) -> String {
+    format!("{}{OVERRIDE_ENDING}", last_override.unwrap_or_default().max(USUAL_STEM))
+}
+
+/// Links and directories count too, since they could have the name that ours would take.
+fn last_override(root: &Root, engine: Engine) -> std::io::Result<Option<String>> {
+    let paths = disk::list(&root.path)?;
+    let names = paths.iter().filter_map(|path| path.file_name()).map(|name| name.to_string_lossy().into_owned());
+    Ok(names.filter(|name| engine.reads(name) && may_be_override(name)).max())
+}
+
+fn may_be_override(name: &str) -> bool {
+    name.contains("override.")
+}
+
+fn displaced_by(file: &str) -> Halt {
+    Halt::Failed(format!(
+        "{file} displaces the backend through which Interlock manages this workspace's state. \
+         Take the backend out of that file, or give the file a name that sorts earlier."
+    ))
+}
+
+/// `init` would want to migrate it, and ignoring it could plan all its resources anew.
+fn refuse_local_state(root: &Root, job: &Job) -> Result<(), Halt> {
+    let has_content =
+        |name: &&str| root.path.join(name).metadata().is_ok_and(|found| found.is_dir() || found.len() > 0);
+    let Some(name) = ["terraform.tfstate", "terraform.tfstate.d"].into_iter().find(has_content) else { return Ok(()) };
+    Err(Halt::Failed(format!(
+        "{} is committed, but Interlock manages this workspace's state. If it holds the real state, bring that in with \
+         `interlock state push {} FILE`. Then remove it from the repository.",
+        root.name_in_repository(name),
+        job.workspace
+    )))
+}
+
+fn refuse_encrypted_state(root: &Root) -> Result<(), Halt> {
+    let Some((name, _)) = root.files.iter().find(|(name, bytes)| encryption::encrypts_state(name, bytes)) else {
+        return Ok(());
+    };
+    Err(Halt::Failed(format!(
+        "{} has OpenTofu encrypt the state, which Interlock could then neither check nor audit. Interlock encrypts \
+         state at rest itself: remove the `state` block from `encryption`.",
+        root.name_in_repository(name)
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn f21_our_override_sorts_after_any_other() {
+        assert_eq!(override_name(None), "zz_interlock_override.tf");
+        for last in ["override.tf", "zz_interlock_override.tf", "zz_interlock_override.tofu", "é_override.tf.json"] {
+            assert!(override_name(Some(last)).as_str() > last, "{last}");
+        }
+    }
+
+    #[test]
+    fn only_an_unconfigured_http_backend_is_ours() {
+        assert!(is_ours(br#"{"backend": {"type": "http", "config": {"address": null}}}"#));
+        assert!(!is_ours(br#"{"backend": {"type": "http", "config": {"address": "https://example.com"}}}"#));
+        assert!(!is_ours(br#"{"backend": {"type": "local", "config": {"path": null}}}"#));
+        assert!(!is_ours(b""));
+    }
+}

@@ -1,0 +1,76 @@
+//! The root module in an unpacked tree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use interlock_config::{Configuration, Files, Variable};
+use interlock_protocol::runner::Job;
+
+use crate::disk;
+use crate::halt::Halt;
+use crate::providers;
+
+#[derive(Clone)]
+pub struct Root {
+    /// Absolute, free of links, and within the tree.
+    pub path: PathBuf,
+    /// The same, from the top of the tree.
+    pub relative: PathBuf,
+    /// The name and content of each configuration file that the job's engine reads here.
+    pub files: Vec<(String, Vec<u8>)>,
+    pub variables: Vec<Variable>,
+}
+
+impl Root {
+    /// Refuses a directory without configuration: with Interlock's override alone, it would plan to destroy everything.
+    pub fn read(tree: &Path, job: &Job) -> Result<Root, Halt> {
+        let path = disk::resolve_within(tree, Path::new(&job.subject.directory)).filter(|path| path.is_dir());
+        let path = path.ok_or_else(|| nothing_to_plan(job, "does not exist, or is a link out of the repository,"))?;
+        let files = read_files(tree, &path, job).map_err(Halt::io("read the configuration"))?;
+        if files.is_empty() {
+            return Err(nothing_to_plan(job, &format!("has no configuration file that {} reads", job.engine)));
+        }
+        let mut module = Files::default();
+        files.iter().for_each(|(name, bytes)| module.insert(name, bytes.clone()));
+        let variables = Configuration::read(&module, "", job.engine).variables().to_vec();
+        let relative = path.strip_prefix(tree).unwrap_or(&path).to_owned();
+        Ok(Root { path, relative, files, variables })
+    }
+
+    pub fn data_directory(&self) -> PathBuf {
+        self.path.join(".terraform")
+    }
+
+    pub fn providers_in_tree(&self) -> PathBuf {
+        self.relative.join(providers::DIRECTORY)
+    }
+
+    /// A file of this module as the repository names it.
+    pub fn name_in_repository(&self, file_name: &str) -> String {
+        self.relative.join(file_name).to_string_lossy().into_owned()
+    }
+}
+
+fn read_files(tree: &Path, directory: &Path, job: &Job) -> std::io::Result<Vec<(String, Vec<u8>)>> {
+    let mut files = Vec::new();
+    for path in disk::list(directory)? {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if job.engine.reads(&name)
+            && let Some(file) = disk::resolve_within(tree, &path).filter(|file| file.is_file())
+        {
+            files.push((name, fs::read(file)?));
+        }
+    }
+    Ok(files)
+}
+
+fn nothing_to_plan(job: &Job, problem: &str) -> Halt {
+    let directory = if job.subject.directory.is_empty() { "." } else { &job.subject.directory };
+    Halt::Failed(format!(
+        "The directory {directory:?} {problem} in commit {commit:.12}. The workspace's resources still exist. \
+         Restore the configuration, point the workspace at its new place with `interlock workspace update {workspace} \
+         --dir`, or destroy them from the last accepted commit with `interlock run start {workspace} --destroy`.",
+        commit = job.subject.commit,
+        workspace = job.workspace,
+    ))
+}
