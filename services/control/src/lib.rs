@@ -1,1 +1,145 @@
-//! The operations of the service.
+//! The operations of the service, one module per noun.
+//!
+//! An operation takes an explicit [`Actor`], loads, asks `interlock_rules`, and saves the result together with its
+//! audit event through one `Work`. Git, blobs and password hashing happen before that transaction, which then
+//! checks again whatever it relies on.
+
+mod access;
+mod actor;
+mod audit;
+mod background;
+mod error;
+mod jobs;
+mod repos;
+mod requests;
+mod runs;
+mod state;
+mod work;
+mod workspaces;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use access::{Channel, FirstStart, SESSION_HOURS};
+pub use actor::{Actor, Caller};
+pub use error::{Error, Result};
+use interlock_config::Engine;
+pub use interlock_connectors::git::init as init_git;
+pub use interlock_store::write_private_file;
+use interlock_store::{Signal, Store};
+pub use jobs::{JobPass, RunnerPass};
+pub use state::MAX_STATE_BYTES;
+use tokio::sync::watch;
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub data: PathBuf,
+    pub master_key_file: Option<PathBuf>,
+    /// Where people and forges reach the server, without a trailing slash.
+    pub public_url: String,
+    pub allow_local: bool,
+    /// For workspaces that name none.
+    pub default_engine: Engine,
+    pub poll_interval: Duration,
+    pub lease_timeout: Duration,
+    pub plan_ttl: Duration,
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Control {
+    store: Arc<Store>,
+    settings: Arc<Settings>,
+    signer: Arc<access::Signer>,
+    passwords: Arc<access::Passwords>,
+    fetches: Arc<repos::FetchLocks>,
+    listening: Arc<background::Listening>,
+    stage: Arc<watch::Sender<Stage>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Serving,
+    /// No job starts, while those that run are still served.
+    Draining,
+    /// Waiting calls return at once.
+    Stopping,
+}
+
+const DEFAULT_PAGE: u64 = 100;
+const MAX_PAGE: u64 = 1000;
+const MAX_WAIT_SECONDS: u64 = 60;
+
+impl Control {
+    pub async fn open(settings: Settings) -> Result<Control> {
+        let store = Store::open(&settings.data, settings.master_key_file.as_deref()).await?;
+        Ok(Control {
+            signer: Arc::new(access::Signer::new(&store)?),
+            store: Arc::new(store),
+            settings: Arc::new(settings),
+            passwords: Arc::default(),
+            fetches: Arc::default(),
+            listening: Arc::default(),
+            stage: Arc::new(watch::Sender::new(Stage::Serving)),
+        })
+    }
+
+    pub fn public_url(&self) -> &str {
+        &self.settings.public_url
+    }
+
+    pub async fn is_ready(&self) -> bool {
+        self.is_before(Stage::Draining) && self.store.ping().await.is_ok()
+    }
+
+    /// Hands out no more jobs.
+    pub fn drain(&self) {
+        self.stage.send_replace(Stage::Draining);
+        self.store.signal(Signal::Queue);
+    }
+
+    /// Ends every waiting call, so that the HTTP server can stop.
+    pub fn stop(&self) {
+        self.stage.send_replace(Stage::Stopping);
+    }
+
+    fn is_before(&self, stage: Stage) -> bool {
+        *self.stage.borrow() < stage
+    }
+
+    /// Looks until `is_enough` or the time is up, looking again after each of `signals`. Returns the last look.
+    async fn watch<T>(
+        &self,
+        signals: &[Signal],
+        wait: Duration,
+        look: impl AsyncFn() -> Result<T>,
+        mut is_enough: impl FnMut(&T) -> bool,
+    ) -> Result<T> {
+        /// Covers a signal that was lost, and work that failed and is worth another try.
+        const LOOK_AGAIN: Duration = Duration::from_secs(2);
+        let deadline = tokio::time::Instant::now() + wait.min(Duration::from_secs(MAX_WAIT_SECONDS));
+        let (mut subscription, mut stage) = (self.store.subscribe(), self.stage.subscribe());
+        loop {
+            let seen = look().await?;
+            let now = tokio::time::Instant::now();
+            if is_enough(&seen) || now >= deadline || !self.is_before(Stage::Stopping) {
+                return Ok(seen);
+            }
+            tokio::select! {
+                () = subscription.any_of(signals) => {}
+                _ = stage.changed() => {}
+                () = tokio::time::sleep_until(deadline.min(now + LOOK_AGAIN)) => {}
+            }
+        }
+    }
+}
+
+fn page_size(asked: Option<u64>) -> u64 {
+    asked.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
+}
+
+/// Runs git, hashing or parsing away from the threads that serve requests.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}

@@ -1,0 +1,144 @@
+//! Who acts. Records named from outside are loaded here, so that scope and permission cannot be forgotten.
+
+use std::collections::BTreeSet;
+
+use interlock_rules::access::{Permission, Role, Standing};
+use interlock_rules::requests::Requester;
+use interlock_store::{Db, Member, Org, Run, RunId, Token, TokenKind, Workspace, WorkspaceId};
+
+use crate::{Control, Error, Result};
+
+/// The holder of a valid token.
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub(crate) token: Token,
+    name: String,
+}
+
+/// A caller inside one organization.
+#[derive(Debug, Clone)]
+pub struct Actor {
+    pub(crate) org: Org,
+    caller: Caller,
+    /// The person, or the maker of the service token.
+    member: Member,
+}
+
+impl Caller {
+    pub(crate) fn new(token: Token) -> Caller {
+        let name = match *token.kind {
+            TokenKind::Service => format!("token:{}", token.name),
+            TokenKind::Personal | TokenKind::Browser => token.person.clone(),
+        };
+        Caller { token, name }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_person(&self) -> bool {
+        *self.token.kind != TokenKind::Service
+    }
+
+    pub(crate) fn person(&self) -> Result<&str> {
+        if !self.is_person() {
+            return Err(Error::Forbidden("A service token has no account. Use a person's token.".to_owned()));
+        }
+        Ok(&self.token.person)
+    }
+
+    pub(crate) fn inside(&self, org: Org, member: Member) -> Option<Actor> {
+        let token_fits = self.token.org_id.as_ref().is_none_or(|id| *id == org.id);
+        (token_fits && member.joined).then(|| Actor { org, caller: self.clone(), member })
+    }
+}
+
+impl Control {
+    pub async fn enter(&self, caller: &Caller, org: &str) -> Result<Actor> {
+        let db = self.store.read();
+        let unknown = || Error::no_such("organization", org, "org list");
+        let org = db.org_named(org).await?.ok_or_else(unknown)?;
+        let member = db.member(&org.id, &caller.token.person).await?.ok_or_else(unknown)?;
+        caller.inside(org, member).ok_or_else(unknown)
+    }
+}
+
+impl Actor {
+    pub fn org(&self) -> &str {
+        &self.org.name
+    }
+
+    pub fn name(&self) -> &str {
+        self.caller.name()
+    }
+
+    /// The person who answers for this actor under the second-person rule.
+    pub(crate) fn responsible(&self) -> &str {
+        &self.member.name
+    }
+
+    pub(crate) fn requester(&self) -> Requester<'_> {
+        Requester { responsible: self.responsible(), is_person: self.caller.is_person() }
+    }
+
+    /// In one workspace, or with `None` in the whole organization. A service token never outranks its maker.
+    pub(crate) fn standing(&self, workspace: Option<&WorkspaceId>) -> Standing {
+        let (role, is_person) = (self.member.role_in(workspace), self.caller.is_person());
+        Standing {
+            role: self.caller.token.role.map_or(role, |own| role.min(Some(*own))),
+            is_person,
+            reads_raw_state: is_person && self.member.reads_raw_state,
+        }
+    }
+
+    /// The highest standing in any part of the organization.
+    pub(crate) fn best_standing(&self) -> Standing {
+        let in_workspaces = self.member.workspace_roles.keys().map(|id| self.standing(Some(id)));
+        in_workspaces.max_by_key(|standing| standing.role).unwrap_or_else(|| self.standing(None))
+    }
+
+    /// Requires a permission in the whole organization.
+    pub(crate) fn require(&self, permission: Permission) -> Result<()> {
+        Ok(self.standing(None).check(permission)?)
+    }
+
+    pub(crate) fn sees(&self, workspace: &WorkspaceId) -> bool {
+        self.standing(Some(workspace)).allows(Permission::Read)
+    }
+
+    /// The only workspaces that the actor sees, or `None` for all.
+    pub(crate) fn confined_to(&self) -> Option<Vec<WorkspaceId>> {
+        self.member.role.is_none().then(|| self.member.workspace_roles.keys().cloned().collect())
+    }
+
+    pub(crate) async fn workspace(&self, db: &Db<'_>, name: &str, permission: Permission) -> Result<Workspace> {
+        let workspace = db.workspace_named(&self.org.id, name).await?.filter(|workspace| self.sees(&workspace.id));
+        let workspace = workspace.ok_or_else(|| Error::no_such("workspace", name, "workspace list"))?;
+        self.standing(Some(&workspace.id)).check(permission)?;
+        Ok(workspace)
+    }
+
+    pub(crate) async fn run(&self, db: &Db<'_>, id: &str, permission: Permission) -> Result<(Workspace, Run)> {
+        let run = db.find(&RunId::given(id)).await?;
+        let run = run.filter(|run| run.org_id == self.org.id && self.sees(&run.workspace_id));
+        let run = run.ok_or_else(|| Error::no_such("run", id, "run list WORKSPACE"))?;
+        self.standing(Some(&run.workspace_id)).check(permission)?;
+        Ok((db.get(&run.workspace_id).await?, run))
+    }
+}
+
+/// Those who are able to approve in a workspace, or with `None` in every workspace.
+pub(crate) fn approvers(members: &[Member], workspace: Option<&WorkspaceId>) -> BTreeSet<String> {
+    joined_names(members, |member| member.role_in(workspace).is_some_and(Role::approves))
+}
+
+pub(crate) fn approvers_anywhere(members: &[Member]) -> BTreeSet<String> {
+    joined_names(members, |member| {
+        member.role.iter().map(|role| &role.0).chain(member.workspace_roles.values()).any(|role| role.approves())
+    })
+}
+
+fn joined_names(members: &[Member], keep: impl Fn(&Member) -> bool) -> BTreeSet<String> {
+    members.iter().filter(|member| member.joined && keep(member)).map(|member| member.name.clone()).collect()
+}

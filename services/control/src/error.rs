@@ -1,0 +1,129 @@
+//! How an operation is refused or fails. Each message is safe to show, and names cause and next step.
+
+use interlock_connectors::git::GitError;
+use interlock_review::state::StateError;
+use interlock_rules::access::Denial;
+use interlock_rules::names::FormError;
+use interlock_rules::run::TransitionError;
+use interlock_rules::signing::Refusal;
+use interlock_rules::variables::VariableError;
+use interlock_store::StoreError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Unauthenticated(String),
+    #[error("{0}")]
+    Forbidden(String),
+    /// Also for what the actor may not know to exist.
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    TooLarge(String),
+    #[error("{0}")]
+    Repository(String),
+    #[error("{}", StoreError::DiskFull)]
+    DiskFull,
+    /// The cause is for the server's log: see [`Error::cause`].
+    #[error("Interlock met a fault of its own, and changed nothing. Try again; the server's log has the cause.")]
+    Internal(String),
+}
+
+impl Error {
+    pub fn status(&self) -> u16 {
+        self.class().0
+    }
+
+    pub fn code(&self) -> &'static str {
+        self.class().1
+    }
+
+    /// The message for the server's operator.
+    pub fn cause(&self) -> String {
+        match self {
+            Error::Internal(cause) => cause.clone(),
+            other => other.to_string(),
+        }
+    }
+
+    pub(crate) fn internal(cause: impl std::fmt::Display) -> Error {
+        Error::Internal(cause.to_string())
+    }
+
+    /// `list` is the command that shows what does exist.
+    pub(crate) fn no_such(noun: &str, name: &str, list: &str) -> Error {
+        Error::NotFound(format!(
+            "There is no {noun} {name:?} that you can see. `interlock {list}` shows those there are."
+        ))
+    }
+
+    pub(crate) fn name_taken(noun: &str, name: &str) -> Error {
+        Error::Conflict(format!("The {noun} {name} exists already. Choose another name."))
+    }
+
+    fn class(&self) -> (u16, &'static str) {
+        match self {
+            Error::Invalid(_) => (400, "invalid"),
+            Error::Unauthenticated(_) => (401, "unauthenticated"),
+            Error::Forbidden(_) => (403, "forbidden"),
+            Error::NotFound(_) => (404, "not_found"),
+            Error::Conflict(_) => (409, "conflict"),
+            Error::TooLarge(_) => (413, "too_large"),
+            Error::Repository(_) => (422, "repository"),
+            Error::DiskFull => (507, "disk_full"),
+            Error::Internal(_) => (500, "internal"),
+        }
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Error {
+        match error {
+            StoreError::DiskFull => Error::DiskFull,
+            StoreError::MissingBlob(_) | StoreError::Damaged(_) => Error::Conflict(format!(
+                "Interlock cannot use its own record: {error}. Have the server's operator check the data directory."
+            )),
+            other => Error::internal(other),
+        }
+    }
+}
+
+impl From<GitError> for Error {
+    fn from(error: GitError) -> Error {
+        if error.is_disk_full() { Error::DiskFull } else { Error::Repository(error.to_string()) }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Error {
+        match refusal {
+            Refusal::NotAnApprover | Refusal::MadeTheChange { .. } => Error::Forbidden(refusal.to_string()),
+            Refusal::AddressNotTyped(_) | Refusal::NoReason(_) => Error::Invalid(refusal.to_string()),
+        }
+    }
+}
+
+macro_rules! from_message {
+    ($($source:ty => $variant:ident,)+) => {$(
+        impl From<$source> for Error {
+            fn from(error: $source) -> Error {
+                Error::$variant(error.to_string())
+            }
+        }
+    )+};
+}
+
+from_message! {
+    Denial => Forbidden,
+    FormError => Invalid,
+    StateError => Invalid,
+    VariableError => Invalid,
+    TransitionError => Conflict,
+    serde_json::Error => Internal,
+}

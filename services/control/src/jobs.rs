@@ -1,0 +1,111 @@
+//! The server's side of the runner protocol.
+
+mod abandon;
+mod claim;
+mod files;
+mod outcome;
+mod planned;
+mod progress;
+mod report;
+
+use interlock_protocol::artifact::Subject;
+use interlock_protocol::runner::{Instruction, Orders};
+use interlock_rules::run::RunStatus;
+use interlock_rules::variables::Phase;
+use interlock_store::{Db, Job, JobId, JobStatus, OrgId, Run, Workspace};
+
+use crate::access::Audience;
+use crate::work::Work;
+use crate::{Control, Error, Result};
+
+/// Proof that the caller is a runner, which may claim jobs and nothing else.
+pub struct RunnerPass(());
+
+/// Proof that the caller holds one job.
+pub struct JobPass {
+    job: JobId,
+    org: OrgId,
+}
+
+/// A job with the records that it belongs to.
+pub(crate) struct Assignment {
+    pub job: Job,
+    pub run: Run,
+    pub workspace: Workspace,
+}
+
+impl Control {
+    /// The built-in runner's token. It ends with this process.
+    pub fn runner_token(&self) -> Result<String> {
+        self.signer.sign(Audience::Runner, &self.signer.boot_id, None)
+    }
+
+    pub fn authenticate_runner(&self, token: &str) -> Result<RunnerPass> {
+        match self.signer.subject(token, Audience::Runner) {
+            Some(subject) if subject == self.signer.boot_id => Ok(RunnerPass(())),
+            _ => Err(Error::Unauthenticated("This is not the token of one of this server's runners.".to_owned())),
+        }
+    }
+
+    pub async fn authenticate_job(&self, token: &str, job: &str) -> Result<JobPass> {
+        let job = match self.signer.subject(token, Audience::Job).filter(|subject| subject == job) {
+            Some(id) => self.store.read().find(&JobId::given(&id)).await?,
+            None => None,
+        };
+        let job = job.ok_or_else(|| Error::Unauthenticated("This is not the token of that job.".to_owned()))?;
+        Ok(JobPass { job: job.id, org: job.org_id })
+    }
+
+    async fn job_work(&self, pass: &JobPass) -> Result<(Work<'_>, Assignment)> {
+        let work = self.system_work(&pass.org, "runner").await?;
+        let assignment = Assignment::load(&work, &pass.job).await?;
+        Ok((work, assignment))
+    }
+
+    async fn orders(&self, pass: &JobPass) -> Result<Orders> {
+        let db = self.store.read();
+        Assignment::load(&db, &pass.job).await?.orders(&db).await
+    }
+}
+
+impl Assignment {
+    pub async fn load(db: &Db<'_>, job: &JobId) -> Result<Assignment> {
+        let job = db.get(job).await?;
+        Ok(Assignment { run: db.get(&job.run_id).await?, workspace: db.get(&job.workspace_id).await?, job })
+    }
+
+    /// Whether this job's plan is still wanted.
+    fn is_planning(&self) -> bool {
+        *self.job.phase == Phase::Plan
+            && *self.job.status == JobStatus::Active
+            && *self.run.status == RunStatus::Planning
+    }
+
+    async fn holds_lease(&self, db: &Db<'_>) -> Result<bool> {
+        Ok(db.lease(&self.workspace.id).await?.is_some_and(|lease| lease.job_id == self.job.id))
+    }
+
+    async fn is_wanted(&self, db: &Db<'_>) -> Result<bool> {
+        Ok(self.is_planning() || self.holds_lease(db).await?)
+    }
+
+    async fn orders(&self, db: &Db<'_>) -> Result<Orders> {
+        let at_least = if self.is_wanted(db).await? { Instruction::Continue } else { Instruction::Interrupt };
+        Ok(Orders { instruction: at_least.max(*self.job.instruction) })
+    }
+
+    fn subject(&self) -> Result<Subject> {
+        let inputs = self.run.inputs.clone().ok_or_else(no_longer_wanted)?;
+        Ok(Subject {
+            workspace_id: self.workspace.id.to_string(),
+            run: self.run.id.to_string(),
+            commit: self.run.commit_id.clone(),
+            directory: self.run.directory.clone(),
+            inputs: inputs.0,
+        })
+    }
+}
+
+fn no_longer_wanted() -> Error {
+    Error::Conflict("This job is no longer wanted: its run has ended or gone to another runner.".to_owned())
+}

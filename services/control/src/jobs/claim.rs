@@ -1,0 +1,189 @@
+//! Handing out work. Runs that are approved or queued are the queue, and applies go first.
+
+use std::time::Duration;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use interlock_protocol::runner::{self, Claim, Instruction, Task};
+use interlock_rules::run::{RunEvent, RunStatus};
+use interlock_rules::variables::Phase;
+use interlock_store::{Job, JobId, JobStatus, Json, Lease, Repo, Run, Signal, Word, Workspace};
+use serde_json::json;
+
+use super::{Assignment, RunnerPass};
+use crate::access::Audience;
+use crate::runs::{AUTO_APPLY, Signing, current_inputs, staleness};
+use crate::work::{Event, Work};
+use crate::workspaces::Obstacles;
+use crate::{Control, Error, Result, Stage};
+
+/// How long a fetch vouches for the branch before an apply.
+const FETCH_VOUCHES_FOR: TimeDelta = TimeDelta::seconds(10);
+const ENGINE_PASSWORD_LIFETIME: TimeDelta = TimeDelta::hours(1);
+
+impl Control {
+    pub async fn job_claim(&self, _: &RunnerPass, claim: Claim) -> Result<Option<runner::Job>> {
+        if claim.protocol_version != runner::VERSION {
+            return Err(Error::Conflict(format!(
+                "The runner speaks protocol {} and the server {}. Run the same version of Interlock on both.",
+                claim.protocol_version,
+                runner::VERSION
+            )));
+        }
+        let look = async || self.next_job(&claim.runner).await;
+        let is_over = |job: &Option<runner::Job>| job.is_some() || !self.is_before(Stage::Draining);
+        self.watch(&[Signal::Queue], Duration::from_secs(claim.wait_seconds), look, is_over).await
+    }
+
+    async fn next_job(&self, runner: &str) -> Result<Option<runner::Job>> {
+        for status in [RunStatus::Approved, RunStatus::Queued] {
+            for run in self.store.read().runs_in_status(status).await? {
+                match self.try_to_start(&run, runner).await {
+                    Ok(None) => {}
+                    Ok(job) => return Ok(job),
+                    // One run's fault must not hold up the others.
+                    Err(error) => tracing::error!(run = %run.id, error = error.cause(), "cannot start a job"),
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    async fn try_to_start(&self, seen: &Run, runner: &str) -> Result<Option<runner::Job>> {
+        let db = self.store.read();
+        if !self.is_before(Stage::Draining)
+            || !Obstacles::load(&db, &db.get(&seen.workspace_id).await?).await?.allow_work()
+        {
+            return Ok(None);
+        }
+        if let Some(approved_at) = seen.approved_at
+            && !vouches(&db.get(&seen.repo_id).await?, approved_at)
+        {
+            self.sync_for_apply(&seen.repo_id, move |repo| vouches(repo, approved_at));
+            return Ok(None);
+        }
+
+        let mut work = self.system_work(&seen.org_id, "dispatch").await?;
+        let (run, workspace) = (work.get(&seen.id).await?, work.get(&seen.workspace_id).await?);
+        if run.status != seen.status || !Obstacles::load(&work, &workspace).await?.allow_work() {
+            return Ok(None);
+        }
+        let assignment = match *run.status {
+            RunStatus::Approved => work.start_apply(workspace, run, runner).await?,
+            _ => Some(work.start_plan(workspace, run, runner).await?),
+        };
+        let job = match &assignment {
+            Some(assignment) => Some(work.brief(assignment).await?),
+            None => None,
+        };
+        work.commit().await?;
+        Ok(job)
+    }
+}
+
+/// Whether the last fetch began after the approval and ended just now.
+fn vouches(repo: &Repo, approved_at: DateTime<Utc>) -> bool {
+    repo.fetch_started_at >= Some(approved_at) && repo.fetched_at.is_some_and(|at| Utc::now() - at < FETCH_VOUCHES_FOR)
+}
+
+impl Work<'_> {
+    async fn start_plan(&mut self, workspace: Workspace, mut run: Run, runner: &str) -> Result<Assignment> {
+        run.inputs = Some(Json(current_inputs(self, &workspace).await?));
+        self.advance(&workspace, &mut run, RunEvent::StartPlan).await?;
+        Ok(Assignment { job: self.new_job(&run, Phase::Plan, runner).await?, run, workspace })
+    }
+
+    /// The one gate before every apply. It checks everything again, takes the lease and uses up the artifact.
+    async fn start_apply(
+        &mut self,
+        mut workspace: Workspace,
+        mut run: Run,
+        runner: &str,
+    ) -> Result<Option<Assignment>> {
+        if let Some(why) = self.objection(&workspace, &run).await? {
+            self.end(&workspace, &mut run, RunEvent::GoStale, Some(why)).await?;
+            return Ok(None);
+        }
+        let job = self.new_job(&run, Phase::Apply, runner).await?;
+        workspace.fence += 1;
+        workspace.last_apply_run = Some(run.id.clone());
+        self.update(&workspace).await?;
+        let lease = Lease {
+            workspace_id: workspace.id.clone(),
+            run_id: run.id.clone(),
+            job_id: job.id.clone(),
+            fence: workspace.fence,
+        };
+        self.insert(&lease).await?;
+        self.advance(&workspace, &mut run, RunEvent::StartApply).await?;
+        let details = json!({"digest": run.digest, "commit": run.commit_id, "runner": runner, "fence": lease.fence});
+        self.record(Event::new("run.apply_started", details).of_run(&workspace, &run)).await?;
+        Ok(Some(Assignment { job, run, workspace }))
+    }
+
+    async fn objection(&self, workspace: &Workspace, run: &Run) -> Result<Option<String>> {
+        if let Some(stale) = staleness(self.control, self, workspace, run, self.now).await? {
+            return Ok(Some(stale));
+        }
+        let signing = Signing::of_planned(self, workspace, run).await?;
+        let approver_stands = match run.approved_by.as_deref() {
+            Some(AUTO_APPLY) => workspace.auto_apply,
+            Some(person) => signing.panel.approvers.contains(person),
+            None => false,
+        };
+        let objection = if workspace.head.as_ref() != Some(&run.head) {
+            "The branch moved after this plan."
+        } else if workspace.last_apply_run != signing.plan.follows {
+            "Another apply started after this plan."
+        } else if !signing.pending().is_empty() {
+            "A signature no longer counts: its signer lost the role, or turned out to have a part in the change."
+        } else if !approver_stands {
+            "Whoever approved this run is no longer an approver."
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(format!("{objection} Plan again with `interlock run plan-again {}`.", run.id)))
+    }
+
+    async fn new_job(&mut self, run: &Run, phase: Phase, runner: &str) -> Result<Job> {
+        let job = Job {
+            id: JobId::generate(),
+            org_id: run.org_id.clone(),
+            workspace_id: run.workspace_id.clone(),
+            run_id: run.id.clone(),
+            phase: Word(phase),
+            runner: runner.to_owned(),
+            status: Word(JobStatus::Active),
+            instruction: Word(Instruction::Continue),
+            begun: false,
+            artifact: None,
+            last_heartbeat: self.now,
+            created_at: self.now,
+        };
+        self.insert(&job).await?;
+        Ok(job)
+    }
+
+    /// What the runner is told.
+    async fn brief(&self, assignment: &Assignment) -> Result<runner::Job> {
+        let Assignment { job, run, workspace } = assignment;
+        let signer = &self.control.signer;
+        Ok(runner::Job {
+            id: job.id.to_string(),
+            token: signer.sign(Audience::Job, job.id.as_str(), None)?,
+            task: match &run.digest {
+                Some(digest) => Task::Apply { digest: digest.clone() },
+                None => Task::Plan { kind: *run.kind, options: run.options.0.clone() },
+            },
+            subject: assignment.subject()?,
+            workspace: workspace.name.clone(),
+            engine: *run.engine,
+            state_digest: self.get(&workspace.state_id).await?.digest,
+            variables: self.control.job_variables(self, workspace, *job.phase).await?,
+            engine_password: signer.sign(
+                Audience::Engine,
+                job.id.as_str(),
+                Some(self.now + ENGINE_PASSWORD_LIFETIME),
+            )?,
+        })
+    }
+}

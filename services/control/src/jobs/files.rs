@@ -1,0 +1,110 @@
+//! What a job downloads and uploads: source, state and artifact.
+
+use interlock_protocol::api::StateSource;
+use interlock_protocol::runner::{Orders, StateWrite};
+use interlock_rules::state::check_write;
+use interlock_rules::variables::Phase;
+use interlock_store::{BlobKind, Job, State, StateId, StateStanding, StoreError, Word};
+use serde_json::json;
+
+use super::{Assignment, JobPass, no_longer_wanted};
+use crate::state::StoredState;
+use crate::work::Event;
+use crate::{Control, Error, Result};
+
+impl Control {
+    pub async fn job_source(&self, pass: &JobPass) -> Result<Vec<u8>> {
+        let run = self.wanted(pass).await?.run;
+        self.with_mirror(&run.repo_id, move |mirror| Ok(mirror.archive(&run.commit_id)?)).await
+    }
+
+    /// The version that the plan is made from, whatever is current now.
+    pub async fn job_state(&self, pass: &JobPass) -> Result<Vec<u8>> {
+        let version = StateId::given(&self.wanted(pass).await?.subject()?.inputs.state_version);
+        let digest = self.store.read().get(&version).await?.digest;
+        Ok(self.store.vault(&pass.org).await?.get(BlobKind::State, &digest).await?)
+    }
+
+    pub async fn job_artifact(&self, pass: &JobPass) -> Result<Vec<u8>> {
+        let run = self.wanted(pass).await?.run;
+        let digest = run.digest.ok_or_else(no_longer_wanted)?;
+        self.store.vault(&pass.org).await?.get(BlobKind::Artifact, &digest).await.map_err(|error| match error {
+            StoreError::MissingBlob(_) | StoreError::Damaged(_) => Error::Conflict(format!(
+                "What was signed cannot be applied: {error}. Plan again with `interlock run plan-again {}`, and have the server's operator check the data directory.",
+                run.id
+            )),
+            other => other.into(),
+        })
+    }
+
+    pub async fn job_put_artifact(
+        &self,
+        pass: &JobPass,
+        artifact: impl AsRef<[u8]> + Send + 'static,
+    ) -> Result<Orders> {
+        if Assignment::load(&self.store.read(), &pass.job).await?.is_planning() {
+            let digest = self.store.vault(&pass.org).await?.put(BlobKind::Artifact, artifact).await?;
+            let (mut work, assignment) = self.job_work(pass).await?;
+            work.update(&Job { artifact: Some(digest), ..assignment.job }).await?;
+            work.commit().await?;
+        }
+        self.orders(pass).await
+    }
+
+    /// Keeps every state that an apply sends. It becomes current only under the lease.
+    pub async fn job_put_state(
+        &self,
+        pass: &JobPass,
+        sequence: u32,
+        write: StateWrite,
+        bytes: impl AsRef<[u8]> + Send + 'static,
+    ) -> Result<Orders> {
+        let job = self.store.read().get(&pass.job).await?;
+        if *job.phase != Phase::Apply || !job.begun {
+            return Err(Error::Forbidden("Only an apply that has begun writes state.".to_owned()));
+        }
+        let stored = StoredState::keep(&self.store.vault(&pass.org).await?, bytes).await?;
+
+        let (mut work, assignment) = self.job_work(pass).await?;
+        let earlier = work.states_of_job(&pass.job).await?;
+        if let Some(same_place) = earlier.iter().find(|state| state.sequence == Some(sequence.into())) {
+            if same_place.digest != stored.digest {
+                return Err(Error::Conflict(format!("This job already sent another state as number {sequence}.")));
+            }
+            return assignment.orders(&work).await;
+        }
+        let current = work.get(&assignment.workspace.state_id).await?;
+        let verdict =
+            check_write(assignment.holds_lease(&work).await?, write.unsaved, current.position(), stored.position());
+        let Assignment { job, run, mut workspace } = assignment;
+        let state = State {
+            standing: Word(if verdict.is_ok() { StateStanding::Version } else { StateStanding::Candidate }),
+            run_id: Some(run.id.clone()),
+            job_id: Some(job.id),
+            sequence: Some(sequence.into()),
+            set_aside: verdict.err().map(|why| why.to_string()),
+            holds_workspace: verdict.is_err_and(|why| why.holds_workspace()),
+            ..work.next_state(&workspace, stored, StateSource::Apply).await?
+        };
+        work.insert(&state).await?;
+        if verdict.is_ok() {
+            workspace.state_id = state.id.clone();
+            work.update(&workspace).await?;
+        }
+        let kind = if verdict.is_ok() { "state.written" } else { "state.candidate_kept" };
+        let details = json!({
+            "version": state.id, "serial": state.serial, "lineage": state.lineage, "digest": state.digest,
+            "because": state.set_aside,
+        });
+        work.record(Event::new(kind, details).of_run(&workspace, &run)).await?;
+        work.commit().await?;
+        self.orders(pass).await
+    }
+
+    /// A job reads nothing once it is no longer wanted.
+    async fn wanted(&self, pass: &JobPass) -> Result<Assignment> {
+        let db = self.store.read();
+        let assignment = Assignment::load(&db, &pass.job).await?;
+        if assignment.is_wanted(&db).await? { Ok(assignment) } else { Err(no_longer_wanted()) }
+    }
+}

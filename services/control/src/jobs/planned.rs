@@ -1,0 +1,222 @@
+//! From a sealed artifact to a stored review, and what becomes of the run then.
+
+use std::collections::BTreeSet;
+
+use interlock_config::{Configuration, Files};
+use interlock_connectors::git::{self, Mirror};
+use interlock_protocol::api::{Commit, StateSource};
+use interlock_protocol::artifact;
+use interlock_review::{History, Inputs, Review, Reviewed, Verdict};
+use interlock_rules::names::fold_email;
+use interlock_rules::run::{AutoApply, RunEvent, RunStatus};
+use interlock_store::{BlobKind, Changes, Db, Json, Plan, Run, RunId, StateStanding, Word, Workspace};
+use serde_json::json;
+
+use super::Assignment;
+use crate::runs::AUTO_APPLY;
+use crate::work::{Event, Work};
+use crate::{Control, Error, Result, blocking};
+
+/// The commits whose pushers are looked up. Authors count however long the history is.
+const COMMITS_KEPT: usize = 1000;
+
+pub(super) struct ReviewedPlan {
+    digest: String,
+    plan: Plan,
+    review: Review,
+    guarded: BTreeSet<String>,
+}
+
+impl Control {
+    /// The review is made from the artifact alone, so the digest covers everything that people read.
+    pub(super) async fn review_plan(
+        &self,
+        assignment: &Assignment,
+        digest: &str,
+        engine_error: Option<String>,
+    ) -> Result<ReviewedPlan> {
+        let Assignment { job, run, workspace } = assignment;
+        let refuse = |why: &dyn std::fmt::Display| {
+            Error::Invalid(format!(
+                "The plan cannot be reviewed: {why}. Plan again; if this stays, check the engine's version."
+            ))
+        };
+        if job.artifact.as_deref() != Some(digest) {
+            return Err(refuse(&"the uploaded artifact is not the one that the runner reported"));
+        }
+        let (db, vault) = (self.store.read(), self.store.vault(&run.org_id).await?);
+        let sealed = vault.get(BlobKind::Artifact, digest).await?;
+        let contents = blocking(move || artifact::inspect(&sealed).map_err(|error| refuse(&error))).await?;
+        if contents.manifest.subject != assignment.subject()? || contents.manifest.engine != *run.engine {
+            return Err(refuse(&"the artifact's manifest is not this run's"));
+        }
+
+        let accepted = optional_run(&db, workspace.accepted_run.as_ref()).await?;
+        let last_apply = optional_run(&db, workspace.last_apply_run.as_ref()).await?;
+        let (changes, history_rewritten) = self.trace_history(run, accepted.as_ref(), last_apply.as_ref()).await?;
+        let history = History {
+            first_run: accepted.is_none() && last_apply.is_none(),
+            targeted: !run.options.target.is_empty(),
+            engine_error,
+            history_rewritten,
+            state_never_written: !workspace.declared_new
+                && *db.get(&workspace.state_id).await?.source == StateSource::Initial,
+        };
+        let base = self.base_configuration(&db, accepted.or(last_apply)).await?;
+        let known_secrets = self.secret_values(&db, workspace).await?;
+
+        let (directory, settings) = (run.directory.clone(), workspace.clone());
+        let engine_version = contents.manifest.engine_version.clone();
+        let (Reviewed { review, guarded }, files) = blocking(move || {
+            let plan = interlock_review::Plan::parse(&contents.plan_json).map_err(|error| refuse(&error))?;
+            let config = Configuration::read(&contents.files, &directory, contents.manifest.engine);
+            let inputs = Inputs {
+                config: Some(&config),
+                base: base.as_ref(),
+                stateful_patterns: &settings.stateful,
+                guarded_earlier: &settings.guarded,
+                known_secrets: &known_secrets,
+                history,
+            };
+            Ok((interlock_review::review(&plan, &inputs), config.files_used(&contents.files)))
+        })
+        .await?;
+
+        let plan = Plan {
+            run_id: run.id.clone(),
+            engine_version,
+            review: vault.put_json(BlobKind::Review, &review).await?,
+            configuration: vault.put_json(BlobKind::Configuration, &files).await?,
+            items: Json(review.items()),
+            changes: Json(changes),
+            follows: workspace.last_apply_run.clone(),
+            outcome: Json::default(),
+        };
+        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, guarded })
+    }
+
+    async fn base_configuration(&self, db: &Db<'_>, base: Option<Run>) -> Result<Option<Configuration>> {
+        let Some(base) = base else { return Ok(None) };
+        let plan = db.plan(&base.id).await?.ok_or_else(|| Error::internal(format!("{} has no plan", base.id)))?;
+        let files: Files =
+            self.store.vault(&base.org_id).await?.get_json(BlobKind::Configuration, &plan.configuration).await?;
+        blocking(move || Ok(Some(Configuration::read(&files, &base.directory, *base.engine)))).await
+    }
+
+    /// The changes since the accepted run, and the last apply's commit if the run's does not descend from it.
+    async fn trace_history(
+        &self,
+        run: &Run,
+        accepted: Option<&Run>,
+        last_apply: Option<&Run>,
+    ) -> Result<(Changes, Option<String>)> {
+        let base_variables_version =
+            accepted.and_then(|run| run.inputs.as_ref()).map_or(0, |inputs| inputs.variables_version);
+        let commit = run.commit_id.clone();
+        let (base, applied) = (accepted.map(|run| run.commit_id.clone()), last_apply.map(|run| run.commit_id.clone()));
+        self.with_mirror(&run.repo_id, move |mirror: &Mirror| {
+            let rewritten = match applied {
+                Some(applied) if !mirror.descends_from(&commit, &applied)? => Some(applied),
+                _ => None,
+            };
+            let mut commits = mirror.commits_since(&commit, base.as_deref())?;
+            if commits.is_empty() && base.as_ref() != Some(&commit) {
+                // The branch was moved back. Whoever pushed this commit made the change.
+                commits.push(mirror.commit(&commit)?);
+            }
+            Ok((Changes { base_variables_version, ..summarize(commits) }, rewritten))
+        })
+        .await
+    }
+}
+
+impl Work<'_> {
+    pub(super) async fn accept_plan(
+        &mut self,
+        workspace: &mut Workspace,
+        run: &mut Run,
+        reviewed: ReviewedPlan,
+    ) -> Result<()> {
+        let ReviewedPlan { digest, plan, review, guarded } = reviewed;
+        self.insert(&plan).await?;
+        workspace.guarded = Json(guarded);
+        self.update(workspace).await?;
+        run.digest = Some(digest);
+        (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
+        run.pending = Json(plan.items.iter().map(|item| item.id.clone()).collect());
+        (run.planned_at, run.expires_at) = (Some(self.now), Some(self.now + self.control.plan_ttl(workspace)));
+        self.record_review(workspace, run, &plan, &review).await?;
+
+        match review.verdict {
+            Verdict::Blocked => {
+                let blocking: Vec<&str> = review
+                    .findings
+                    .iter()
+                    .filter(|finding| finding.blocks)
+                    .map(|finding| finding.message.as_str())
+                    .collect();
+                self.end(workspace, run, RunEvent::PlanIsBlocked, Some(blocking.join("\n\n"))).await
+            }
+            Verdict::NoChanges => self.end(workspace, run, RunEvent::PlanIsEmpty, None).await,
+            verdict => {
+                self.advance(workspace, run, RunEvent::PlanHasChanges).await?;
+                if self.auto_apply(workspace, verdict).await?.approves() {
+                    self.approve(workspace, run, AUTO_APPLY).await?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    async fn record_review(&mut self, workspace: &Workspace, run: &Run, plan: &Plan, review: &Review) -> Result<()> {
+        let details = json!({
+            "digest": run.digest, "commit": run.commit_id, "verdict": review.verdict, "summary": review.summary,
+            "items": plan.items.len(), "findings": review.findings.iter().map(|finding| finding.kind).collect::<Vec<_>>(),
+        });
+        self.record(Event::new("run.planned", details).of_run(workspace, run)).await?;
+        for change in &review.overrides {
+            let details = json!({
+                "override": change.kind, "weakens": change.needs_sign_off, "file": change.file, "line": change.line,
+                "commit": run.commit_id, "author": run.author,
+            });
+            self.record(Event::new("guard.changed", details).of_run(workspace, run).about(Some(&change.address)))
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn auto_apply(&self, workspace: &Workspace, verdict: Verdict) -> Result<AutoApply> {
+        let accepted = optional_run(self, workspace.accepted_run.as_ref()).await?.map(|run| run.number);
+        let last_apply = optional_run(self, workspace.last_apply_run.as_ref()).await?;
+        Ok(AutoApply {
+            enabled: workspace.auto_apply,
+            plan_is_safe: verdict == Verdict::Safe,
+            first_plan: accepted.is_none(),
+            last_apply_unfinished: last_apply
+                .is_some_and(|run| *run.status != RunStatus::Applied && Some(run.number) > accepted),
+            undecided_candidates: !self.states(&workspace.id, StateStanding::Candidate).await?.is_empty(),
+        })
+    }
+}
+
+async fn optional_run(db: &Db<'_>, id: Option<&RunId>) -> Result<Option<Run>> {
+    match id {
+        Some(id) => Ok(Some(db.get(id).await?)),
+        None => Ok(None),
+    }
+}
+
+/// Committers and co-authors count as writers too, since an amend or a squash keeps another's name as the author.
+fn summarize(commits: Vec<git::Commit>) -> Changes {
+    let mut changes = Changes::default();
+    for commit in commits {
+        for email in [&commit.author_email, &commit.committer_email].into_iter().chain(&commit.co_author_emails) {
+            changes.writers.entry(fold_email(email)).or_insert_with(|| commit.id.clone());
+        }
+        if changes.commits.len() < COMMITS_KEPT {
+            let git::Commit { id, subject, author_name, author_email, at, .. } = commit;
+            changes.commits.push(Commit { id, subject, author_name, author: author_email, at });
+        }
+    }
+    changes
+}

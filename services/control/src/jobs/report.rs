@@ -1,0 +1,115 @@
+//! How a job's report ends or advances its run.
+
+use interlock_protocol::runner::{Orders, Report};
+use interlock_rules::run::RunEvent;
+use interlock_rules::variables::Phase;
+use interlock_store::{Job, JobStatus, Word};
+
+use super::outcome::Evidence;
+use super::{Assignment, JobPass};
+use crate::work::Work;
+use crate::workspaces::{Obstacles, last_heartbeat};
+use crate::{Control, Error, Result};
+
+impl Control {
+    pub async fn job_report(&self, pass: &JobPass, report: Report) -> Result<Orders> {
+        let seen = Assignment::load(&self.store.read(), &pass.job).await?;
+        if *seen.job.status != JobStatus::Reported {
+            match *seen.job.phase {
+                Phase::Plan => self.take_plan_report(pass, seen, report).await?,
+                Phase::Apply => self.take_apply_report(pass, seen, report).await?,
+            }
+        }
+        self.orders(pass).await
+    }
+
+    async fn take_plan_report(&self, pass: &JobPass, seen: Assignment, report: Report) -> Result<()> {
+        let reviewed = match &report {
+            Report::Planned { digest, error } if seen.is_planning() => {
+                match self.review_plan(&seen, digest, error.clone()).await {
+                    // The runner reports again after a fault that may pass.
+                    Err(error @ (Error::DiskFull | Error::Internal(_))) => return Err(error),
+                    reviewed => Some(reviewed),
+                }
+            }
+            _ => None,
+        };
+
+        let (mut work, mut assignment) = self.job_work(pass).await?;
+        work.close_job(&assignment.job, JobStatus::Reported).await?;
+        if assignment.is_planning() {
+            let Assignment { run, workspace, .. } = &mut assignment;
+            match (reviewed, report) {
+                (Some(Ok(reviewed)), _) => work.accept_plan(workspace, run, reviewed).await?,
+                (Some(Err(error)), _) => work.end(workspace, run, RunEvent::Fail, Some(error.to_string())).await?,
+                (None, Report::Failed { error }) => work.end(workspace, run, RunEvent::Fail, Some(error)).await?,
+                (None, Report::Released) => work.requeue(workspace, run).await?,
+                (None, Report::Lost { error }) => work.lose_plan(workspace, run, &error).await?,
+                (None, _) => work.lose_plan(workspace, run, "The runner stopped without a plan.").await?,
+            }
+        }
+        work.commit().await
+    }
+
+    async fn take_apply_report(&self, pass: &JobPass, seen: Assignment, report: Report) -> Result<()> {
+        let state_is_final = !matches!(report, Report::Lost { .. });
+        let evidence = self.weigh_evidence(&self.store.read(), &seen, state_is_final).await?;
+
+        let (mut work, mut assignment) = self.job_work(pass).await?;
+        if *assignment.job.status == JobStatus::Reported {
+            return Ok(());
+        }
+        work.close_job(&assignment.job, JobStatus::Reported).await?;
+        work.settle_apply(&mut assignment, report, evidence).await?;
+        work.commit().await
+    }
+}
+
+impl Work<'_> {
+    /// Records what an apply did. Only the lease's holder also decides how its run ends.
+    pub(super) async fn settle_apply(
+        &mut self,
+        assignment: &mut Assignment,
+        report: Report,
+        evidence: Evidence,
+    ) -> Result<()> {
+        self.record_outcome(assignment, evidence).await?;
+        if !assignment.holds_lease(self).await? {
+            return self.save_run(&mut assignment.run).await;
+        }
+        let Assignment { job, run, workspace } = assignment;
+        let unknown = |error: &str| format!("{error} {} Interlock never retries an apply.", last_heartbeat(job));
+        let (event, why) = match report {
+            Report::Applied if job.begun => (RunEvent::ApplySucceeded, None),
+            Report::Stopped => (
+                RunEvent::ApplyStopped,
+                Some("The apply was cancelled. What it had finished is in the state.".to_owned()),
+            ),
+            Report::Failed { error } => (RunEvent::ApplyFailed, Some(error)),
+            Report::Lost { error } if job.begun => (RunEvent::ApplyUnknown, Some(unknown(&error))),
+            _ if job.begun => (RunEvent::ApplyUnknown, Some(unknown("The runner's report does not fit an apply."))),
+            _ => {
+                let why = format!(
+                    "The runner went away before the engine started, so nothing was changed. Plan again with `interlock run plan-again {}`.",
+                    run.id
+                );
+                (RunEvent::ApplyFailed, Some(why))
+            }
+        };
+        if event == RunEvent::ApplyUnknown {
+            return self.end(workspace, run, event, why).await;
+        }
+        self.release_lease(workspace).await?;
+        match Obstacles::load(self, workspace).await?.hold(workspace) {
+            Some(hold) => {
+                let why = why.map_or(hold.clone(), |why| format!("{hold}\n\n{why}"));
+                self.end(workspace, run, RunEvent::ApplyUnknown, Some(why)).await
+            }
+            None => self.end(workspace, run, event, why).await,
+        }
+    }
+
+    pub(super) async fn close_job(&mut self, job: &Job, status: JobStatus) -> Result<()> {
+        Ok(self.update(&Job { status: Word(status), ..job.clone() }).await?)
+    }
+}

@@ -1,0 +1,143 @@
+//! Fetching a repository, and making one run for each move of a tracked branch.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use interlock_connectors::git::Mirror;
+use interlock_rules::run::RunEvent;
+use interlock_store::{Repo, RepoId, Signal, Workspace};
+use tokio::sync::OwnedMutexGuard;
+
+use super::{Source, missing_branch};
+use crate::runs::RunOrder;
+use crate::work::Work;
+use crate::{Control, Error, Result};
+
+/// How long an apply leaves a repository alone after a failed fetch.
+const RETRY_AFTER: TimeDelta = TimeDelta::seconds(5);
+
+/// Lets one fetch per repository run at a time, so that heads are recorded in the order in which they were seen.
+#[derive(Default)]
+pub(crate) struct FetchLocks(Mutex<HashMap<RepoId, Arc<tokio::sync::Mutex<()>>>>);
+
+impl FetchLocks {
+    pub async fn turn(&self, repo: &RepoId) -> OwnedMutexGuard<()> {
+        let lock = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(repo.clone()).or_default().clone();
+        lock.lock_owned().await
+    }
+}
+
+/// A workspace as it was before the fetch, and its branch's new head: `None` if the branch is gone.
+type Move = (Workspace, Option<Source>);
+
+impl Control {
+    /// Afterwards, the records show the repository as it was at some time after this call began.
+    pub(crate) async fn sync(&self, repo: &RepoId) -> Result<()> {
+        let asked_at = Some(Utc::now());
+        self.sync_unless(repo, |repo| repo.fetch_started_at >= asked_at).await
+    }
+
+    pub(crate) fn sync_soon(&self, repo: &RepoId) -> tokio::task::JoinHandle<()> {
+        let (control, repo) = (self.clone(), repo.clone());
+        tokio::spawn(async move { log_failure(&repo, control.sync(&repo).await) })
+    }
+
+    /// Fetches in the background unless `is_fresh` by the time of its turn. The queue is signalled afterwards.
+    pub(crate) fn sync_for_apply(&self, repo: &RepoId, is_fresh: impl Fn(&Repo) -> bool + Send + Sync + 'static) {
+        let (control, repo) = (self.clone(), repo.clone());
+        let skip = move |repo: &Repo| is_fresh(repo) || repo.failed_at.is_some_and(|at| Utc::now() - at < RETRY_AFTER);
+        tokio::spawn(async move { log_failure(&repo, control.sync_unless(&repo, skip).await) });
+    }
+
+    async fn sync_unless(&self, id: &RepoId, skip: impl Fn(&Repo) -> bool) -> Result<()> {
+        let turn = self.fetches.turn(id).await;
+        let started_at = Utc::now();
+        let db = self.store.read();
+        let Some(repo) = db.find(id).await?.filter(|repo| !skip(repo)) else { return Ok(()) };
+        let workspaces = db.workspaces_of_repo(id).await?;
+        let remote = self.remote(&repo).await;
+        // The turn travels with the fetch, which goes on even if this future is dropped.
+        let fetch =
+            move |mirror: &Mirror| Ok((remote.and_then(|remote| fetch_moves(mirror, &remote, workspaces)), turn));
+        let (moves, _turn) = self.with_mirror(id, fetch).await?;
+
+        let mut work = self.system_work(&repo.org_id, "git").await?;
+        let result = match moves {
+            Ok(moves) => {
+                for (seen, source) in moves {
+                    work.follow_branch(&repo, &seen, source).await?;
+                }
+                Ok(started_at)
+            }
+            Err(error) => Err(error),
+        };
+        work.note_fetch(id, result.as_ref().copied()).await?;
+        work.commit().await?;
+        result.map(drop)
+    }
+}
+
+impl Work<'_> {
+    async fn follow_branch(&mut self, repo: &Repo, seen: &Workspace, source: Option<Source>) -> Result<()> {
+        let mut workspace = self.get(&seen.id).await?;
+        if workspace.live_name.is_none() || !follows_same_source(&workspace, seen) {
+            return Ok(());
+        }
+        workspace.head = source.as_ref().map(|source| source.commit.id.clone());
+        workspace.source_error = source.is_none().then(|| missing_branch(&workspace.branch, &repo.name));
+        self.update(&workspace).await?;
+        match source {
+            Some(source) => {
+                let trigger = format!("{} moved to {:.8}", workspace.branch, source.commit.id);
+                self.queue_source(&workspace, RunOrder::tracked(trigger), source).await.map(drop)
+            }
+            None => self.end_open_run(&workspace, RunEvent::GoStale, workspace.source_error.clone()).await,
+        }
+    }
+
+    async fn note_fetch(&mut self, id: &RepoId, result: Result<DateTime<Utc>, &Error>) -> Result<()> {
+        let Some(repo) = self.find(id).await? else { return Ok(()) };
+        let now = Some(self.now);
+        let repo = match result {
+            Ok(started_at) => {
+                Repo { fetch_started_at: Some(started_at), fetched_at: now, error: None, failed_at: None, ..repo }
+            }
+            Err(error) => Repo { error: Some(error.to_string()), failed_at: now, ..repo },
+        };
+        self.signal(Signal::Queue);
+        Ok(self.update(&repo).await?)
+    }
+}
+
+fn fetch_moves(
+    mirror: &Mirror,
+    remote: &interlock_connectors::git::Remote,
+    workspaces: Vec<Workspace>,
+) -> Result<Vec<Move>> {
+    let mut branches: Vec<String> = workspaces.iter().map(|workspace| workspace.branch.clone()).collect();
+    branches.sort();
+    branches.dedup();
+    let heads = mirror.fetch(remote, &branches)?.by_branch;
+    let mut moves = Vec::new();
+    for workspace in workspaces {
+        let head = heads.get(&workspace.branch);
+        let is_news = head != workspace.head.as_ref() || (head.is_none() && workspace.source_error.is_none());
+        if is_news {
+            let source = head.map(|head| Source::read(mirror, head, &workspace.directory, *workspace.engine));
+            moves.push((workspace, source.transpose()?));
+        }
+    }
+    Ok(moves)
+}
+
+pub(crate) fn follows_same_source(one: &Workspace, other: &Workspace) -> bool {
+    (&one.repo_id, &one.branch, &one.directory, one.engine)
+        == (&other.repo_id, &other.branch, &other.directory, other.engine)
+}
+
+fn log_failure(repo: &RepoId, result: Result<()>) {
+    if let Err(error) = result {
+        tracing::warn!(%repo, error = error.cause(), "fetch failed");
+    }
+}

@@ -1,0 +1,254 @@
+//! Changes that take two people.
+
+mod changes;
+
+use std::collections::BTreeSet;
+
+use interlock_protocol::api::{self, Changed, RequestQuery, RequestStatus};
+use interlock_rules::access::Permission;
+use interlock_rules::requests::Requester;
+use interlock_store::{Change, Db, Json, Member, Request, RequestId, Word, WorkspaceId};
+use serde_json::json;
+
+use crate::actor::{approvers, approvers_anywhere};
+use crate::work::{Event, Work};
+use crate::{Actor, Control, Error, Result, page_size};
+
+/// A change, with what the second person is shown.
+pub(crate) struct Proposal {
+    pub change: Change,
+    pub workspace: Option<WorkspaceId>,
+    pub summary: String,
+    pub details: Vec<String>,
+    pub reason: Option<String>,
+}
+
+impl Proposal {
+    pub fn of(change: Change) -> Proposal {
+        Proposal { change, workspace: None, summary: String::new(), details: Vec::new(), reason: None }
+    }
+}
+
+impl Control {
+    pub async fn requests(&self, actor: &Actor, query: &RequestQuery) -> Result<Vec<api::Request>> {
+        let db = self.store.read();
+        let members = db.members(&actor.org.id).await?;
+        let mut views = Vec::new();
+        for request in db.requests(&actor.org.id, actor.confined_to(), query.status, page_size(query.limit)).await? {
+            if is_visible(actor, &request) {
+                views.push(view(&db, actor, &members, request).await?);
+            }
+        }
+        Ok(views)
+    }
+
+    pub async fn request(&self, actor: &Actor, id: &str) -> Result<api::Request> {
+        let db = self.store.read();
+        view(&db, actor, &db.members(&actor.org.id).await?, load(&db, actor, id).await?).await
+    }
+
+    pub async fn request_approve(&self, actor: &Actor, id: &str) -> Result<api::Request> {
+        let mut work = self.work(actor).await?;
+        let mut request = load(&work, actor, id).await?;
+        let members = work.members(&actor.org.id).await?;
+        check_second_person(actor, &members, &request)?;
+        require_pending(&request)?;
+        if let Some(note) = changes::outdated(&work, &members, &request).await? {
+            request.note = Some(note.to_owned());
+            work.close_request(&mut request, RequestStatus::Void).await?;
+            work.commit().await?;
+            return Err(Error::Conflict(void_message(note)));
+        }
+        request.acted_alone = request.responsible == actor.name();
+        work.carry_out(&mut request).await?;
+        work.commit().await?;
+        self.request(actor, id).await
+    }
+
+    /// Refuses a request, or withdraws one's own.
+    pub async fn request_reject(&self, actor: &Actor, id: &str) -> Result<api::Request> {
+        let mut work = self.work(actor).await?;
+        let mut request = load(&work, actor, id).await?;
+        check_may_reject(actor, &request)?;
+        require_pending(&request)?;
+        work.close_request(&mut request, RequestStatus::Rejected).await?;
+        work.commit().await?;
+        self.request(actor, id).await
+    }
+}
+
+impl Work<'_> {
+    /// Makes the change now, or asks for it if it takes two people.
+    pub(crate) async fn change(&mut self, actor: &Actor, proposal: Proposal, takes_two: bool) -> Result<Changed> {
+        if !takes_two {
+            self.make_change(proposal.workspace.as_ref(), &proposal.change, None).await?;
+            return Ok(done(proposal.summary));
+        }
+        let request = self.propose(actor, proposal).await?;
+        let waits = *request.status == RequestStatus::Pending;
+        Ok(Changed {
+            status: *request.status,
+            summary: request.summary,
+            request: waits.then(|| request.id.to_string()),
+        })
+    }
+
+    /// Opens a request. Where nobody else is able to approve, it is carried out at once and says so.
+    pub(crate) async fn propose(&mut self, actor: &Actor, proposal: Proposal) -> Result<Request> {
+        let members = self.members(&actor.org.id).await?;
+        let deciders = deciders(&members, proposal.workspace.as_ref());
+        let mut request = Request {
+            id: RequestId::generate(),
+            org_id: actor.org.id.clone(),
+            workspace_id: proposal.workspace,
+            change: Json(proposal.change),
+            summary: proposal.summary,
+            details: Json(proposal.details),
+            reason: proposal.reason,
+            requested_by: actor.name().to_owned(),
+            responsible: actor.responsible().to_owned(),
+            status: Word(RequestStatus::Pending),
+            decided_by: None,
+            acted_alone: actor.requester().acts_alone(&deciders),
+            note: None,
+            created_at: self.now,
+            decided_at: None,
+        };
+        if let Some(note) = changes::outdated(self, &members, &request).await? {
+            return Err(Error::Conflict(void_message(note)));
+        }
+        self.insert(&request).await?;
+        self.record_request("opened", &request).await?;
+        if request.acted_alone {
+            self.carry_out(&mut request).await?;
+        }
+        Ok(request)
+    }
+
+    async fn carry_out(&mut self, request: &mut Request) -> Result<()> {
+        self.close_request(request, RequestStatus::Done).await?;
+        self.make_change(request.workspace_id.as_ref(), &request.change, Some(request)).await
+    }
+
+    async fn close_request(&mut self, request: &mut Request, status: RequestStatus) -> Result<()> {
+        request.status = Word(status);
+        request.decided_by = Some(self.actor.clone());
+        request.decided_at = Some(self.now);
+        self.update(request).await?;
+        self.record_request(&status.to_string(), request).await
+    }
+
+    async fn record_request(&mut self, happening: &str, request: &Request) -> Result<()> {
+        let details = json!({
+            "request": request.id, "change": kind(&request.change)?, "summary": request.summary,
+            "reason": request.reason, "requested_by": request.requested_by, "acted_alone": request.acted_alone,
+            "note": request.note,
+        });
+        let event = Event::new(format!("request.{happening}"), details);
+        let event = match &request.workspace_id {
+            Some(workspace) => event.in_workspace(&self.get(workspace).await?),
+            None => event,
+        };
+        self.record(event).await
+    }
+}
+
+pub(crate) fn done(summary: String) -> Changed {
+    Changed { status: RequestStatus::Done, summary, request: None }
+}
+
+/// A change to a person can be confirmed by any approver, even one of a single workspace: the alternative would be
+/// that an admin acts alone although a second person exists.
+fn deciders(members: &[Member], workspace: Option<&WorkspaceId>) -> BTreeSet<String> {
+    match workspace {
+        Some(_) => approvers(members, workspace),
+        None => approvers_anywhere(members),
+    }
+}
+
+fn is_visible(actor: &Actor, request: &Request) -> bool {
+    request.org_id == actor.org.id
+        && match &request.workspace_id {
+            Some(workspace) => actor.sees(workspace),
+            None => actor.require(Permission::Read).is_ok() || actor.best_standing().allows(Permission::Decide),
+        }
+}
+
+fn check_decider(actor: &Actor, request: &Request) -> Result<()> {
+    let standing = match &request.workspace_id {
+        Some(workspace) => actor.standing(Some(workspace)),
+        None => actor.best_standing(),
+    };
+    Ok(standing.check(Permission::Decide)?)
+}
+
+fn check_may_reject(actor: &Actor, request: &Request) -> Result<()> {
+    if actor.name() == request.requested_by { Ok(()) } else { check_decider(actor, request) }
+}
+
+fn check_second_person(actor: &Actor, members: &[Member], request: &Request) -> Result<()> {
+    check_decider(actor, request)?;
+    let deciders = deciders(members, request.workspace_id.as_ref());
+    let requester =
+        Requester { responsible: &request.responsible, is_person: request.responsible == request.requested_by };
+    if requester.may_be_confirmed_by(actor.name(), &deciders) {
+        return Ok(());
+    }
+    let others: Vec<String> = deciders.into_iter().filter(|name| *name != request.responsible).collect();
+    let how = if requester.is_person { "You asked" } else { "A token that you made asked" };
+    Err(Error::Forbidden(format!("{how} for this, so a second person must confirm it. Ask {}.", others.join(" or "))))
+}
+
+fn require_pending(request: &Request) -> Result<()> {
+    match *request.status {
+        RequestStatus::Pending => Ok(()),
+        status => {
+            Err(Error::Conflict(format!("This request is already {status}. Make a new one if it is still needed.")))
+        }
+    }
+}
+
+fn void_message(note: &str) -> String {
+    format!("This request is void: {note}. Make a new one if it is still needed.")
+}
+
+async fn load(db: &Db<'_>, actor: &Actor, id: &str) -> Result<Request> {
+    let request = db.find(&RequestId::given(id)).await?.filter(|request| is_visible(actor, request));
+    request.ok_or_else(|| Error::no_such("request", id, "request list"))
+}
+
+fn kind(change: &Change) -> Result<String> {
+    Ok(serde_json::to_value(change)?["kind"].as_str().unwrap_or_default().to_owned())
+}
+
+async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) -> Result<api::Request> {
+    let is_pending = *request.status == RequestStatus::Pending;
+    let cannot_confirm = match is_pending {
+        true => changes::outdated(db, members, &request)
+            .await?
+            .map(void_message)
+            .or_else(|| check_second_person(actor, members, &request).err().map(|error| error.to_string())),
+        false => None,
+    };
+    let workspace = match &request.workspace_id {
+        Some(workspace) => Some(db.get(workspace).await?.name),
+        None => None,
+    };
+    Ok(api::Request {
+        id: request.id.to_string(),
+        kind: kind(&request.change)?,
+        status: *request.status,
+        may_reject: is_pending && check_may_reject(actor, &request).is_ok(),
+        workspace,
+        summary: request.summary,
+        details: request.details.0,
+        reason: request.reason,
+        requested_by: request.requested_by,
+        decided_by: request.decided_by,
+        acted_alone: request.acted_alone,
+        note: request.note,
+        cannot_confirm,
+        created_at: request.created_at,
+        decided_at: request.decided_at,
+    })
+}

@@ -1,0 +1,109 @@
+//! For each kind of change: when a request for it is outdated, and what makes it.
+
+use interlock_protocol::api::StateSource;
+use interlock_store::{Change, Db, Member, MemberId, Request, StateId, StateStanding, Workspace, WorkspaceId};
+
+use super::deciders;
+use crate::access::own_role;
+use crate::work::Work;
+use crate::{Error, Result};
+
+/// Why the request no longer means what its requester saw.
+pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request) -> Result<Option<&'static str>> {
+    if !deciders(members, request.workspace_id.as_ref()).contains(&request.responsible) {
+        return Ok(Some("whoever asked for it is no longer an approver"));
+    }
+    match &request.workspace_id {
+        Some(workspace) => outdated_in_workspace(db, &db.get(workspace).await?, &request.change).await,
+        None => Ok(outdated_about_person(members, &request.change)),
+    }
+}
+
+async fn outdated_in_workspace(db: &Db<'_>, workspace: &Workspace, change: &Change) -> Result<Option<&'static str>> {
+    let lease = db.lease(&workspace.id).await?;
+    let is_decided = async |id: &StateId| Ok::<_, Error>(*db.get(id).await?.standing != StateStanding::Candidate);
+    let state_moved = |seen: &StateId| match lease {
+        _ if *seen != workspace.state_id => Some("the state changed after it was made"),
+        Some(_) => Some("an apply started after it was made"),
+        None => None,
+    };
+    Ok(match change {
+        _ if workspace.live_name.is_none() => Some("the workspace was deleted"),
+        Change::ForceUnlock { job } => {
+            lease.as_ref().is_none_or(|lease| lease.job_id != *job).then_some("that apply no longer holds the lease")
+        }
+        Change::AdoptCandidate { candidate, .. } | Change::RejectCandidate { candidate }
+            if is_decided(candidate).await? =>
+        {
+            Some("the candidate was decided meanwhile")
+        }
+        Change::PushState { over, .. }
+        | Change::RestoreState { over, .. }
+        | Change::AdoptCandidate { over, .. }
+        | Change::DeleteWorkspace { state: over } => state_moved(over),
+        Change::UpdateWorkspace { settings_version, .. } => {
+            (*settings_version != workspace.settings_version).then_some("the settings changed after it was made")
+        }
+        _ => None,
+    })
+}
+
+fn outdated_about_person(members: &[Member], change: &Change) -> Option<&'static str> {
+    let check =
+        |id: &MemberId, is_as_seen: &dyn Fn(&Member) -> bool| match members.iter().find(|member| member.id == *id) {
+            None => Some("the person was removed or invited again"),
+            Some(member) => (!is_as_seen(member)).then_some("the person's record changed after it was made"),
+        };
+    match change {
+        Change::SetRole { member, workspace, from, .. } => {
+            check(member, &|member| own_role(member, workspace.as_ref()) == *from)
+        }
+        Change::SetEmails { member, from, .. } => check(member, &|member| *member.emails == *from),
+        Change::RemoveMember { member } => check(member, &|_| true),
+        _ => None,
+    }
+}
+
+impl Work<'_> {
+    /// `request` is absent for a change that needed no second person.
+    pub(super) async fn make_change(
+        &mut self,
+        workspace: Option<&WorkspaceId>,
+        change: &Change,
+        request: Option<&Request>,
+    ) -> Result<()> {
+        let workspace = match workspace {
+            Some(id) => Some(self.get(id).await?),
+            None => None,
+        };
+        match (change, workspace, request) {
+            (Change::SetRole { member, workspace, to, .. }, ..) => {
+                self.set_member_role(member, workspace.as_ref(), *to).await
+            }
+            (Change::SetEmails { member, to, .. }, ..) => self.set_member_emails(member, to).await,
+            (Change::RemoveMember { member }, ..) => self.remove_member(member).await,
+            (Change::UpdateWorkspace { change, .. }, Some(workspace), _) => {
+                self.update_workspace(workspace, change).await
+            }
+            (Change::DeleteWorkspace { .. }, Some(workspace), _) => self.delete_workspace(workspace).await,
+            (Change::ForceUnlock { job }, Some(workspace), Some(request)) => {
+                self.force_unlock(workspace, job, request).await
+            }
+            (Change::PushState { digest, .. }, Some(workspace), Some(request)) => {
+                self.replace_state(workspace, digest, StateSource::Push, request).await
+            }
+            (Change::RestoreState { version, .. }, Some(workspace), Some(request)) => {
+                let digest = self.get(version).await?.digest;
+                self.replace_state(workspace, &digest, StateSource::Restore, request).await
+            }
+            (Change::AdoptCandidate { candidate, .. }, Some(workspace), Some(request)) => {
+                let digest = self.decide_candidate(candidate).await?.digest;
+                self.replace_state(workspace, &digest, StateSource::Adopted, request).await
+            }
+            (Change::RejectCandidate { candidate }, Some(workspace), Some(request)) => {
+                self.reject_candidate(&workspace, candidate, request).await
+            }
+            _ => Err(Error::internal("a change lacks its workspace or its request")),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Making runs and changing their status. Every status change passes through `Work::advance`.
+
+use chrono::{DateTime, Utc};
+use interlock_connectors::git::Commit;
+use interlock_rules::run::{self, RunEvent, RunKind, RunOptions, RunStatus};
+use interlock_rules::staleness::{self, PlanInputs, Staleness};
+use interlock_store::{Db, Json, Run, RunId, Signal, Word, Workspace};
+use serde_json::json;
+
+use crate::repos::Source;
+use crate::work::{Event, Work};
+use crate::{Control, Result};
+
+/// What a new run is to do, and why.
+pub(crate) struct RunOrder {
+    pub kind: RunKind,
+    pub options: RunOptions,
+    pub trigger: String,
+    pub asked_by: Option<String>,
+}
+
+/// The commit that a run plans.
+pub(crate) struct Revision {
+    id: String,
+    subject: String,
+    author: String,
+}
+
+impl RunOrder {
+    pub fn tracked(trigger: String) -> RunOrder {
+        RunOrder { kind: RunKind::Tracked, options: RunOptions::default(), trigger, asked_by: None }
+    }
+}
+
+impl From<Commit> for Revision {
+    fn from(commit: Commit) -> Revision {
+        Revision { id: commit.id, subject: commit.subject, author: commit.author_email }
+    }
+}
+
+impl Work<'_> {
+    /// Queues a run. One that has nothing to plan fails at once, since an empty directory would destroy everything.
+    pub(crate) async fn queue_source(&mut self, workspace: &Workspace, order: RunOrder, source: Source) -> Result<Run> {
+        let mut run = self.queue_run(workspace, order, source.commit.into()).await?;
+        if let Err(problem) = source.root {
+            let (name, resources) = (&workspace.name, self.get(&workspace.state_id).await?.resources);
+            let next_step = match resources {
+                0 => format!(
+                    "Restore it, or point the workspace elsewhere with `interlock workspace update {name} --dir`."
+                ),
+                _ => format!(
+                    "Nothing was destroyed: the workspace's resources still exist ({resources} in its state). Restore the directory, or destroy them from the last accepted commit with `interlock run start {name} --destroy`."
+                ),
+            };
+            self.end(workspace, &mut run, RunEvent::Fail, Some(format!("{problem} {next_step}"))).await?;
+        }
+        Ok(run)
+    }
+
+    /// Queues a run in place of the workspace's open one.
+    pub(crate) async fn queue_run(&mut self, workspace: &Workspace, order: RunOrder, commit: Revision) -> Result<Run> {
+        let id = RunId::generate();
+        let mut displaced_tracked = false;
+        if let Some(mut open) = self.open_run(&workspace.id).await? {
+            displaced_tracked = open.resumes_tracked || run::covers_branch(*open.kind, &open.options);
+            open.superseded_by = Some(id.clone());
+            self.advance(workspace, &mut open, RunEvent::Supersede).await?;
+        }
+        let run = Run {
+            id,
+            org_id: workspace.org_id.clone(),
+            workspace_id: workspace.id.clone(),
+            number: self.newest_run(&workspace.id).await?.map_or(1, |newest| newest.number + 1),
+            resumes_tracked: displaced_tracked && run::is_detour(order.kind, &order.options),
+            kind: Word(order.kind),
+            options: Json(order.options),
+            repo_id: workspace.repo_id.clone(),
+            directory: workspace.directory.clone(),
+            engine: workspace.engine,
+            head: workspace.head.clone().unwrap_or_default(),
+            commit_id: commit.id,
+            subject: commit.subject,
+            author: commit.author,
+            trigger: order.trigger,
+            asked_by: order.asked_by,
+            status: Word(RunStatus::Queued),
+            open_in: Some(workspace.id.clone()),
+            inputs: None,
+            digest: None,
+            verdict: None,
+            summary: None,
+            pending: Json::default(),
+            error: None,
+            vanished_runners: 0,
+            planned_at: None,
+            expires_at: None,
+            approved_by: None,
+            approved_at: None,
+            superseded_by: None,
+            revision: 1,
+            created_at: self.now,
+            updated_at: self.now,
+        };
+        self.insert(&run).await?;
+        self.signal(Signal::Queue);
+        let details = json!({
+            "kind": *run.kind, "commit": run.commit_id, "author": run.author, "trigger": run.trigger,
+            "replace": run.options.replace, "target": run.options.target, "asked_by": run.asked_by,
+        });
+        self.record(Event::new("run.queued", details).of_run(workspace, &run)).await?;
+        Ok(run)
+    }
+
+    /// Changes the status and saves the run. An end is audited here; other steps record their own events.
+    pub(crate) async fn advance(&mut self, workspace: &Workspace, run: &mut Run, event: RunEvent) -> Result<()> {
+        let before = *run.status;
+        let status = run::transition(*run.kind, before, event)?;
+        run.status = Word(status);
+        run.open_in = status.is_before_apply().then(|| workspace.id.clone());
+        self.save_run(run).await?;
+        self.signal(Signal::Queue);
+        tracing::info!(run = %run.id, workspace = workspace.name, from = %before, to = %status, "run changed status");
+        if status.has_ended() {
+            let details = json!({
+                "commit": run.commit_id, "digest": run.digest, "message": run.error, "superseded_by": run.superseded_by,
+            });
+            self.record(Event::new(format!("run.{status}"), details).of_run(workspace, run)).await?;
+        }
+        Ok(())
+    }
+
+    /// Ends a run, with what people should know about that. A tracked run that gave way to it is queued again.
+    pub(crate) async fn end(
+        &mut self,
+        workspace: &Workspace,
+        run: &mut Run,
+        event: RunEvent,
+        why: Option<String>,
+    ) -> Result<()> {
+        run.error = why;
+        let resumes = std::mem::take(&mut run.resumes_tracked) && workspace.head.as_ref() == Some(&run.commit_id);
+        self.advance(workspace, run, event).await?;
+        if run::is_accepted(*run.kind, &run.options, *run.status) {
+            let accepted = Workspace { accepted_run: Some(run.id.clone()), ..self.get(&workspace.id).await? };
+            self.update(&accepted).await?;
+        }
+        if resumes { self.resume_tracked(workspace, run).await } else { Ok(()) }
+    }
+
+    pub(crate) async fn end_open_run(
+        &mut self,
+        workspace: &Workspace,
+        event: RunEvent,
+        why: Option<String>,
+    ) -> Result<()> {
+        match self.open_run(&workspace.id).await? {
+            Some(mut open) => self.end(workspace, &mut open, event, why).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Call after any change to what a plan is made from.
+    pub(crate) async fn retire_stale_plan(&mut self, workspace: &Workspace) -> Result<()> {
+        let Some(mut open) = self.open_run(&workspace.id).await? else { return Ok(()) };
+        match staleness(self.control, self, workspace, &open, self.now).await? {
+            Some(why) => self.end(workspace, &mut open, RunEvent::GoStale, Some(why)).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Saves a run whose status stays, and wakes those who watch it.
+    pub(crate) async fn save_run(&mut self, run: &mut Run) -> Result<()> {
+        run.revision += 1;
+        run.updated_at = self.now;
+        self.signal(Signal::Run(run.id.clone()));
+        Ok(self.update(run).await?)
+    }
+
+    async fn resume_tracked(&mut self, workspace: &Workspace, detour: &Run) -> Result<()> {
+        if let Some(mut open) = self.open_run(&workspace.id).await? {
+            open.resumes_tracked = run::is_detour(*open.kind, &open.options);
+            return self.save_run(&mut open).await;
+        }
+        let commit =
+            Revision { id: detour.commit_id.clone(), subject: detour.subject.clone(), author: detour.author.clone() };
+        let order = RunOrder::tracked(format!("a tracked run gave way to {}", detour.id));
+        self.queue_run(workspace, order, commit).await.map(drop)
+    }
+}
+
+pub(crate) async fn current_inputs(db: &Db<'_>, workspace: &Workspace) -> Result<PlanInputs> {
+    let state = db.get(&workspace.state_id).await?;
+    Ok(PlanInputs {
+        state_version: state.id.to_string(),
+        state_serial: state.serial.cast_unsigned(),
+        state_lineage: state.lineage,
+        variables_version: workspace.variables_version,
+        settings_version: workspace.settings_version,
+    })
+}
+
+/// Why the run's plan can no longer be applied, with the next step. A run that is still queued has no plan.
+pub(crate) async fn staleness(
+    control: &Control,
+    db: &Db<'_>,
+    workspace: &Workspace,
+    run: &Run,
+    now: DateTime<Utc>,
+) -> Result<Option<String>> {
+    let Some(planned) = &run.inputs else { return Ok(None) };
+    let by_age = || run.planned_at.map_or(Ok(()), |at| staleness::check_age(at, control.plan_ttl(workspace), now));
+    let verdict = staleness::check_inputs(planned, &current_inputs(db, workspace).await?).and_then(|()| by_age());
+    Ok(verdict.err().map(|why: Staleness| format!("{why} Plan again with `interlock run plan-again {}`.", run.id)))
+}

@@ -1,0 +1,143 @@
+//! Managed state: its versions, and reading it.
+
+mod changes;
+
+use std::sync::Arc;
+
+use interlock_protocol::api::{Candidate, StateQuery, StateSource, StateVersion};
+use interlock_review::state::{self, StateFile};
+use interlock_rules::access::Permission;
+use interlock_rules::state::Position;
+use interlock_store::{BlobKind, Db, State, StateId, StateStanding, Vault, Word, Workspace, random_hex};
+use serde_json::json;
+
+use crate::work::{Event, Work};
+use crate::{Actor, Control, Error, Result, blocking};
+
+pub const MAX_STATE_BYTES: usize = 256 << 20;
+
+/// A state whose blob is written, and whose record is not yet.
+pub(crate) struct StoredState {
+    pub digest: String,
+    /// `None` for bytes that are not a state.
+    file: Option<StateFile>,
+}
+
+impl StoredState {
+    /// Keeps the bytes whatever they are: they may be all that is left of an apply.
+    pub async fn keep(vault: &Arc<Vault>, bytes: impl AsRef<[u8]> + Send + 'static) -> Result<StoredState> {
+        let (file, bytes) = blocking(move || Ok((parse(bytes.as_ref()).ok(), bytes))).await?;
+        Ok(StoredState { digest: vault.put(BlobKind::State, bytes).await?, file })
+    }
+
+    /// With a lineage from the start, the engines refuse to apply a plan to any other state.
+    pub async fn empty(vault: &Arc<Vault>) -> Result<StoredState> {
+        let lineage = [random_hex::<4>(), random_hex::<2>(), random_hex::<2>(), random_hex::<2>(), random_hex::<6>()];
+        StoredState::keep(vault, state::empty(&lineage.join("-"))).await
+    }
+
+    pub fn position(&self) -> Option<Position<'_>> {
+        self.file.as_ref().map(position)
+    }
+}
+
+impl Control {
+    /// The current state, or any version or candidate. The read is audited before anything is returned.
+    pub async fn state_read(&self, actor: &Actor, workspace: &str, query: &StateQuery) -> Result<Vec<u8>> {
+        let db = self.store.read();
+        let workspace = actor.workspace(&db, workspace, Permission::ReadRawState).await?;
+        let state = named(&db, &workspace, query.version.as_deref().unwrap_or(workspace.state_id.as_str())).await?;
+        let bytes = self.store.vault(&actor.org.id).await?.get(BlobKind::State, &state.digest).await?;
+        let mut work = self.work(actor).await?;
+        work.record(
+            Event::new("state.read", json!({"version": state.id, "serial": state.serial})).in_workspace(&workspace),
+        )
+        .await?;
+        work.commit().await?;
+        Ok(bytes)
+    }
+
+    /// Succeeds for those whom the `http` backend serves, without reading anything.
+    pub async fn state_check_reader(&self, actor: &Actor, workspace: &str) -> Result<()> {
+        actor.workspace(&self.store.read(), workspace, Permission::ReadRawState).await.map(drop)
+    }
+
+    pub async fn state_versions(&self, actor: &Actor, workspace: &str) -> Result<Vec<StateVersion>> {
+        let db = self.store.read();
+        let workspace = actor.workspace(&db, workspace, Permission::Read).await?;
+        let view = |state: State| StateVersion {
+            current: state.id == workspace.state_id,
+            id: state.id.to_string(),
+            serial: state.serial.cast_unsigned(),
+            lineage: state.lineage,
+            resources: state.resources.cast_unsigned(),
+            source: *state.source,
+            run: state.run_id.map(|id| id.to_string()),
+            created_by: state.created_by,
+            created_at: state.created_at,
+        };
+        Ok(db.states(&workspace.id, StateStanding::Version).await?.into_iter().map(view).collect())
+    }
+}
+
+impl Work<'_> {
+    /// The record of a workspace's next version, not yet inserted.
+    pub(crate) async fn next_state(
+        &self,
+        workspace: &Workspace,
+        stored: StoredState,
+        source: StateSource,
+    ) -> Result<State> {
+        let file = stored.file.unwrap_or_default();
+        Ok(State {
+            id: StateId::generate(),
+            workspace_id: workspace.id.clone(),
+            number: self.newest_state(&workspace.id).await?.map_or(1, |newest| newest.number + 1),
+            standing: Word(StateStanding::Version),
+            source: Word(source),
+            serial: file.serial.cast_signed(),
+            resources: i64::try_from(file.objects.len()).unwrap_or(i64::MAX),
+            lineage: file.lineage,
+            digest: stored.digest,
+            run_id: None,
+            job_id: None,
+            sequence: None,
+            set_aside: None,
+            holds_workspace: false,
+            created_by: None,
+            created_at: self.now,
+        })
+    }
+}
+
+pub(crate) fn candidate_view(state: State) -> Candidate {
+    Candidate {
+        id: state.id.to_string(),
+        serial: state.serial.cast_unsigned(),
+        lineage: state.lineage,
+        resources: state.resources.cast_unsigned(),
+        run: state.run_id.map(|id| id.to_string()),
+        because: state.set_aside.unwrap_or_default(),
+        holds_workspace: state.holds_workspace,
+        created_at: state.created_at,
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<StateFile> {
+    /// Leaves room for every later write in the database's signed integers.
+    const MAX_SERIAL: u64 = 1 << 53;
+    let file = StateFile::parse(bytes)?;
+    if file.serial > MAX_SERIAL {
+        return Err(Error::Invalid(format!("The state's serial is above {MAX_SERIAL}. Set a lower one in the file.")));
+    }
+    Ok(file)
+}
+
+fn position(file: &StateFile) -> Position<'_> {
+    Position { lineage: &file.lineage, serial: file.serial }
+}
+
+async fn named(db: &Db<'_>, workspace: &Workspace, id: &str) -> Result<State> {
+    let state = db.find(&StateId::given(id)).await?.filter(|state| state.workspace_id == workspace.id);
+    state.ok_or_else(|| Error::no_such("state version", id, &format!("state versions {}", workspace.name)))
+}

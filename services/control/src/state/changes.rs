@@ -1,0 +1,237 @@
+//! Changing state or the lease outside an apply. Each change is a request.
+
+use std::collections::BTreeSet;
+
+use interlock_protocol::api::{self, PushQuery, Reason, Restore, StateSource};
+use interlock_review::state::{self, StateFile};
+use interlock_rules::access::Permission;
+use interlock_rules::names;
+use interlock_rules::state::replacement_position;
+use interlock_store::{BlobKind, Change, JobStatus, Request, Signal, State, StateId, StateStanding, Word, Workspace};
+use serde_json::json;
+
+use super::{StoredState, named, parse, position};
+use crate::requests::Proposal;
+use crate::work::{Event, Work};
+use crate::workspaces::{Obstacles, last_heartbeat};
+use crate::{Actor, Control, Error, Result, blocking};
+
+const ADDRESSES_SHOWN: usize = 20;
+
+/// A workspace, and the checked reason for changing its state.
+struct Asked {
+    workspace: Workspace,
+    reason: String,
+}
+
+impl Control {
+    pub async fn state_push(
+        &self,
+        actor: &Actor,
+        workspace: &str,
+        query: PushQuery,
+        file: impl AsRef<[u8]> + Send + 'static,
+    ) -> Result<api::Request> {
+        let asked = self.asked(actor, workspace, Some(query.reason)).await?;
+        let bytes = blocking(move || {
+            let bytes = state::decode(file.as_ref())?.into_owned();
+            parse(&bytes).map(|_| bytes)
+        });
+        let digest = self.store.vault(&actor.org.id).await?.put(BlobKind::State, bytes.await?).await?;
+        let change = Change::PushState { over: asked.workspace.state_id.clone(), digest: digest.clone() };
+        self.ask_to_replace(actor, asked, change, "a pushed file", &digest).await
+    }
+
+    pub async fn state_restore(&self, actor: &Actor, workspace: &str, restore: Restore) -> Result<api::Request> {
+        let asked = self.asked(actor, workspace, Some(restore.reason)).await?;
+        let version = named(&self.store.read(), &asked.workspace, &restore.version).await?;
+        if *version.standing == StateStanding::Candidate {
+            return Err(Error::Invalid(format!("{} is a candidate. Use `interlock state adopt`.", version.id)));
+        }
+        let change = Change::RestoreState { over: asked.workspace.state_id.clone(), version: version.id.clone() };
+        self.ask_to_replace(actor, asked, change, &format!("version {}", version.id), &version.digest).await
+    }
+
+    pub async fn candidate_adopt(
+        &self,
+        actor: &Actor,
+        workspace: &str,
+        id: &str,
+        reason: Reason,
+    ) -> Result<api::Request> {
+        let asked = self.asked(actor, workspace, reason.reason).await?;
+        let candidate = self.undecided(&asked.workspace, id).await?;
+        let change = Change::AdoptCandidate { over: asked.workspace.state_id.clone(), candidate: candidate.id };
+        self.ask_to_replace(actor, asked, change, &format!("candidate {id}"), &candidate.digest).await
+    }
+
+    pub async fn candidate_reject(
+        &self,
+        actor: &Actor,
+        workspace: &str,
+        id: &str,
+        reason: Reason,
+    ) -> Result<api::Request> {
+        let asked = self.asked(actor, workspace, reason.reason).await?;
+        let candidate = self.undecided(&asked.workspace, id).await?;
+        let details = vec![
+            candidate.set_aside.unwrap_or_default(),
+            "The current state stays. Objects that only the candidate knows go on existing, unmanaged.".to_owned(),
+        ];
+        let summary = format!("Reject candidate {id} of {workspace}");
+        self.ask(actor, asked, Change::RejectCandidate { candidate: candidate.id }, summary, details).await
+    }
+
+    pub async fn state_force_unlock(&self, actor: &Actor, workspace: &str, reason: Reason) -> Result<api::Request> {
+        let asked = self.asked(actor, workspace, reason.reason).await?;
+        let obstacles = Obstacles::load(&self.store.read(), &asked.workspace).await?;
+        let Some((run, job)) = &obstacles.holder else {
+            let next_step = obstacles.hold(&asked.workspace).unwrap_or_else(|| "Runs can start as usual.".to_owned());
+            return Err(Error::Conflict(format!(
+                "No run holds the lease of {workspace}, so there is nothing to unlock. {next_step}"
+            )));
+        };
+        let mut details = vec![
+            last_heartbeat(job),
+            "Confirm only if that runner and its engine are dead. Otherwise two applies can overlap.".to_owned(),
+        ];
+        if *job.status == JobStatus::Active {
+            details.insert(0, "The runner still seems alive. Cancelling the run is safer.".to_owned());
+        }
+        let summary = format!("Take the lease of {workspace} from {}", run.id);
+        self.ask(actor, asked, Change::ForceUnlock { job: job.id.clone() }, summary, details).await
+    }
+
+    async fn asked(&self, actor: &Actor, workspace: &str, reason: Option<String>) -> Result<Asked> {
+        let workspace = actor.workspace(&self.store.read(), workspace, Permission::RequestStateChange).await?;
+        Ok(Asked { workspace, reason: names::reason(&reason.unwrap_or_default())? })
+    }
+
+    async fn undecided(&self, workspace: &Workspace, id: &str) -> Result<State> {
+        let candidates = self.store.read().states(&workspace.id, StateStanding::Candidate).await?;
+        let candidate = candidates.into_iter().find(|candidate| candidate.id.as_str() == id);
+        candidate
+            .ok_or_else(|| Error::no_such("undecided candidate", id, &format!("workspace show {}", workspace.name)))
+    }
+
+    async fn ask_to_replace(
+        &self,
+        actor: &Actor,
+        asked: Asked,
+        change: Change,
+        with: &str,
+        digest: &str,
+    ) -> Result<api::Request> {
+        let (db, vault) = (self.store.read(), self.store.vault(&actor.org.id).await?);
+        Obstacles::load(&db, &asked.workspace).await?.require_no_lease(&asked.workspace)?;
+        let current = vault.get(BlobKind::State, &db.get(&asked.workspace.state_id).await?.digest).await;
+        let given = vault.get(BlobKind::State, digest).await?;
+        // Replacing is the way out of a damaged current state, so it must work without one.
+        let details =
+            blocking(move || Ok(compare(current.ok().and_then(|bytes| parse(&bytes).ok()), &parse(&given)?))).await?;
+        let summary = format!("Replace the state of {} with {with}", asked.workspace.name);
+        self.ask(actor, asked, change, summary, details).await
+    }
+
+    async fn ask(
+        &self,
+        actor: &Actor,
+        asked: Asked,
+        change: Change,
+        summary: String,
+        details: Vec<String>,
+    ) -> Result<api::Request> {
+        let mut work = self.work(actor).await?;
+        let proposal =
+            Proposal { change, workspace: Some(asked.workspace.id), summary, details, reason: Some(asked.reason) };
+        let request = work.propose(actor, proposal).await?;
+        work.commit().await?;
+        self.request(actor, request.id.as_str()).await
+    }
+}
+
+impl Work<'_> {
+    /// Makes a stored state the workspace's next version.
+    pub(crate) async fn replace_state(
+        &mut self,
+        mut workspace: Workspace,
+        digest: &str,
+        source: StateSource,
+        request: &Request,
+    ) -> Result<()> {
+        let (vault, current) = (self.vault().await?, self.get(&workspace.state_id).await?);
+        let given = vault.get(BlobKind::State, digest).await?;
+        let renumbered = blocking(move || {
+            let file = parse(&given)?;
+            let next = replacement_position(current.position(), position(&file));
+            Ok(state::renumbered(&given, next.serial, next.lineage)?)
+        });
+        let stored = StoredState::keep(&vault, renumbered.await?).await?;
+        let state = State {
+            created_by: Some(request.requested_by.clone()),
+            ..self.next_state(&workspace, stored, source).await?
+        };
+        self.insert(&state).await?;
+        let replaced = std::mem::replace(&mut workspace.state_id, state.id.clone());
+        self.update(&workspace).await?;
+        let details = json!({
+            "source": source, "version": state.id, "serial": state.serial, "lineage": state.lineage, "digest": state.digest,
+            "replaced": replaced, "request": request.id, "requested_by": request.requested_by, "reason": request.reason,
+            "acted_alone": request.acted_alone,
+        });
+        self.record(Event::new("state.replaced", details).in_workspace(&workspace)).await?;
+        self.retire_stale_plan(&workspace).await
+    }
+
+    pub(crate) async fn reject_candidate(
+        &mut self,
+        workspace: &Workspace,
+        id: &StateId,
+        request: &Request,
+    ) -> Result<()> {
+        self.decide_candidate(id).await?;
+        let details =
+            json!({"version": id, "request": request.id, "reason": request.reason, "acted_alone": request.acted_alone});
+        self.record(Event::new("state.candidate_rejected", details).in_workspace(workspace)).await
+    }
+
+    /// Also settles the same apply's earlier candidates, which this one grew out of.
+    pub(crate) async fn decide_candidate(&mut self, id: &StateId) -> Result<State> {
+        let decided = self.get(id).await?;
+        for candidate in self.states(&decided.workspace_id, StateStanding::Candidate).await? {
+            if candidate.job_id == decided.job_id && candidate.number <= decided.number {
+                self.update(&State { standing: Word(StateStanding::Decided), ..candidate }).await?;
+            }
+        }
+        self.signal(Signal::Queue);
+        Ok(decided)
+    }
+}
+
+/// What replacing the state would mean, for the second person.
+fn compare(current: Option<StateFile>, given: &StateFile) -> Vec<String> {
+    let Some(current) = current else {
+        return vec![format!("The current state cannot be read. The new one has {} objects.", given.objects.len())];
+    };
+    let mut details = vec![format!(
+        "The current state has {} objects, and the new one {}.",
+        current.objects.len(),
+        given.objects.len()
+    )];
+    if !given.lineage.is_empty() && given.lineage != current.lineage && !current.objects.is_empty() {
+        details.push("The new state has another lineage, so it may be another workspace's.".to_owned());
+    }
+    let identities = |file: &StateFile| -> BTreeSet<(String, Option<String>)> {
+        file.objects.iter().map(|object| (object.address.clone(), object.real_id.clone())).collect()
+    };
+    let (now, then) = (identities(&current), identities(given));
+    for (label, only_here, other) in [("No longer managed", &now, &then), ("Newly managed", &then, &now)] {
+        let addresses: Vec<&str> = only_here.difference(other).map(|(address, _)| address.as_str()).collect();
+        if !addresses.is_empty() {
+            let shown = addresses[..addresses.len().min(ADDRESSES_SHOWN)].join(", ");
+            let rest = if addresses.len() > ADDRESSES_SHOWN { ", …" } else { "" };
+            details.push(format!("{label} ({}): {shown}{rest}", addresses.len()));
+        }
+    }
+    details
+}

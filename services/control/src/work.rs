@@ -1,0 +1,136 @@
+//! One transaction on behalf of one actor in one organization, with its audit events.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use interlock_protocol::api::AuditEvent;
+use interlock_protocol::audit_chain;
+use interlock_store::{Org, OrgId, RepoId, Run, Tx, Vault, Workspace, WorkspaceId};
+use serde_json::{Map, Value};
+
+use crate::{Actor, Control, Result};
+
+pub(crate) struct Work<'a> {
+    tx: Tx<'a>,
+    pub control: &'a Control,
+    pub org: Org,
+    pub actor: String,
+    pub now: DateTime<Utc>,
+    to_sync: Vec<RepoId>,
+}
+
+/// An audit event that is not yet in the chain.
+pub(crate) struct Event {
+    kind: String,
+    details: Map<String, Value>,
+    workspace: Option<(WorkspaceId, String)>,
+    run: Option<String>,
+    address: Option<String>,
+    resource_type: Option<String>,
+    real_id: Option<String>,
+}
+
+impl Control {
+    pub(crate) async fn work(&self, actor: &Actor) -> Result<Work<'_>> {
+        self.work_as(actor.org.clone(), actor.name()).await
+    }
+
+    /// For what Interlock does by itself. `part` names the part of it, such as `git`.
+    pub(crate) async fn system_work(&self, org: &OrgId, part: &str) -> Result<Work<'_>> {
+        self.work_as(self.store.read().get(org).await?, &format!("system:{part}")).await
+    }
+
+    pub(crate) async fn work_as(&self, org: Org, actor: &str) -> Result<Work<'_>> {
+        let tx = self.store.begin().await?;
+        Ok(Work { tx, control: self, org, actor: actor.to_owned(), now: Utc::now(), to_sync: Vec::new() })
+    }
+}
+
+impl Work<'_> {
+    pub async fn record(&mut self, event: Event) -> Result<()> {
+        let (workspace_id, workspace) = event.workspace.unzip();
+        let event = AuditEvent {
+            format_version: audit_chain::FORMAT_VERSION,
+            org: self.org.name.clone(),
+            seq: 0,
+            at: self.now,
+            kind: event.kind,
+            actor: self.actor.clone(),
+            workspace,
+            run: event.run,
+            address: event.address,
+            resource_type: event.resource_type,
+            real_id: event.real_id,
+            details: event.details,
+            prev: String::new(),
+            hash: String::new(),
+        };
+        Ok(self.tx.append_event(&self.org.id, workspace_id, event).await?)
+    }
+
+    pub async fn vault(&self) -> Result<Arc<Vault>> {
+        Ok(self.control.store.vault(&self.org.id).await?)
+    }
+
+    pub fn sync_after_commit(&mut self, repo: &RepoId) {
+        self.to_sync.push(repo.clone());
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        self.tx.commit().await?;
+        for repo in &self.to_sync {
+            self.control.sync_soon(repo);
+        }
+        Ok(())
+    }
+}
+
+impl Event {
+    /// `details` is a JSON object, and never holds a secret.
+    pub fn new(kind: impl Into<String>, details: Value) -> Event {
+        let details = match details {
+            Value::Object(fields) => fields,
+            other => Map::from_iter([("value".to_owned(), other)]),
+        };
+        Event {
+            kind: kind.into(),
+            details,
+            workspace: None,
+            run: None,
+            address: None,
+            resource_type: None,
+            real_id: None,
+        }
+    }
+
+    pub fn in_workspace(self, workspace: &Workspace) -> Event {
+        Event { workspace: Some((workspace.id.clone(), workspace.name.clone())), ..self }
+    }
+
+    pub fn of_run(self, workspace: &Workspace, run: &Run) -> Event {
+        Event { run: Some(run.id.to_string()), ..self.in_workspace(workspace) }
+    }
+
+    pub fn about(self, address: Option<&str>) -> Event {
+        Event { address: address.map(str::to_owned), ..self }
+    }
+
+    pub fn about_object(self, address: &str, resource_type: &str, real_id: Option<String>) -> Event {
+        Event { resource_type: Some(resource_type.to_owned()), real_id, ..self.about(Some(address)) }
+    }
+}
+
+impl<'a> Deref for Work<'a> {
+    type Target = Tx<'a>;
+
+    fn deref(&self) -> &Tx<'a> {
+        &self.tx
+    }
+}
+
+impl DerefMut for Work<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.tx
+    }
+}

@@ -1,0 +1,69 @@
+//! What keeps a workspace's runs waiting. A hold is never stored: it follows from the lease and the candidates.
+
+use interlock_rules::run::RunStatus;
+use interlock_store::{Db, Job, Run, State, StateStanding, Workspace};
+
+use crate::{Error, Result};
+
+pub(crate) struct Obstacles {
+    /// The apply that holds the lease.
+    pub holder: Option<(Run, Job)>,
+    /// Undecided, newest first.
+    pub candidates: Vec<State>,
+}
+
+impl Obstacles {
+    pub async fn load(db: &Db<'_>, workspace: &Workspace) -> Result<Obstacles> {
+        let holder = match db.lease(&workspace.id).await? {
+            Some(lease) => Some((db.get(&lease.run_id).await?, db.get(&lease.job_id).await?)),
+            None => None,
+        };
+        Ok(Obstacles { holder, candidates: db.states(&workspace.id, StateStanding::Candidate).await? })
+    }
+
+    pub fn allow_work(&self) -> bool {
+        self.holder.is_none() && self.holding_candidate().is_none()
+    }
+
+    /// Why the workspace waits for a person, and the way out.
+    pub fn hold(&self, workspace: &Workspace) -> Option<String> {
+        let name = &workspace.name;
+        if let Some((run, job)) = self.holder.as_ref().filter(|(run, _)| *run.status == RunStatus::Interrupted) {
+            return Some(format!(
+                "The apply of {} was interrupted, and its outcome is unknown. {} Once its runner and engine are surely dead, two people release the workspace with `interlock state force-unlock {name} --reason …`.",
+                run.id,
+                last_heartbeat(job),
+            ));
+        }
+        self.holding_candidate().map(|candidate| {
+            format!(
+                "An apply left a state that is not current, candidate {id}. {} Two people decide with `interlock state adopt {name} {id} --reason …` or `interlock state reject {name} {id} --reason …`.",
+                candidate.set_aside.as_deref().unwrap_or_default(),
+                id = candidate.id,
+            )
+        })
+    }
+
+    /// Only the lease's holder may change the state while there is one.
+    pub fn require_no_lease(&self, workspace: &Workspace) -> Result<()> {
+        match &self.holder {
+            None => Ok(()),
+            Some((run, _)) => Err(Error::Conflict(format!(
+                "The run {} holds this workspace's lease. Wait for its apply to end; if its runner is dead, use `interlock state force-unlock {}`.",
+                run.id, workspace.name
+            ))),
+        }
+    }
+
+    fn holding_candidate(&self) -> Option<&State> {
+        self.candidates.iter().find(|candidate| candidate.holds_workspace)
+    }
+}
+
+pub(crate) fn last_heartbeat(job: &Job) -> String {
+    format!(
+        "The last heartbeat of runner {} was at {}.",
+        job.runner,
+        job.last_heartbeat.format("%Y-%m-%d %H:%M:%S UTC")
+    )
+}

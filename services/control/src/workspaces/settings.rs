@@ -1,0 +1,180 @@
+//! Changing a workspace's settings, and deleting it.
+
+use interlock_connectors::git::is_branch_name;
+use interlock_protocol::api::{Changed, Reason, WorkspaceChange};
+use interlock_rules::access::Permission;
+use interlock_rules::names;
+use interlock_rules::requests::{self, Gates};
+use interlock_rules::run::RunEvent;
+use interlock_store::{Change, Db, Json, Word, Workspace};
+use serde_json::{Value, json};
+
+use super::Obstacles;
+use crate::repos::{self, follows_same_source};
+use crate::requests::{Proposal, done};
+use crate::work::{Event, Work};
+use crate::{Actor, Control, Error, Result};
+
+const MAX_PATTERNS: usize = 200;
+const MAX_PATTERN_BYTES: usize = 500;
+
+impl Control {
+    pub async fn workspace_update(&self, actor: &Actor, name: &str, change: WorkspaceChange) -> Result<Changed> {
+        let db = self.store.read();
+        let seen = actor.workspace(&db, name, Permission::Administer).await?;
+        let mut wanted = changed(&db, &seen, &change).await?;
+        if seen.repo_id != wanted.repo_id {
+            // An admin of one workspace must not reach the organization's other repositories through it.
+            actor.require(Permission::Administer)?;
+        }
+        if !follows_same_source(&seen, &wanted) {
+            self.fetch_root(&mut wanted).await?;
+        }
+
+        let mut work = self.work(actor).await?;
+        let before = actor.workspace(&work, name, Permission::Administer).await?;
+        let after = changed(&work, &before, &change).await?;
+        let differences = differences(&describe(&work, &before).await?, &describe(&work, &after).await?);
+        if differences.is_empty() {
+            return Ok(done(format!("Leave {name} as it is")));
+        }
+        let weakened = requests::weakened(gates(&before), gates(&after));
+        let proposal = Proposal {
+            workspace: Some(before.id.clone()),
+            summary: format!("In {name}, change {}", differences.join("; ")),
+            details: vec![format!("This weakens a gate: {}.", weakened.join(", "))],
+            ..Proposal::of(Change::UpdateWorkspace { settings_version: before.settings_version, change })
+        };
+        let reply = work.change(actor, proposal, !weakened.is_empty()).await?;
+        work.commit().await?;
+        Ok(reply)
+    }
+
+    /// Destroys nothing. Its runs, states and audit events stay.
+    pub async fn workspace_delete(&self, actor: &Actor, name: &str, reason: Reason) -> Result<Changed> {
+        let mut work = self.work(actor).await?;
+        let workspace = actor.workspace(&work, name, Permission::Administer).await?;
+        let obstacles = Obstacles::load(&work, &workspace).await?;
+        obstacles.require_no_lease(&workspace)?;
+        let resources = work.get(&workspace.state_id).await?.resources;
+        let proposal = Proposal {
+            change: Change::DeleteWorkspace { state: workspace.state_id },
+            workspace: Some(workspace.id),
+            summary: format!("Delete the workspace {name}"),
+            details: vec![format!("Its state has {resources} objects. They go on existing, and nothing manages them.")],
+            reason: names::optional_text(reason.reason.as_deref())?,
+        };
+        let reply = work.change(actor, proposal, resources > 0 || !obstacles.candidates.is_empty()).await?;
+        work.commit().await?;
+        Ok(reply)
+    }
+}
+
+impl Work<'_> {
+    pub(crate) async fn update_workspace(&mut self, before: Workspace, change: &WorkspaceChange) -> Result<()> {
+        let mut after =
+            Workspace { settings_version: before.settings_version + 1, ..changed(self, &before, change).await? };
+        let same_source = follows_same_source(&before, &after);
+        if !same_source {
+            // Without a head, the next fetch counts as a move of the branch and plans it.
+            (after.head, after.source_error) = (None, None);
+            self.sync_after_commit(&after.repo_id);
+        }
+        self.update(&after).await?;
+        let details = json!({"before": describe(self, &before).await?, "after": describe(self, &after).await?});
+        self.record(Event::new("workspace.updated", details).in_workspace(&after)).await?;
+        if same_source {
+            return self.retire_stale_plan(&after).await;
+        }
+        self.end_open_run(&after, RunEvent::GoStale, Some("The workspace now follows other code.".to_owned())).await
+    }
+
+    pub(crate) async fn delete_workspace(&mut self, workspace: Workspace) -> Result<()> {
+        let workspace = Workspace { live_name: None, head: None, ..workspace };
+        self.update(&workspace).await?;
+        self.end_open_run(&workspace, RunEvent::Cancel, Some("The workspace was deleted.".to_owned())).await?;
+        for mut member in self.members(&workspace.org_id).await? {
+            if member.workspace_roles.remove(&workspace.id).is_some() {
+                self.update(&member).await?;
+            }
+        }
+        let resources = self.get(&workspace.state_id).await?.resources;
+        self.record(Event::new("workspace.deleted", json!({"resources": resources})).in_workspace(&workspace)).await
+    }
+}
+
+/// The workspace with the change checked and made, but not saved.
+pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &WorkspaceChange) -> Result<Workspace> {
+    let mut workspace = workspace.clone();
+    if let Some(repo) = &change.repo {
+        workspace.repo_id = repos::named(db, &workspace.org_id, repo).await?.id;
+    }
+    if let Some(directory) = &change.dir {
+        workspace.directory = names::directory(directory)?;
+    }
+    if let Some(branch) = &change.branch {
+        workspace.branch = branch_name(branch)?;
+    }
+    if let Some(patterns) = &change.stateful {
+        workspace.stateful = Json(stateful_patterns(patterns)?);
+    }
+    if change.plan_ttl_seconds == Some(0) {
+        return Err(Error::Invalid(
+            "With a plan_ttl of zero, no plan could be approved. Give one such as 24h.".to_owned(),
+        ));
+    }
+    Ok(Workspace {
+        engine: change.engine.map_or(workspace.engine, Word),
+        declared_new: change.new.unwrap_or(workspace.declared_new),
+        auto_apply: change.auto_apply.unwrap_or(workspace.auto_apply),
+        self_sign_off: change.self_sign_off.unwrap_or(workspace.self_sign_off),
+        plan_ttl_seconds: change.plan_ttl_seconds.map(i64::from).or(workspace.plan_ttl_seconds),
+        ..workspace
+    })
+}
+
+/// The settings by their names in the API.
+pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value> {
+    Ok(json!({
+        "repo": db.get(&workspace.repo_id).await?.name, "branch": workspace.branch, "dir": workspace.directory,
+        "engine": *workspace.engine, "new": workspace.declared_new, "auto_apply": workspace.auto_apply,
+        "self_sign_off": workspace.self_sign_off, "stateful": *workspace.stateful,
+        "plan_ttl_seconds": workspace.plan_ttl_seconds,
+    }))
+}
+
+fn differences(before: &Value, after: &Value) -> Vec<String> {
+    let changed = after.as_object().into_iter().flatten().filter(|(name, value)| before[name] != **value);
+    changed.map(|(name, value)| format!("{name} from {} to {value}", before[name])).collect()
+}
+
+fn gates(workspace: &Workspace) -> Gates<'_> {
+    Gates {
+        repo: workspace.repo_id.as_str(),
+        branch: &workspace.branch,
+        directory: &workspace.directory,
+        auto_apply: workspace.auto_apply,
+        self_sign_off: workspace.self_sign_off,
+        declared_new: workspace.declared_new,
+        stateful: &workspace.stateful,
+    }
+}
+
+fn branch_name(given: &str) -> Result<String> {
+    let name = given.trim().trim_start_matches("refs/heads/");
+    if !is_branch_name(name) {
+        return Err(Error::Invalid(format!("{given:?} is not a branch's name. Give one such as main.")));
+    }
+    Ok(name.to_owned())
+}
+
+fn stateful_patterns(given: &[String]) -> Result<Vec<String>> {
+    let patterns: Vec<String> = given.iter().map(|pattern| pattern.trim().to_owned()).collect();
+    if patterns.len() > MAX_PATTERNS || patterns.iter().any(|pattern| !(1..=MAX_PATTERN_BYTES).contains(&pattern.len()))
+    {
+        return Err(Error::Invalid(format!(
+            "Give up to {MAX_PATTERNS} stateful patterns of 1 to {MAX_PATTERN_BYTES} bytes, such as 'module.db.*'."
+        )));
+    }
+    Ok(patterns)
+}

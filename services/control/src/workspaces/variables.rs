@@ -1,0 +1,192 @@
+//! A workspace's variables.
+
+use interlock_protocol::api::{self, Done, Phase, SetVariable, VariableQuery};
+use interlock_protocol::runner::JobVariable;
+use interlock_rules::access::Permission;
+use interlock_rules::variables::{self, VariableError};
+use interlock_store::{Db, Variable, VariableChange, VariableId, Word, Workspace};
+use serde_json::{Value, json};
+
+use crate::work::{Event, Work};
+use crate::{Actor, Control, Error, Result};
+
+const MAX_VARIABLES: usize = 500;
+
+impl Control {
+    pub async fn variables(&self, actor: &Actor, workspace: &str) -> Result<Vec<api::Variable>> {
+        let db = self.store.read();
+        let workspace = actor.workspace(&db, workspace, Permission::Read).await?;
+        Ok(self
+            .open_variables(&db, &workspace)
+            .await?
+            .into_iter()
+            .map(|(variable, value)| view(variable, value))
+            .collect())
+    }
+
+    /// A key has one value for both phases, or one for each. So giving it a phase takes it from the other.
+    pub async fn variable_set(
+        &self,
+        actor: &Actor,
+        workspace: &str,
+        key: &str,
+        set: SetVariable,
+    ) -> Result<api::Variable> {
+        let seen = actor.workspace(&self.store.read(), workspace, Permission::Administer).await?;
+        variables::check(key, set.env, &set.value)?;
+        let declared = self.declaration(&seen, key, set.env).await?;
+        let is_input = variables::input_name(key, set.env).is_some();
+        if set.phase.is_some() && is_input && !declared.as_ref().is_some_and(|declared| declared.ephemeral) {
+            return Err(VariableError::PhaseOfOrdinary(key.to_owned()).into());
+        }
+
+        let mut work = self.work(actor).await?;
+        let workspace = actor.workspace(&work, workspace, Permission::Administer).await?;
+        let all = work.variables(&workspace.id).await?;
+        let replaced: Vec<&Variable> = all
+            .iter()
+            .filter(|old| {
+                is_named(old, key, set.env, set.phase) || is_named(old, key, set.env, None) && old.phase.is_none()
+            })
+            .collect();
+        if all.len() - replaced.len() >= MAX_VARIABLES {
+            return Err(Error::Conflict(format!(
+                "A workspace has at most {MAX_VARIABLES} variables. Remove one first."
+            )));
+        }
+        // Forgetting --secret while rotating a value must not reveal it.
+        let secret =
+            set.secret || replaced.iter().any(|old| old.secret) || declared.is_some_and(|declared| declared.sensitive);
+        for old in replaced {
+            work.delete(old).await?;
+        }
+        let id = VariableId::generate();
+        let variable = Variable {
+            value: work.vault().await?.seal_json(&purpose(&id), &set.value)?,
+            id,
+            workspace_id: workspace.id.clone(),
+            key: key.to_owned(),
+            env: set.env,
+            phase: set.phase.map(Word),
+            secret,
+            updated_by: actor.name().to_owned(),
+            updated_at: work.now,
+        };
+        work.insert(&variable).await?;
+        let details = json!({"key": key, "env": set.env, "secret": secret, "phase": set.phase});
+        work.note_variable_change(actor, workspace, key, "variable.set", details).await?;
+        work.commit().await?;
+        Ok(view(variable, set.value))
+    }
+
+    pub async fn variable_remove(
+        &self,
+        actor: &Actor,
+        workspace: &str,
+        key: &str,
+        which: &VariableQuery,
+    ) -> Result<Done> {
+        let mut work = self.work(actor).await?;
+        let workspace = actor.workspace(&work, workspace, Permission::Administer).await?;
+        let mut named = work.variables(&workspace.id).await?;
+        named.retain(|variable| is_named(variable, key, which.env, which.phase));
+        if named.is_empty() {
+            let noun = if which.env { "environment variable" } else { "variable" };
+            return Err(Error::no_such(noun, key, &format!("var list {}", workspace.name)));
+        }
+        for variable in &named {
+            work.delete(variable).await?;
+        }
+        let details = json!({"key": key, "env": which.env, "phase": which.phase});
+        work.note_variable_change(actor, workspace, key, "variable.removed", details).await?;
+        work.commit().await?;
+        Ok(Done { message: format!("The variable {key} is removed.") })
+    }
+
+    pub(crate) async fn job_variables(
+        &self,
+        db: &Db<'_>,
+        workspace: &Workspace,
+        job: Phase,
+    ) -> Result<Vec<JobVariable>> {
+        let opened = self.open_variables(db, workspace).await?.into_iter().map(|(variable, value)| JobVariable {
+            key: variable.key,
+            value,
+            env: variable.env,
+            secret: variable.secret,
+            phase: variable.phase.map(|phase| *phase),
+        });
+        Ok(opened.filter(|variable| variables::reaches(variable.phase, job)).collect())
+    }
+
+    /// The values that must be masked wherever they turn up.
+    pub(crate) async fn secret_values(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<String>> {
+        let opened = self.open_variables(db, workspace).await?;
+        Ok(opened.into_iter().filter_map(|(variable, value)| variable.secret.then_some(value)).collect())
+    }
+
+    async fn open_variables(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
+        let vault = self.store.vault(&workspace.org_id).await?;
+        let open = |variable: Variable| {
+            let value = vault.open_json(&purpose(&variable.id), &variable.value)?;
+            Ok((variable, value))
+        };
+        db.variables(&workspace.id).await?.into_iter().map(open).collect()
+    }
+
+    /// The `variable` block that the key sets, at the head of the branch.
+    async fn declaration(
+        &self,
+        workspace: &Workspace,
+        key: &str,
+        env: bool,
+    ) -> Result<Option<interlock_config::Variable>> {
+        let (Some(name), Some(head)) = (variables::input_name(key, env), &workspace.head) else { return Ok(None) };
+        let root = self.source(workspace, head).await?.root.ok();
+        Ok(root.and_then(|root| root.variables().iter().find(|variable| variable.name == name).cloned()))
+    }
+}
+
+impl Work<'_> {
+    async fn note_variable_change(
+        &mut self,
+        actor: &Actor,
+        mut workspace: Workspace,
+        key: &str,
+        kind: &str,
+        details: Value,
+    ) -> Result<()> {
+        workspace.variables_version += 1;
+        self.update(&workspace).await?;
+        self.insert(&VariableChange {
+            workspace_id: workspace.id.clone(),
+            version: workspace.variables_version,
+            person: actor.responsible().to_owned(),
+            key: key.to_owned(),
+        })
+        .await?;
+        self.record(Event::new(kind, details).in_workspace(&workspace)).await?;
+        self.retire_stale_plan(&workspace).await
+    }
+}
+
+/// Without a phase, a key names its values of every phase.
+fn is_named(variable: &Variable, key: &str, env: bool, phase: Option<Phase>) -> bool {
+    variable.key == key && variable.env == env && (phase.is_none() || variable.phase == phase.map(Word))
+}
+
+fn purpose(id: &VariableId) -> String {
+    format!("variable {id}")
+}
+
+fn view(variable: Variable, value: String) -> api::Variable {
+    api::Variable {
+        key: variable.key,
+        value: (!variable.secret).then_some(value),
+        env: variable.env,
+        secret: variable.secret,
+        phase: variable.phase.map(|phase| *phase),
+        updated_by: variable.updated_by,
+        updated_at: variable.updated_at,
+    }
+}
