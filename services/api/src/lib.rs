@@ -1,1 +1,13 @@
 //! HTTP routes: REST, webhooks, the state backend and the runner protocol.
+//!
+//! A handler parses, calls one operation of `interlock_control`, and renders. The app must hold a
+//! `web::Data<Control>`.
+
+mod call;
+mod endpoint;
+mod error;
+mod logging;
+mod routes;
+
+pub use endpoint::configure;
+pub use logging::log_request;

@@ -5,6 +5,7 @@ mod demo;
 mod input;
 mod output;
 mod saved_login;
+mod server;
 mod session;
 
 use std::process::ExitCode;
@@ -37,6 +38,11 @@ enum Command {
     /// Try Interlock on a sample repository, without a cloud account
     #[command(after_help = example(&["interlock demo", "interlock demo --listen 127.0.0.1:8080 --data ./demo"]))]
     Demo(demo::DemoArgs),
+    /// Run the server, with its built-in runner
+    #[command(after_help = example(&["interlock serve --data /var/lib/interlock --listen 127.0.0.1:8080"]))]
+    Serve(server::ServeArgs),
+    #[command(hide = true)]
+    BuiltInRunner(server::BuiltInRunnerArgs),
     #[command(flatten)]
     Client(ClientCommand),
 }
@@ -51,6 +57,8 @@ fn main() -> ExitCode {
     let output = Output::new(cli.json);
     let result = match cli.command {
         Command::Demo(args) => block_on(demo::run(args, output)),
+        Command::Serve(args) => server::serve(args),
+        Command::BuiltInRunner(args) => server::built_in_runner(args),
         Command::Client(command) => block_on(command.run(output)),
     };
     match result {

@@ -1,0 +1,110 @@
+//! A request's parts. A handler authenticates first, so that nothing is parsed or buffered for a stranger.
+
+use std::future::{Ready, ready};
+
+use actix_web::web::{self, Bytes, BytesMut};
+use actix_web::{FromRequest, HttpRequest, dev};
+use futures_util::StreamExt;
+use interlock_control::{Actor, Caller, Channel, Control, Error, JobPass};
+use serde::de::DeserializeOwned;
+
+use crate::error::{ApiError, Result};
+
+const MAX_JSON_BYTES: usize = 8 << 20;
+
+pub(crate) struct Call {
+    pub control: Control,
+    request: HttpRequest,
+}
+
+/// The body, still unread.
+pub(crate) struct Body(dev::Payload);
+
+impl Call {
+    pub async fn caller(&self) -> Result<Caller> {
+        Ok(self.control.authenticate(&self.bearer_token(), Channel::Api).await?)
+    }
+
+    /// The caller, inside the organization that the path names.
+    pub async fn actor(&self) -> Result<Actor> {
+        Ok(self.control.enter(&self.caller().await?, self.param("org")).await?)
+    }
+
+    pub async fn job(&self) -> Result<JobPass> {
+        Ok(self.control.authenticate_job(&self.bearer_token(), self.param("job")).await?)
+    }
+
+    pub fn bearer_token(&self) -> String {
+        self.credentials("bearer").unwrap_or_default()
+    }
+
+    pub fn credentials(&self, scheme: &str) -> Option<String> {
+        let header = self.header("authorization")?;
+        let (given, credentials) = header.split_once(' ')?;
+        given.eq_ignore_ascii_case(scheme).then(|| credentials.trim().to_owned())
+    }
+
+    pub fn header(&self, name: &str) -> Option<String> {
+        Some(self.request.headers().get(name)?.to_str().ok()?.to_owned())
+    }
+
+    pub fn param(&self, name: &str) -> &str {
+        self.request.match_info().query(name)
+    }
+
+    pub fn query<T: DeserializeOwned>(&self) -> Result<T> {
+        let query = web::Query::<T>::from_query(self.request.query_string());
+        Ok(query.map_err(|error| invalid("query", &error))?.into_inner())
+    }
+}
+
+impl Body {
+    /// An empty body reads as an empty object.
+    pub async fn json<T: DeserializeOwned>(self) -> Result<T> {
+        let bytes = self.bytes(MAX_JSON_BYTES).await?;
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        serde_json::from_slice(if text.is_empty() { b"{}" } else { text }).map_err(|error| invalid("body", &error))
+    }
+
+    pub async fn bytes(mut self, limit: usize) -> Result<Bytes> {
+        let mut bytes = BytesMut::new();
+        while let Some(chunk) = self.0.next().await {
+            let chunk =
+                chunk.map_err(|error| Error::Invalid(format!("The body was cut off ({error}). Send it again.")))?;
+            if bytes.len() + chunk.len() > limit {
+                return Err(Error::TooLarge(format!(
+                    "The body is larger than {} MiB, the most that this route takes.",
+                    limit >> 20
+                ))
+                .into());
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes.freeze())
+    }
+}
+
+fn invalid(part: &str, cause: &dyn std::fmt::Display) -> ApiError {
+    Error::Invalid(format!("The request's {part} cannot be read: {cause}. /api/v1/openapi.json describes it.")).into()
+}
+
+impl FromRequest for Call {
+    type Error = ApiError;
+    type Future = Ready<Result<Call>>;
+
+    fn from_request(request: &HttpRequest, _: &mut dev::Payload) -> Self::Future {
+        ready(match request.app_data::<web::Data<Control>>() {
+            Some(control) => Ok(Call { control: Control::clone(control), request: request.clone() }),
+            None => Err(Error::Internal("the app holds no Control".to_owned()).into()),
+        })
+    }
+}
+
+impl FromRequest for Body {
+    type Error = ApiError;
+    type Future = Ready<Result<Body>>;
+
+    fn from_request(_: &HttpRequest, payload: &mut dev::Payload) -> Self::Future {
+        ready(Ok(Body(payload.take())))
+    }
+}

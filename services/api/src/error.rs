@@ -1,0 +1,38 @@
+//! Errors as JSON replies.
+
+use actix_web::http::StatusCode;
+use actix_web::{HttpResponse, ResponseError, web};
+use interlock_control::Error;
+use interlock_protocol::api::Problem;
+
+pub(crate) type Result<T> = std::result::Result<T, ApiError>;
+pub(crate) type Reply<T> = Result<web::Json<T>>;
+
+#[derive(Debug)]
+pub(crate) struct ApiError(pub Error);
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> ApiError {
+        ApiError(error)
+    }
+}
+
+impl std::fmt::Display for ApiError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl ResponseError for ApiError {
+    fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.0.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        if self.status_code().is_server_error() {
+            tracing::error!(error = self.0.cause(), "request failed");
+        }
+        HttpResponse::build(self.status_code())
+            .json(Problem { code: self.0.code().to_owned(), message: self.to_string() })
+    }
+}

@@ -1,0 +1,32 @@
+//! The handlers, one module per noun.
+
+mod access;
+mod account;
+mod audit;
+pub(crate) mod backend;
+mod repos;
+mod requests;
+mod runner;
+mod runs;
+mod service;
+mod state;
+mod workspaces;
+
+use crate::endpoint::Endpoint;
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Endpoint> {
+    let modules = [
+        service::ENDPOINTS,
+        account::ENDPOINTS,
+        access::ENDPOINTS,
+        repos::ENDPOINTS,
+        workspaces::ENDPOINTS,
+        runs::ENDPOINTS,
+        state::ENDPOINTS,
+        backend::ENDPOINTS,
+        requests::ENDPOINTS,
+        audit::ENDPOINTS,
+        runner::ENDPOINTS,
+    ];
+    modules.into_iter().flatten()
+}

@@ -1,0 +1,236 @@
+//! `interlock serve`: puts the API, the pages, the background work and the built-in runner together.
+
+mod logs;
+mod runner_process;
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::io::Write;
+use std::net::TcpListener;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use actix_web::dev::Server;
+use actix_web::{App, HttpServer, middleware, web};
+use anyhow::{Context, Result, anyhow, bail};
+use interlock_config::Engine;
+use interlock_control::{Control, Settings};
+use logs::LogFormat;
+pub use runner_process::{BuiltInRunnerArgs, built_in_runner};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+/// Handlers only wait; git, hashing and reviews run on other threads.
+const MAX_HTTP_WORKERS: usize = 4;
+const LAST_REQUESTS_SECONDS: u64 = 10;
+
+#[derive(clap::Args)]
+pub struct ServeArgs {
+    /// Where the database, blobs and caches are kept; created if missing
+    #[arg(long, env = "INTERLOCK_DATA", value_name = "DIR")]
+    data: PathBuf,
+    /// The address to listen on; port 0 takes a free one
+    #[arg(long, env = "INTERLOCK_LISTEN", value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
+    listen: String,
+    /// Where people and forges reach the server, if not at the address that it listens on
+    #[arg(long, env = "INTERLOCK_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    public_url: Option<String>,
+    /// Let organizations name file paths, and loopback and private addresses, as repositories
+    #[arg(long, env = "INTERLOCK_ALLOW_LOCAL", value_parser = clap::builder::BoolishValueParser::new())]
+    allow_local: bool,
+    /// Take providers from this filesystem mirror only
+    #[arg(long, env = "INTERLOCK_PROVIDER_MIRROR", value_name = "DIR")]
+    provider_mirror: Option<PathBuf>,
+    /// The key that protects all data [default: master.key in the data directory]
+    #[arg(long, env = "INTERLOCK_MASTER_KEY_FILE", value_name = "FILE")]
+    master_key_file: Option<PathBuf>,
+    /// How often repositories are fetched without a webhook
+    #[arg(long, env = "INTERLOCK_POLL_INTERVAL", value_name = "TIME", default_value = "60s", value_parser = period)]
+    poll_interval: Duration,
+    /// How long a runner may be silent before it counts as gone
+    #[arg(long, env = "INTERLOCK_LEASE_TIMEOUT", value_name = "TIME", default_value = "60s", value_parser = period)]
+    lease_timeout: Duration,
+    /// How long a plan can be applied, unless its workspace says otherwise
+    #[arg(long, env = "INTERLOCK_PLAN_TTL", value_name = "TIME", default_value = "24h", value_parser = period)]
+    plan_ttl: Duration,
+    /// How long a shutdown waits for applies; one that takes longer finishes without the server
+    #[arg(long, env = "INTERLOCK_SHUTDOWN_GRACE", value_name = "TIME", default_value = "10m", value_parser = humantime::parse_duration)]
+    shutdown_grace: Duration,
+    /// How many plans and applies run at once; 0 starts no runner
+    #[arg(long, env = "INTERLOCK_JOBS", value_name = "N", default_value_t = 4)]
+    jobs: usize,
+    /// The form of the log on standard error; INTERLOCK_LOG sets its level
+    #[arg(long, env = "INTERLOCK_LOG_FORMAT", value_enum, default_value_t = LogFormat::Json)]
+    log_format: LogFormat,
+}
+
+pub fn serve(args: ServeArgs) -> Result<()> {
+    // It sets environment variables, so it comes before any thread.
+    interlock_control::init_git()?;
+    logs::start(args.log_format);
+    actix_web::rt::System::new().block_on(run(args))
+}
+
+async fn run(args: ServeArgs) -> Result<()> {
+    let mut stop_signals = StopSignals::listen()?;
+    let provider_mirror = args.provider_mirror.as_deref().map(existing_mirror).transpose()?;
+    let (data, _only_server) = claim_data_directory(&args.data)?;
+    let listener = TcpListener::bind(&args.listen)
+        .with_context(|| format!("Cannot listen on {}. Give a free HOST:PORT with --listen", args.listen))?;
+    let own_url = own_url(&listener)?;
+    let control = open(&args, &data, &own_url).await?;
+
+    let http = http_server(&control, listener)?;
+    let http_handle = http.handle();
+    let http = tokio::spawn(http);
+    let background = tokio::task::spawn_local(control.clone().run_background());
+    let (draining, drain) = watch::channel(false);
+    let runner = BuiltInRunnerArgs {
+        directory: data.join("runner"),
+        provider_mirror,
+        jobs: args.jobs,
+        log_format: args.log_format,
+    };
+    let runner = tokio::spawn(runner.supervised(&own_url, control.runner_token()?, drain)?);
+    announce(&format!("Interlock is listening on {own_url}"));
+
+    stop_signals.next().await;
+    tracing::info!("shutting down once the applies in progress have ended; a second signal does not wait");
+    control.drain();
+    draining.send_replace(true);
+    tokio::select! {
+        _ = runner => {}
+        () = stop_signals.next() => tracing::warn!("the runner finishes without the server, and reports at the next start"),
+        () = tokio::time::sleep(args.shutdown_grace) => tracing::warn!("the grace is over; the runner finishes without the server, and reports at the next start"),
+    }
+    control.stop();
+    background.abort();
+    http_handle.stop(true).await;
+    Ok(http.await??)
+}
+
+async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {
+    let found_engine = Engine::ALL.into_iter().find(|engine| interlock_runner::find_engine(*engine).is_some());
+    if found_engine.is_none() {
+        tracing::warn!("neither tofu nor terraform is on PATH, so runs will fail until one is installed");
+    }
+    let settings = Settings {
+        data: data.to_owned(),
+        master_key_file: args.master_key_file.clone(),
+        public_url: args.public_url.clone().unwrap_or_else(|| own_url.to_owned()),
+        allow_local: args.allow_local,
+        default_engine: found_engine.unwrap_or(Engine::Tofu),
+        poll_interval: args.poll_interval,
+        lease_timeout: args.lease_timeout,
+        plan_ttl: args.plan_ttl,
+    };
+    let for_operator = |error: interlock_control::Error| anyhow!(error.cause());
+    let control = Control::open(settings).await.map_err(for_operator)?;
+    let first_start = control.prepare_installation().await.map_err(for_operator)?;
+    if first_start.created {
+        announce(&format!(
+            "Created the organization default and the person admin, whose token is in {}",
+            data.join("admin-token").display()
+        ));
+    }
+    if first_start.created && args.master_key_file.is_none() {
+        announce(&format!(
+            "Keep a copy of {} somewhere else: without it, no state can be read",
+            data.join("master.key").display()
+        ));
+    }
+    if let Some(link) = first_start.password_link {
+        announce(&format!("Set the password of admin, once, at {link}"));
+    }
+    Ok(control)
+}
+
+fn http_server(control: &Control, listener: TcpListener) -> Result<Server> {
+    let control = web::Data::new(control.clone());
+    let app = move || {
+        App::new()
+            .app_data(control.clone())
+            .configure(interlock_api::configure)
+            .configure(interlock_web::configure)
+            .wrap(middleware::from_fn(interlock_api::log_request))
+    };
+    let server = HttpServer::new(app)
+        .workers(std::thread::available_parallelism().map_or(1, usize::from).min(MAX_HTTP_WORKERS))
+        .tcp_nodelay(true)
+        // Longer than clients keep an idle connection, so that the server never closes one that is about to be used.
+        .keep_alive(Duration::from_secs(120))
+        // Ends the waiting claim of a runner that has died, which would otherwise be handed a job.
+        .h1_allow_half_closed(false)
+        .disable_signals()
+        .shutdown_timeout(LAST_REQUESTS_SECONDS);
+    Ok(server.listen(listener)?.run())
+}
+
+/// Returns the directory's absolute path, and a lock that keeps a second server out.
+fn claim_data_directory(data: &Path) -> Result<(PathBuf, File)> {
+    let unusable = || format!("Cannot use {} as the data directory. Give one that this user can write", data.display());
+    DirBuilder::new().recursive(true).mode(0o700).create(data).with_context(unusable)?;
+    let data = data.canonicalize().with_context(unusable)?;
+    let lock = File::create(data.join("server.lock")).with_context(unusable)?;
+    match lock.try_lock() {
+        Ok(()) => Ok((data, lock)),
+        Err(TryLockError::WouldBlock) => {
+            bail!("Another server uses {}. Stop it, or give another --data.", data.display())
+        }
+        Err(TryLockError::Error(error)) => Err(error).with_context(unusable),
+    }
+}
+
+fn existing_mirror(directory: &Path) -> Result<PathBuf> {
+    let found = directory.canonicalize().ok().filter(|directory| directory.is_dir());
+    found.with_context(|| {
+        format!(
+            "The provider mirror {} is not a directory. Make one with `tofu providers mirror DIR`.",
+            directory.display()
+        )
+    })
+}
+
+/// An address at which this machine reaches the listener.
+fn own_url(listener: &TcpListener) -> Result<String> {
+    let address = listener.local_addr()?;
+    Ok(match address.ip() {
+        ip if ip.is_unspecified() && ip.is_ipv4() => format!("http://127.0.0.1:{}", address.port()),
+        ip if ip.is_unspecified() => format!("http://[::1]:{}", address.port()),
+        _ => format!("http://{address}"),
+    })
+}
+
+/// For the operator, on standard output. A closed output is no reason to stop serving.
+fn announce(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+fn public_url(text: &str) -> Result<String, String> {
+    let url = url::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.path() == "/");
+    url.map(|url| url.origin().ascii_serialization())
+        .ok_or_else(|| "give a scheme and a host without a path, such as https://interlock.example.com".to_owned())
+}
+
+fn period(text: &str) -> Result<Duration, String> {
+    let allowed = Duration::from_millis(10)..=Duration::from_secs(10 * 365 * 24 * 3600);
+    let period = humantime::parse_duration(text).ok().filter(|period| allowed.contains(period));
+    period.ok_or_else(|| "give a time between 10ms and ten years, such as 90s or 24h".to_owned())
+}
+
+/// SIGTERM and SIGINT.
+struct StopSignals([tokio::signal::unix::Signal; 2]);
+
+impl StopSignals {
+    fn listen() -> Result<StopSignals> {
+        Ok(StopSignals([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+    }
+
+    async fn next(&mut self) {
+        let [terminate, interrupt] = &mut self.0;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }
+}
