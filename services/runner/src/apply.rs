@@ -42,7 +42,11 @@ pub async fn run(context: &Context<'_>, digest: &str, artifact: Bytes) -> Result
         .with(variable_arguments)
         .with([context.site.saved_plan()]);
     let process = context.engine.start(apply)?;
-    Ok(match context.engine.see_through(process).await {
+    let ended = context.engine.see_through(process).await;
+    if context.log.saw_state_dump() {
+        return Ok(outcome_unknown(&context.engine.explain_failure("apply", "It could not save its last state.")));
+    }
+    Ok(match ended {
         Ok(Exit::Success) => Report::Applied,
         Ok(Exit::Failure) => {
             let next_step = "Part of the plan may have been applied. Remove the cause, then plan again.";

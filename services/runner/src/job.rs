@@ -13,7 +13,7 @@ use crate::halt::Halt;
 use crate::log::JobLog;
 use crate::relay::{Access, Relay};
 use crate::server::JobLink;
-use crate::site::{self, Site, Slot};
+use crate::site::{Site, Slot};
 use crate::{Runner, apply, plan};
 
 /// What a plan and an apply both work with.
@@ -25,6 +25,16 @@ pub struct Context<'a> {
     pub site: Site,
     pub log: &'a JobLog,
     pub engine: EngineRunner<'a>,
+}
+
+/// A job that is on record, and has no slot yet.
+struct Attempt<'a> {
+    runner: &'a Runner,
+    job: &'a Arc<Job>,
+    link: &'a JobLink,
+    spool: &'a Arc<Spool>,
+    outbox: &'a Outbox,
+    log: &'a JobLog,
 }
 
 /// What a job needs before it can start.
@@ -69,7 +79,9 @@ async fn carry_out(runner: &Runner, job: &Arc<Job>, link: &JobLink) {
 
     let work = async {
         let outcome = match (&spool, inputs) {
-            (Ok(spool), Ok(inputs)) => work_in_slot(runner, job, link, spool, &outbox, &log, inputs).await,
+            (Ok(spool), Ok(inputs)) => {
+                Attempt { runner, job, link, spool, outbox: &outbox, log: &log }.work_in_slot(inputs).await
+            }
             (Err(halt), _) => Err(halt.clone()),
             (_, Err(halt)) => Err(halt),
         };
@@ -107,30 +119,29 @@ async fn fetch_inputs(runner: &Runner, job: &Job, link: &JobLink) -> Result<Inpu
     Ok(Inputs { archive, state, installation })
 }
 
-/// Whatever happens, the job's processes are ended and its files are gone when this returns.
-async fn work_in_slot(
-    runner: &Runner,
-    job: &Arc<Job>,
-    link: &JobLink,
-    spool: &Arc<Spool>,
-    outbox: &Outbox,
-    log: &JobLog,
-    Inputs { archive, state, installation }: Inputs,
-) -> Result<Report, Halt> {
-    let slot = link.orders.unless_stopped(Slot::wait_for(&runner.layout, &job.subject.workspace_id)).await?;
-    let (slot, occupant, providers) = (Arc::new(slot), Arc::clone(spool), Arc::clone(&runner.providers));
-    let occupied = Arc::clone(&slot);
-    let site = blocking(move || occupied.occupy(&occupant, providers.mirror())).await;
+impl Attempt<'_> {
+    /// Whatever happens, the job's processes are ended and its files are gone when this returns.
+    async fn work_in_slot(&self, inputs: Inputs) -> Result<Report, Halt> {
+        let slot = Slot::wait_for(&self.runner.layout, &self.job.subject.workspace_id);
+        let slot = self.link.orders.unless_stopped(slot).await?;
+        let (spool, providers) = (Arc::clone(self.spool), Arc::clone(&self.runner.providers));
+        let (site, slot) = blocking(move || (slot.occupy(&spool, providers.mirror()), slot)).await;
+        let outcome = match site {
+            Ok(site) => self.work_on_site(site, inputs).await,
+            Err(error) => Err(Halt::io("prepare the workspace's directory")(error)),
+        };
+        if let Err(error) = blocking(move || slot.vacate()).await {
+            tracing::warn!(job = self.job.id, %error, "the workspace's directory could not be cleared");
+        }
+        outcome
+    }
 
-    let outcome = async {
-        let site = site.map_err(Halt::io("prepare the workspace's directory"))?;
+    async fn work_on_site(&self, site: Site, Inputs { archive, state, installation }: Inputs) -> Result<Report, Halt> {
+        let Attempt { runner, job, link, spool, outbox, log } = *self;
         let access = if is_apply(job) { Access::Write(outbox.clone()) } else { Access::Read };
-        log.learn_before_output({
-            let state = state.clone();
-            move |secrets| secrets.add_from_state(&state)
-        });
-        let relay = Relay::start(&job.engine_password, state, access, log.secrets().clone())
+        let relay = Relay::start(&job.engine_password, state.clone(), access, log.secrets().clone())
             .map_err(Halt::io("serve the state to the engine"))?;
+        log.learn_before_output(move |secrets| secrets.add_from_state(&state));
         let engine = EngineRunner::new(installation, job, &site, relay.address(), &link.orders, log);
         let context = Context { runner, job: Arc::clone(job), link, spool, site, log, engine };
         let outcome = match &job.task {
@@ -140,12 +151,6 @@ async fn work_in_slot(
         relay.stop().await;
         outcome
     }
-    .await;
-
-    if let Err(error) = blocking(move || site::vacate(slot)).await {
-        tracing::warn!(job = job.id, %error, "the workspace's directory could not be cleared");
-    }
-    outcome
 }
 
 /// An apply halts only before its engine starts: from then on, it makes its own report.

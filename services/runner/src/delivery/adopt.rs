@@ -62,15 +62,15 @@ async fn adopt(runner: &Runner, path: &Path) -> io::Result<()> {
 
 /// Gives the spool once nothing of its job runs any more.
 fn take_over(layout: &Layout, path: &Path) -> io::Result<Option<Spool>> {
-    let Some(spool) = Spool::adopt(path)? else {
-        let age = path.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
-        let is_abandoned = age.is_some_and(|age| age > HUSK_AGE) && Spool::is_husk(path);
-        return if is_abandoned { disk::remove(path).map(|()| None) } else { Ok(None) };
-    };
+    let age = path.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
+    if age.is_some_and(|age| age > HUSK_AGE) && Spool::is_husk(path) {
+        return disk::remove(path).map(|()| None);
+    }
+    let Some(spool) = Spool::adopt(path)? else { return Ok(None) };
     if spool.is_occupying() {
         // Whoever holds the slot is about to clear it.
         let Some(slot) = Slot::try_take(layout, &spool.record.workspace_id)? else { return Ok(None) };
-        if let Err(error) = site::vacate(Arc::new(slot)) {
+        if let Err(error) = slot.vacate() {
             tracing::warn!(job = spool.record.job_id, %error, "the workspace's directory could not be cleared");
         }
     }

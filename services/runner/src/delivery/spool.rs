@@ -133,10 +133,11 @@ impl Spool {
         adopt().or_else(|error: io::Error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
     }
 
-    /// Whether this is what a runner leaves that dies while it makes or removes a spool.
+    /// Whether this is a mere remnant: no apply started, and the record is missing or, after a loss of power, empty.
     pub fn is_husk(path: &Path) -> bool {
-        let is_precious = |file: &PathBuf| file.ends_with(RECORD) || Entry::of_path(file).is_some();
-        disk::list(path).is_ok_and(|files| !files.iter().any(is_precious))
+        let has_record = path.join(RECORD).metadata().is_ok_and(|record| record.len() > 0);
+        let is_state = |file: &PathBuf| Entry::of_path(file).is_some_and(|entry| entry.kind != Kind::Log);
+        !has_record && !path.join(STARTED).exists() && disk::list(path).is_ok_and(|files| !files.iter().any(is_state))
     }
 
     pub fn mark_apply_started(&self) -> io::Result<()> {

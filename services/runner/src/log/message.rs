@@ -2,6 +2,7 @@
 
 use interlock_review::outcome::{ApplyEvent, Stage};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 #[derive(Deserialize)]
 pub struct Message {
@@ -12,6 +13,7 @@ pub struct Message {
     #[serde(default)]
     pub hook: Hook,
     pub diagnostic: Option<Diagnostic>,
+    pub state: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]

@@ -89,6 +89,11 @@ impl JobLog {
         self.transcript.borrow().errors(&self.secrets.masker())
     }
 
+    /// Whether the engine printed its state, as it does when it can write neither the backend nor `errored.tfstate`.
+    pub fn saw_state_dump(&self) -> bool {
+        self.transcript.borrow().saw_state_dump
+    }
+
     /// Hides what has become known as a secret since the error was put into words.
     pub fn mask_report(&self, mut report: Report) -> Report {
         if let Report::Failed { error } | Report::Lost { error } | Report::Planned { error: Some(error), .. } =

@@ -43,8 +43,9 @@ impl Pieces {
         let lines: Vec<String> = self.held.iter().map(|piece| presentable(piece, masker)).collect();
         let is_cut = !self.held.is_empty() && (self.held.len() > 1 || !self.shown.is_empty());
         let mended = JOINTS.into_iter().filter(|_| is_cut).find_map(|joint| {
-            let whole = presentable(&self.joined(&self.held, joint), masker);
-            (whole != self.joined(&lines, joint)).then_some(whole)
+            let apart: Vec<String> = self.held.iter().map(|piece| masked_within(piece, masker)).collect();
+            let whole = masked_within(&self.joined(&self.held, joint), masker);
+            (whole != self.joined(&apart, joint)).then_some(whole)
         });
         let mended = mended.map(|whole| whole.strip_prefix(&self.shown).unwrap_or(&whole).to_owned());
         *self = Pieces::default();
@@ -55,4 +56,9 @@ impl Pieces {
         let shown = Some(&self.shown).filter(|shown| !shown.is_empty());
         shown.into_iter().chain(pieces).map(String::as_str).collect::<Vec<_>>().join(joint)
     }
+}
+
+/// As part of a longer text, in which the shortest secrets are not looked for.
+fn masked_within(text: &str, masker: &Masker) -> String {
+    presentable(&format!("\n{text}"), masker).trim_start_matches('\n').to_owned()
 }

@@ -94,6 +94,20 @@ fn a_line_waits_only_while_it_may_end_in_a_secret() {
 }
 
 #[test]
+fn a_short_secret_is_masked_after_a_line_that_might_have_begun_a_long_one() {
+    let text = text_of(&[output("a.b", "music"), output("a.b", "123")], &masker(&[SECRET, "123"]));
+    assert_eq!(text, "a.b (local-exec): music\na.b (local-exec): (sensitive)\n");
+}
+
+#[test]
+fn a_state_that_the_engine_dumps_is_noticed_and_not_shown() {
+    let dump = json!({ "@message": "Emergency state dump", "state": { "version": 4, "outputs": {} } });
+    let mut transcript = feed(&[dump.to_string()], &Masker::default());
+    assert!(transcript.saw_state_dump);
+    assert_eq!(shown(&mut transcript).0, "Emergency state dump\n");
+}
+
+#[test]
 fn terminal_controls_are_stripped() {
     let line = "\u{1b}[31;1mred\u{1b}[0m\u{1b}]0;title\u{7}\r\u{8}\tend\u{9b}\u{202e}";
     assert_eq!(text_of(&[line.into()], &Masker::default()), "red\tend\n");

@@ -36,6 +36,7 @@ pub struct Transcript {
     /// The real identifiers of the deletes under way. Deposed objects share their resource's address.
     deleting: HashMap<String, VecDeque<Option<String>>>,
     errors: String,
+    pub saw_state_dump: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +79,7 @@ impl Transcript {
     }
 
     fn add_message(&mut self, message: &Message, masker: &Masker) {
+        self.saw_state_dump |= message.state.is_some();
         let hook = &message.hook;
         let provisioner = || Stream::Provisioner(format!("{} ({}): ", hook.resource.addr, hook.provisioner));
         match (message.kind.as_str(), &message.diagnostic) {

@@ -12,7 +12,6 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use root::Root;
 
@@ -110,6 +109,13 @@ impl Slot {
         Ok(site)
     }
 
+    /// Clears the slot, and lets the next job have it before the slow part.
+    pub fn vacate(self) -> io::Result<()> {
+        let trash = self.clear()?;
+        drop(self);
+        disk::remove(&trash)
+    }
+
     /// Ends the occupant's processes, saves its `errored.tfstate`, and moves the rest to the trash, which it names.
     fn clear(&self) -> io::Result<PathBuf> {
         let occupants = SpoolView::occupying(&self.layout, &self.workspace_id)?;
@@ -134,13 +140,6 @@ impl Slot {
     fn path(&self) -> PathBuf {
         self.layout.slot(&self.workspace_id)
     }
-}
-
-/// Clears the slot, and lets the next job have it before the slow part.
-pub fn vacate(slot: Arc<Slot>) -> io::Result<()> {
-    let trash = slot.clear()?;
-    drop(slot);
-    disk::remove(&trash)
 }
 
 /// What cannot be removed now is tried again the next time.
