@@ -92,7 +92,7 @@ fn run_tables() -> Vec<TableCreateStatement> {
             text("author"), text("trigger"), text_null("asked_by"), boolean("resumes_tracked"), text("status"),
             text_null("open_in"), text_null("inputs"), text_null("digest"), text_null("verdict"),
             text_null("summary"), text("pending"), text_null("error"), integer("vanished_runners"),
-            time_null("planned_at"), time_null("expires_at"), text_null("approved_by"), time_null("approved_at"),
+            time_null("expires_at"), text_null("approved_by"), time_null("approved_at"),
             text_null("superseded_by"), big_integer("revision"), time("created_at"), time("updated_at"),
         ]),
         table("plans", &["run_id"], &[RUN], vec![

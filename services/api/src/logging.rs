@@ -14,7 +14,7 @@ pub async fn log_request(
     let (started, method) = (Instant::now(), request.method().clone());
     let response = next.call(request).await?;
     let route = response.request().match_pattern().unwrap_or_default();
-    let (status, milliseconds) = (response.status().as_u16(), started.elapsed().as_secs_f64() * 1000.0);
+    let (status, milliseconds) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
     let is_routine = route.starts_with("/api/v1/runner/") || matches!(&*route, "/healthz" | "/readyz");
     if is_routine && response.status().is_success() {
         tracing::debug!(%method, route, status, milliseconds, "request");

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::runs::RunOrder;
 use crate::state::StoredState;
 use crate::work::Event;
-use crate::{Actor, Control, Error, Result, repos, state};
+use crate::{Actor, Control, Error, Result, state};
 
 impl Control {
     /// Checks the branch and the directory first, and queues a first run.
@@ -41,7 +41,6 @@ impl Control {
 
         let mut work = self.work(actor).await?;
         require_free_name(&work, actor, &new.name).await?;
-        repos::named(&work, &actor.org.id, &new.repo).await?;
         let state = work.next_state(&workspace, first_state, StateSource::Initial).await?;
         (workspace.head, workspace.state_id) = (Some(commit.id.clone()), state.id.clone());
         work.insert(&workspace).await?;

@@ -1,6 +1,6 @@
 //! When a plan no longer describes what an apply would do.
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 /// The versions of everything, besides its commit, that a plan was made from.
@@ -25,8 +25,8 @@ pub enum Staleness {
     Variables,
     #[error("The workspace's settings changed since this plan.")]
     Settings,
-    #[error("The plan is older than the workspace's plan_ttl of {0} seconds.")]
-    Expired(i64),
+    #[error("The plan is older than the workspace's plan_ttl.")]
+    Expired,
 }
 
 pub fn check_inputs(planned: &PlanInputs, current: &PlanInputs) -> Result<(), Staleness> {
@@ -45,8 +45,8 @@ pub fn check_inputs(planned: &PlanInputs, current: &PlanInputs) -> Result<(), St
     }
 }
 
-pub fn check_age(planned_at: DateTime<Utc>, plan_ttl: TimeDelta, now: DateTime<Utc>) -> Result<(), Staleness> {
-    if now - planned_at > plan_ttl { Err(Staleness::Expired(plan_ttl.num_seconds())) } else { Ok(()) }
+pub fn check_age(expires_at: DateTime<Utc>, now: DateTime<Utc>) -> Result<(), Staleness> {
+    if now > expires_at { Err(Staleness::Expired) } else { Ok(()) }
 }
 
 #[cfg(test)]
@@ -76,9 +76,9 @@ mod tests {
     }
 
     #[test]
-    fn a_plan_lasts_its_ttl() {
-        let (planned_at, ttl) = (DateTime::UNIX_EPOCH, TimeDelta::hours(24));
-        assert_eq!(check_age(planned_at, ttl, planned_at + ttl), Ok(()));
-        assert!(check_age(planned_at, ttl, planned_at + ttl + TimeDelta::seconds(1)).is_err());
+    fn a_plan_lasts_until_it_expires() {
+        let expires_at = DateTime::UNIX_EPOCH;
+        assert_eq!(check_age(expires_at, expires_at), Ok(()));
+        assert_eq!(check_age(expires_at, expires_at + chrono::TimeDelta::seconds(1)), Err(Staleness::Expired));
     }
 }

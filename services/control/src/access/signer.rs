@@ -38,7 +38,11 @@ struct Claims {
 impl Signer {
     pub fn new(store: &Store) -> Result<Signer> {
         let key = store.derive_key("tokens");
-        Ok(Signer { encoding: EncodingKey::from_secret(&key).map_err(Error::internal)?, decoding: DecodingKey::from_secret(&key).map_err(Error::internal)?, boot_id: random_hex::<16>() })
+        Ok(Signer {
+            encoding: EncodingKey::from_secret(&key).map_err(Error::internal)?,
+            decoding: DecodingKey::from_secret(&key).map_err(Error::internal)?,
+            boot_id: random_hex::<16>(),
+        })
     }
 
     pub fn sign(&self, audience: Audience, subject: &str, expires_at: Option<DateTime<Utc>>) -> Result<String> {

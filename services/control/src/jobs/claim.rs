@@ -121,7 +121,7 @@ impl Work<'_> {
     }
 
     async fn objection(&self, workspace: &Workspace, run: &Run) -> Result<Option<String>> {
-        if let Some(stale) = staleness(self.control, self, workspace, run, self.now).await? {
+        if let Some(stale) = staleness(self, workspace, run, self.now).await? {
             return Ok(Some(stale));
         }
         let signing = Signing::of_planned(self, workspace, run).await?;

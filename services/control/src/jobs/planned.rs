@@ -144,7 +144,7 @@ impl Work<'_> {
         run.digest = Some(digest);
         (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
         run.pending = Json(plan.items.iter().map(|item| item.id.clone()).collect());
-        (run.planned_at, run.expires_at) = (Some(self.now), Some(self.now + self.control.plan_ttl(workspace)));
+        run.expires_at = Some(self.now + self.control.plan_ttl(workspace));
         self.record_review(workspace, run, &plan, &review).await?;
 
         match review.verdict {

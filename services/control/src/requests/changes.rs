@@ -41,6 +41,8 @@ async fn outdated_in_workspace(db: &Db<'_>, workspace: &Workspace, change: &Chan
         | Change::RestoreState { over, .. }
         | Change::AdoptCandidate { over, .. }
         | Change::DeleteWorkspace { state: over } => state_moved(over),
+        // Its name may now stand for other code than the second person was shown.
+        Change::UpdateWorkspace { repo, .. } if db.find(repo).await?.is_none() => Some("the repository was removed"),
         Change::UpdateWorkspace { settings_version, .. } => {
             (*settings_version != workspace.settings_version).then_some("the settings changed after it was made")
         }

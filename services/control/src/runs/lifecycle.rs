@@ -7,9 +7,9 @@ use interlock_rules::staleness::{self, PlanInputs, Staleness};
 use interlock_store::{Db, Json, Run, RunId, Signal, Word, Workspace};
 use serde_json::json;
 
+use crate::Result;
 use crate::repos::Source;
 use crate::work::{Event, Work};
-use crate::{Control, Result};
 
 /// What a new run is to do, and why.
 pub(crate) struct RunOrder {
@@ -92,7 +92,7 @@ impl Work<'_> {
             pending: Json::default(),
             error: None,
             vanished_runners: 0,
-            planned_at: None,
+
             expires_at: None,
             approved_by: None,
             approved_at: None,
@@ -162,7 +162,7 @@ impl Work<'_> {
     /// Call after any change to what a plan is made from.
     pub(crate) async fn retire_stale_plan(&mut self, workspace: &Workspace) -> Result<()> {
         let Some(mut open) = self.open_run(&workspace.id).await? else { return Ok(()) };
-        match staleness(self.control, self, workspace, &open, self.now).await? {
+        match staleness(self, workspace, &open, self.now).await? {
             Some(why) => self.end(workspace, &mut open, RunEvent::GoStale, Some(why)).await,
             None => Ok(()),
         }
@@ -201,14 +201,13 @@ pub(crate) async fn current_inputs(db: &Db<'_>, workspace: &Workspace) -> Result
 
 /// Why the run's plan can no longer be applied, with the next step. A run that is still queued has no plan.
 pub(crate) async fn staleness(
-    control: &Control,
     db: &Db<'_>,
     workspace: &Workspace,
     run: &Run,
     now: DateTime<Utc>,
 ) -> Result<Option<String>> {
     let Some(planned) = &run.inputs else { return Ok(None) };
-    let by_age = || run.planned_at.map_or(Ok(()), |at| staleness::check_age(at, control.plan_ttl(workspace), now));
+    let by_age = || run.expires_at.map_or(Ok(()), |at| staleness::check_age(at, now));
     let verdict = staleness::check_inputs(planned, &current_inputs(db, workspace).await?).and_then(|()| by_age());
     Ok(verdict.err().map(|why: Staleness| format!("{why} Plan again with `interlock run plan-again {}`.", run.id)))
 }

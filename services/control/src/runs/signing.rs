@@ -114,7 +114,7 @@ impl Work<'_> {
                 run.id
             )));
         }
-        match staleness(self.control, self, workspace, run, self.now).await? {
+        match staleness(self, workspace, run, self.now).await? {
             Some(why) => Err(Error::Conflict(format!("This run is stale. {why}"))),
             None => Ok(digest),
         }

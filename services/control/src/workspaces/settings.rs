@@ -43,7 +43,11 @@ impl Control {
             workspace: Some(before.id.clone()),
             summary: format!("In {name}, change {}", differences.join("; ")),
             details: vec![format!("This weakens a gate: {}.", weakened.join(", "))],
-            ..Proposal::of(Change::UpdateWorkspace { settings_version: before.settings_version, change })
+            ..Proposal::of(Change::UpdateWorkspace {
+                settings_version: before.settings_version,
+                repo: after.repo_id,
+                change,
+            })
         };
         let reply = work.change(actor, proposal, !weakened.is_empty()).await?;
         work.commit().await?;
@@ -135,8 +139,9 @@ pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &Workspa
 
 /// The settings by their names in the API.
 pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value> {
+    let repo = db.get(&workspace.repo_id).await?;
     Ok(json!({
-        "repo": db.get(&workspace.repo_id).await?.name, "branch": workspace.branch, "dir": workspace.directory,
+        "repo": repo.name, "repo_url": repo.url, "branch": workspace.branch, "dir": workspace.directory,
         "engine": *workspace.engine, "new": workspace.declared_new, "auto_apply": workspace.auto_apply,
         "self_sign_off": workspace.self_sign_off, "stateful": *workspace.stateful,
         "plan_ttl_seconds": workspace.plan_ttl_seconds,

@@ -7,7 +7,7 @@ use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect, QueryTrait};
 use serde::{Deserialize, Serialize};
 
-use crate::{Db, JobId, Json, MemberId, OrgId, RequestId, Result, StateId, Word, WorkspaceId};
+use crate::{Db, JobId, Json, MemberId, OrgId, RepoId, RequestId, Result, StateId, Word, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "requests")]
@@ -41,7 +41,7 @@ pub enum Change {
     RestoreState { over: StateId, version: StateId },
     AdoptCandidate { over: StateId, candidate: StateId },
     RejectCandidate { candidate: StateId },
-    UpdateWorkspace { settings_version: i64, change: WorkspaceChange },
+    UpdateWorkspace { settings_version: i64, repo: RepoId, change: WorkspaceChange },
     DeleteWorkspace { state: StateId },
     SetRole { member: MemberId, workspace: Option<WorkspaceId>, from: Option<Role>, to: Option<Role> },
     SetEmails { member: MemberId, from: Vec<String>, to: Vec<String> },
@@ -64,7 +64,9 @@ impl Db<'_> {
     ) -> Result<Vec<Model>> {
         let query = Entity::find()
             .filter(Column::OrgId.eq(org))
-            .apply_if(within, |query, ids| query.filter(Column::WorkspaceId.is_in(ids).or(Column::WorkspaceId.is_null())))
+            .apply_if(within, |query, ids| {
+                query.filter(Column::WorkspaceId.is_in(ids).or(Column::WorkspaceId.is_null()))
+            })
             .apply_if(status, |query, status| query.filter(Column::Status.eq(Word(status))));
         Ok(query.order_by_desc(Column::CreatedAt).limit(limit).all(&self.connection).await?)
     }

@@ -44,7 +44,6 @@ pub struct Model {
     pub pending: Json<Vec<String>>,
     pub error: Option<String>,
     pub vanished_runners: i32,
-    pub planned_at: Option<DateTimeUtc>,
     pub expires_at: Option<DateTimeUtc>,
     pub approved_by: Option<String>,
     pub approved_at: Option<DateTimeUtc>,
