@@ -8,7 +8,7 @@ mod welcome;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use interlock_protocol::api::Engine;
 use tokio::signal::unix::{SignalKind, signal};
@@ -32,6 +32,7 @@ pub struct DemoArgs {
 }
 
 pub async fn run(args: DemoArgs, output: Output) -> Result<()> {
+    require_engine(args.engine)?;
     let stop_asked = stop_signal()?;
     let mut directory = Directory::claim(args.data.as_deref())?;
     let mut server = Server::spawn(&directory, &args.listen)?;
@@ -55,6 +56,16 @@ async fn perform(server: &mut Server, directory: &mut Directory, engine: Option<
     directory.keep_if_given();
     welcome::print(&stage, directory.path(), output)?;
     server.ended().await
+}
+
+fn require_engine(chosen: Option<Engine>) -> Result<()> {
+    let mut candidates = Engine::ALL.into_iter().filter(|engine| chosen.is_none_or(|chosen| chosen == *engine));
+    ensure!(
+        candidates.any(|engine| interlock_runner::find_engine(engine).is_some()),
+        "The demo plans with a real engine, and finds no {} on the PATH. Install it, then run this again.",
+        chosen.map_or_else(|| "tofu or terraform".to_owned(), |engine| engine.to_string())
+    );
+    Ok(())
 }
 
 /// Listens from the call on, so that no signal can skip the cleaning up.

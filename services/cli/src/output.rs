@@ -51,6 +51,9 @@ impl Output {
 
     pub fn page(self, page: &Page) -> Result<()> {
         write(page.render(has_colour(&std::io::stdout())).as_bytes())?;
+        if page.has_several_lines() && !page.notices().is_empty() {
+            note("");
+        }
         page.notices().iter().for_each(notice);
         Ok(())
     }

@@ -13,6 +13,21 @@ use crate::example;
 use crate::output::{Output, Page, Text, Tone, format};
 use crate::session::Session;
 
+const TELLING_DETAILS: [&str; 12] = [
+    "name",
+    "key",
+    "role",
+    "after",
+    "summary",
+    "override",
+    "item_kind",
+    "trigger",
+    "verdict",
+    "serial",
+    "reason",
+    "message",
+];
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Name the commit, author, signers and reason behind everything destroyed that matches
@@ -138,15 +153,13 @@ fn events(events: Vec<AuditEvent>) -> Page {
     Page::list(["SEQ", "AT", "KIND", "ACTOR", "WORKSPACE", "ABOUT"], rows, "No event matches.")
 }
 
-/// The address, then as much of the details as fits a line. `--json` has them all.
+/// What the event concerns, in a line. `--json` has all of its details.
 fn about(event: &AuditEvent) -> Text {
-    let details = event.details.iter().filter_map(|(key, value)| match value {
-        Value::Null | Value::Bool(false) => None,
-        Value::Array(list) if list.is_empty() => None,
-        Value::String(text) => Some(format!("{key}={}", format::shorten(text, 30))),
-        other => Some(format!("{key}={}", format::shorten(&other.to_string(), 30))),
+    let details = TELLING_DETAILS.into_iter().filter_map(|key| match event.details.get(key)? {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(format!("{key} {number}")),
+        _ => None,
     });
-    let details = format::shorten(&details.collect::<Vec<_>>().join(" "), 70);
-    let separator = if details.is_empty() { "" } else { " " };
-    Text::from(event.address.as_ref().map(|address| format!("{address}{separator}"))) + Tone::Faint.of(details)
+    let parts: Vec<String> = event.address.clone().into_iter().chain(details).collect();
+    format::shorten(&parts.join(", "), 90).into()
 }

@@ -123,7 +123,7 @@ fn versions(versions: Vec<StateVersion>) -> Page {
             version.resources.to_string().into(),
             format::time(version.created_at).into(),
             version.source.to_string().into(),
-            version.run.map(|run| format!("run {run}")).or(version.created_by).into(),
+            version.run.or(version.created_by).into(),
             version.current.then(|| Tone::Good.of("current")).into(),
         ]
     });

@@ -5,6 +5,7 @@ use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use interlock_protocol::api::{Invited, Member, NewInvitation, Role, SetEmails, SetRole, SetStateAccess};
 use interlock_protocol::client::Method;
+use interlock_rules::access::{Permission, Standing};
 
 use super::{ROLES, request, roles};
 use crate::example;
@@ -108,11 +109,14 @@ fn list(members: Vec<Member>) -> Page {
     let rows = members.into_iter().map(|member| {
         let scoped = member.workspace_roles.iter().map(|scoped| format!("{} in {}", scoped.role, scoped.workspace));
         let roles: Vec<String> = member.role.iter().map(Role::to_string).chain(scoped).collect();
+        // A role in a single workspace is enough to use the grant there.
+        let role = member.role.or(member.workspace_roles.first().map(|_| Role::Viewer));
+        let standing = Standing { role, is_person: true, reads_raw_state: member.reads_raw_state };
         [
             member.name.into(),
             roles.join(", ").into(),
             if member.joined { "joined".into() } else { Tone::Caution.of("invited") },
-            if member.reads_raw_state { "yes" } else { "no" }.into(),
+            if standing.allows(Permission::ReadRawState) { "yes" } else { "no" }.into(),
             member.emails.join(", ").into(),
         ]
     });

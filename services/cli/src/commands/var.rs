@@ -45,7 +45,7 @@ pub enum Command {
         /// It is an environment variable
         #[arg(long)]
         env: bool,
-        /// The phase that it was set for
+        /// Only its value for this phase [default: for every phase]
         #[arg(long, value_parser = phases())]
         phase: Option<Phase>,
     },

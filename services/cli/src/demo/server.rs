@@ -23,7 +23,7 @@ pub struct Server {
 impl Server {
     pub fn spawn(directory: &Directory, listen: &str) -> Result<Server> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(["serve", "--allow-local", "--log-format", "text", "--shutdown-grace", "10s"]);
+        command.args(["serve", "--allow-local", "--log-format", "text", "--shutdown-grace", "1m"]);
         command.arg(format!("--listen={listen}")).arg("--data").arg(directory.path());
         // Settings meant for a real installation must not point the demo at its key or its data.
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"INTERLOCK_")) {
@@ -64,6 +64,6 @@ impl Server {
         let log = std::fs::read_to_string(&self.log).unwrap_or_default();
         let lines: Vec<&str> = log.lines().collect();
         let last = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
-        anyhow!("The demo's server {what}. Its last words:\n{last}")
+        anyhow!("The demo's server {what}. Its log ends with:\n{last}")
     }
 }

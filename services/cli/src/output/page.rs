@@ -109,6 +109,10 @@ impl Page {
         &self.notices
     }
 
+    pub fn has_several_lines(&self) -> bool {
+        self.lines.len() > 1
+    }
+
     pub fn render(&self, colour: bool) -> String {
         self.lines.iter().map(|line| line.render(colour) + "\n").collect()
     }

@@ -14,7 +14,7 @@ pub fn steps(page: &mut Page, detail: &RunDetail) {
     match run.status {
         RunStatus::AwaitingApproval => decide(page, detail),
         RunStatus::Queued | RunStatus::Approved if detail.settled => {
-            page.step("To see what keeps it waiting:", &["workspace", "show", workspace]);
+            page.step("To see the workspace, with any hold and its way out:", &["workspace", "show", workspace]);
         }
         RunStatus::Queued | RunStatus::Planning => look_at(page, run),
         RunStatus::Approved | RunStatus::Applying => {
@@ -66,7 +66,8 @@ fn decide(page: &mut Page, detail: &RunDetail) {
 }
 
 fn sign(page: &mut Page, detail: &RunDetail, digest: &str) {
-    let unsigned: Vec<_> = detail.items.iter().filter(|item| !item.signed).map(|signed| &signed.item).collect();
+    let mut unsigned: Vec<_> = detail.items.iter().filter(|item| !item.signed).map(|signed| &signed.item).collect();
+    unsigned.sort_by_key(|item| !item.stateful);
     let mut lines =
         vec![format::shell(&["interlock", "run", "sign-off", &detail.run.id]), format::shell(&["--digest", digest])];
     lines.extend(unsigned.iter().map(|item| {

@@ -17,6 +17,7 @@ enum Entry<'a> {
 }
 
 pub fn describe(page: &mut Page, review: &Review, items: &[SignedItem]) {
+    let all_signed = items.iter().all(|item| item.signed);
     let items: HashMap<&str, &SignedItem> = items.iter().map(|signed| (signed.item.id.as_str(), signed)).collect();
     let mut entries: Vec<Entry> = (review.lines.iter().map(Entry::Line))
         .chain(review.overrides.iter().map(Entry::Override))
@@ -25,7 +26,7 @@ pub fn describe(page: &mut Page, review: &Review, items: &[SignedItem]) {
     entries.sort_by_key(|entry| entry.rank());
 
     for group in entries.chunk_by(|one, other| one.rank().0 == other.rank().0) {
-        page.section(group[0].rank().0.heading(), |page| {
+        page.section(group[0].rank().0.heading(all_signed), |page| {
             for entry in group {
                 entry.describe(page);
                 if let Some(item) = items.get(entry.id()) {
@@ -52,9 +53,10 @@ enum Group {
 }
 
 impl Group {
-    fn heading(self) -> Text {
+    fn heading(self, all_signed: bool) -> Text {
         match self {
             Group::Blocks => Tone::Danger.of("What blocks this plan"),
+            Group::NeedsSignature if all_signed => Tone::Strong.of("Signed"),
             Group::NeedsSignature => Tone::Strong.of("Needs a signature"),
             Group::Notes => Tone::Strong.of("Worth knowing"),
             Group::Changes => Tone::Strong.of("Changes that need no signature"),

@@ -12,10 +12,10 @@ pub fn details(detail: RunDetail) -> Page {
     let mut page = Page::saying(headline(&detail.run));
     page.fields(facts(&detail));
     trouble(&mut page, &detail);
+    page.section(Tone::Strong.of("What the apply did"), |page| outcome(page, &detail.outcome));
     if let Some(review) = &detail.review {
         review::describe(&mut page, review, &detail.items);
     }
-    page.section(Tone::Strong.of("What the apply did"), |page| outcome(page, &detail.outcome));
     page.section(Tone::Strong.of("Commits since the last accepted run"), |page| commits(page, &detail));
     next::steps(&mut page, &detail);
     page
@@ -104,10 +104,11 @@ fn signed(detail: &RunDetail) -> Text {
 }
 
 fn trouble(page: &mut Page, detail: &RunDetail) {
-    let messages =
-        [(Tone::Strong.of("Why it ended"), &detail.run.error), (Tone::Caution.of("Waiting"), &detail.waiting)];
-    for (heading, message) in messages {
-        page.section(heading, |page| page.paragraph(Tone::Plain, message.as_deref().unwrap_or_default()));
+    let error = detail.run.error.as_deref().unwrap_or_default();
+    page.section(Tone::Strong.of("Why it ended"), |page| page.paragraph(Tone::Plain, error));
+    if let Some(waiting) = &detail.waiting {
+        page.gap();
+        page.paragraph(if detail.settled { Tone::Caution } else { Tone::Plain }, waiting);
     }
 }
 

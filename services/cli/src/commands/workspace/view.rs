@@ -50,7 +50,7 @@ fn settings(workspace: &Workspace) -> [(&'static str, Text); 11] {
         ("Stateful", workspace.stateful.join(", ").into()),
         ("Plans last", plan_ttl.to_string().into()),
         ("Your role", workspace.role.to_string().into()),
-        ("Leased to", workspace.leased_to.as_ref().map(|run| format!("run {run}")).into()),
+        ("Leased to", workspace.leased_to.as_deref().into()),
         ("Newest run", workspace.latest_run.as_ref().map(latest_run).into()),
     ]
 }
