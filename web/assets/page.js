@@ -1,0 +1,27 @@
+// Conveniences for every page. Each page works without them.
+
+const address = document.querySelector("main")?.dataset.address;
+// A refused form leaves its own address in the bar, which cannot be reloaded or shared.
+if (address && !address.startsWith(location.pathname)) history.replaceState(null, "", address);
+
+document.addEventListener("click", (event) => {
+  for (const menu of openMenus()) {
+    if (!event.composedPath().includes(menu)) menu.open = false;
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  for (const menu of openMenus()) {
+    menu.open = false;
+    menu.querySelector("summary")?.focus();
+  }
+});
+
+// Drafts are for the person who typed them.
+document.getElementById("sign-out")?.addEventListener("submit", () => sessionStorage.clear());
+
+/** @returns {NodeListOf<HTMLDetailsElement>} */
+function openMenus() {
+  return document.querySelectorAll("details.menu[open]");
+}

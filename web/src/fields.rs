@@ -1,0 +1,62 @@
+//! The fields of a form or a query. A name may repeat, and a field that is missing reads as empty.
+
+use std::str::FromStr;
+
+use crate::reply::Failure;
+
+/// It has no `Debug`, since it may hold a password.
+#[derive(Clone, Default)]
+pub struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    pub fn parse(encoded: &[u8]) -> Fields {
+        // Browsers send each line break of a text area as CRLF.
+        let pairs = url::form_urlencoded::parse(encoded);
+        Fields(pairs.map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n"))).collect())
+    }
+
+    pub fn text(&self, name: &str) -> &str {
+        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    /// Trimmed, and none if blank.
+    pub fn optional(&self, name: &str) -> Option<String> {
+        Some(self.text(name).trim()).filter(|text| !text.is_empty()).map(str::to_owned)
+    }
+
+    pub fn all(&self, name: &str) -> Vec<String> {
+        self.0.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()).collect()
+    }
+
+    /// The lines of a text area that are not blank, trimmed.
+    pub fn lines(&self, name: &str) -> Vec<String> {
+        self.text(name).lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    }
+
+    pub fn number<N: FromStr>(&self, name: &str) -> Result<Option<N>, Failure> {
+        let refusal = |_| Failure::invalid(format!("`{name}` in this address must be a number. Check the link."));
+        self.optional(name).map(|text| text.parse().map_err(refusal)).transpose()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_form_reads_as_it_was_typed() {
+        let fields = Fields::parse(b"item=a&item=b&target=+x.y%0D%0A%0D%0Az.w%5B%22a+b%22%5D&blank=+&reason=1%0D%0A2");
+        assert_eq!(fields.all("item"), ["a", "b"]);
+        assert_eq!(fields.lines("target"), ["x.y", r#"z.w["a b"]"#]);
+        assert_eq!(fields.text("reason"), "1\n2");
+        assert_eq!((fields.optional("blank"), fields.text("missing")), (None, ""));
+    }
+
+    #[test]
+    fn a_number_is_absent_right_or_refused() {
+        let fields = Fields::parse(b"before=12&after=x");
+        assert_eq!(fields.number::<i64>("before").unwrap(), Some(12));
+        assert_eq!(fields.number::<i64>("missing").unwrap(), None);
+        assert!(fields.number::<i64>("after").is_err());
+    }
+}

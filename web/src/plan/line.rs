@@ -1,0 +1,96 @@
+//! One line of a plan, put into words.
+
+use interlock_protocol::api::{RunKind, SignedItem};
+use interlock_review::outcome::Progress;
+use interlock_review::{Action, Attribute, Cause, Line};
+use serde_json::Value;
+
+use crate::ui::Prose;
+
+#[derive(Clone, Copy)]
+pub struct LineView<'a> {
+    pub line: &'a Line,
+    pub kind: RunKind,
+    pub item: Option<&'a SignedItem>,
+    /// The reader can sign it now.
+    pub awaits_reader: bool,
+    pub progress: Option<Progress>,
+}
+
+/// One attribute, as a row of the line's table.
+pub struct Row<'a> {
+    pub attribute: &'a Attribute,
+    pub state: Cell,
+    pub live: Cell,
+    pub planned: Cell,
+    pub changed_outside: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Cell {
+    Value(String),
+    /// Our words in place of a value.
+    Note(&'static str),
+}
+
+impl<'a> LineView<'a> {
+    pub fn why(&self) -> Option<Prose> {
+        why(self.line, self.kind)
+    }
+
+    /// Whether there is an earlier object, with values in the state and the live system.
+    pub fn has_past(&self) -> bool {
+        self.line.action != Action::Create || self.line.attributes.iter().any(|attribute| !attribute.state.is_null())
+    }
+
+    /// What forces the replacement comes first.
+    pub fn rows(&self) -> Vec<Row<'a>> {
+        let mut rows: Vec<Row> = self.line.attributes.iter().map(|attribute| self.row(attribute)).collect();
+        rows.sort_by_key(|row| !row.attribute.forces_replacement);
+        rows
+    }
+
+    fn row(&self, attribute: &'a Attribute) -> Row<'a> {
+        let shown = |value| if attribute.sensitive { Cell::Note("sensitive") } else { cell(value) };
+        let planned = match self.line.action {
+            Action::Delete => Cell::Note("destroyed"),
+            Action::Forget => Cell::Note("no longer managed"),
+            _ if attribute.unknown => Cell::Note("known after apply"),
+            _ => shown(&attribute.planned),
+        };
+        let changed_outside = matches!(attribute.cause, Cause::Drift | Cause::Both);
+        Row { attribute, state: shown(&attribute.state), live: shown(&attribute.live), planned, changed_outside }
+    }
+}
+
+/// Why a line is more than routine, as a clause that can follow "because".
+pub fn why(line: &Line, kind: RunKind) -> Option<Prose> {
+    let has = |cause| line.causes.contains(&cause);
+    let is_outside_change = has(Cause::Drift) || has(Cause::Both);
+    Some(match line.action {
+        Action::Unknown => Prose::new("Interlock does not know what this action does"),
+        Action::Forget => Prose::new("it is removed from the state, though it goes on existing"),
+        Action::Delete if line.deposed.is_some() => Prose::new("it is left over from an earlier replacement"),
+        Action::Delete if kind == RunKind::Destroy => Prose::new("this is a destroy run"),
+        Action::Delete => Prose::new("it is no longer in the configuration"),
+        Action::Replace if has(Cause::Requested) => Prose::new("someone asked for its replacement"),
+        Action::Replace if has(Cause::Tainted) => Prose::new("it is tainted, which forces a replacement"),
+        Action::Replace if line.forced_by.is_empty() => Prose::new("the engine replaces it and names no attribute"),
+        Action::Replace => {
+            let change = if is_outside_change && !has(Cause::Config) { "an outside change" } else { "a change" };
+            Prose::new(format!("{change} to ")).names(&line.forced_by).text(" forces a replacement")
+        }
+        Action::Create if is_outside_change => Prose::new("it was deleted outside, and is made anew"),
+        _ if is_outside_change => Prose::new("it was changed outside, and this overwrites that change"),
+        _ => return None,
+    })
+}
+
+/// Strings are quoted, so that `"null"` differs from null, except that text of several lines is shown as it is.
+fn cell(value: &Value) -> Cell {
+    match value {
+        Value::Null => Cell::Note("null"),
+        Value::String(text) if text.trim_end().contains('\n') => Cell::Value(text.clone()),
+        other => Cell::Value(format!("{other:#}")),
+    }
+}

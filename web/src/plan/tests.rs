@@ -1,0 +1,158 @@
+//! The headline and the order of a run's page, for small reviews.
+
+use interlock_protocol::api::RunDetail;
+use serde_json::{Value, json};
+
+use super::*;
+
+fn line(address: &str, action: &str, more: Value) -> Value {
+    let signed = ["delete", "replace", "forget", "unknown"].contains(&action);
+    let line = json!({
+        "id": address, "needs_sign_off": signed, "address": address, "type": "t", "action": action,
+        "create_first": false, "importing": false, "stateful": false, "forced_by": [], "causes": [], "attributes": [],
+    });
+    merged(line, more)
+}
+
+fn guard_removed(address: &str) -> Value {
+    json!({"id": "guard", "needs_sign_off": true, "address": address, "kind": "prevent_destroy_removed", "message": ""})
+}
+
+fn merged(mut base: Value, more: Value) -> Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+fn run(status: &str, review: Value) -> RunDetail {
+    let empty = json!({
+        "format_version": 1, "verdict": "needs_sign_off", "summary": {"add": 0, "change": 0, "destroy": 0},
+        "lines": [], "drift": [], "overrides": [], "findings": [], "outputs": [],
+    });
+    let mut detail: RunDetail = serde_json::from_value(json!({
+        "id": "r", "number": 1, "workspace": "w", "kind": "tracked", "commit": "c", "subject": "s",
+        "author": "ann@example.com", "trigger": "t", "status": status, "pending": [], "url": "u",
+        "created_at": "2030-01-01T00:00:00Z", "updated_at": "2030-01-01T00:00:00Z",
+        "review": merged(empty, review), "items": [], "commits": [], "unattributed": [], "signers": [],
+        "you": {"sign": true, "approve": true, "reject": true, "cancel": true, "kill": false, "plan_again": false},
+        "settled": true, "outcome": [], "revision": 1,
+    }))
+    .unwrap();
+    let items = detail.review.as_ref().unwrap().items().into_iter();
+    detail.items = items.map(|item| SignedItem { item, signed: false, signatures: vec![] }).collect();
+    detail
+}
+
+fn headline(status: &str, review: Value) -> String {
+    let html = Plan::arrange(&run(status, review), "bo").headline.sentence.to_string();
+    html.replace("<code>", "`").replace("</code>", "`")
+}
+
+fn story() -> Value {
+    json!({
+        "lines": [
+            line("app.web", "update", json!({})),
+            line("db.orders[0]", "replace", json!({"stateful": true, "forced_by": ["zone"], "causes": ["config"]})),
+        ],
+        "overrides": [guard_removed("db.orders")],
+    })
+}
+
+#[test]
+fn the_headline_says_what_is_lost_and_why() {
+    assert_eq!(
+        headline("awaiting_approval", story()),
+        "This plan will destroy `db.orders[0]` and its data, because a change to `zone` forces a replacement \
+         and its `prevent_destroy` guard was removed."
+    );
+}
+
+#[test]
+fn only_an_applied_run_is_said_to_have_destroyed() {
+    for (status, opening) in [
+        ("applied", "This run has destroyed"),
+        ("superseded", "This plan would have destroyed"),
+        ("interrupted", "This plan was to destroy"),
+        ("failed", "This plan was to destroy"),
+        ("applying", "This plan will destroy"),
+    ] {
+        assert!(headline(status, story()).starts_with(opening), "{status}");
+    }
+}
+
+#[test]
+fn stateful_losses_are_named_and_the_rest_are_counted() {
+    let stateful = ["a.a", "a.b", "a.c"].map(|address| line(address, "delete", json!({"stateful": true})));
+    let lines = [&[line("b.a", "replace", json!({}))], &stateful[..]].concat();
+    assert_eq!(
+        headline("awaiting_approval", json!({"lines": lines, "overrides": [guard_removed("a.other")]})),
+        "This plan will destroy `a.a`, `a.b` and 1 more, with their data, because they are no longer in the \
+         configuration; the plan also destroys 1 other object."
+    );
+}
+
+#[test]
+fn a_plan_that_destroys_nothing_names_its_gravest_item() {
+    let said = |review| headline("awaiting_approval", review);
+    assert_eq!(
+        said(json!({"overrides": [guard_removed("db.orders")]})),
+        "This plan will weaken what guards `db.orders`, without destroying anything."
+    );
+    assert_eq!(
+        said(json!({"lines": [line("a.a", "forget", json!({}))]})),
+        "This plan will stop managing `a.a`, without destroying anything."
+    );
+    assert_eq!(
+        said(json!({"lines": [line("a.a", "update", json!({"needs_sign_off": true, "causes": ["drift"]}))]})),
+        "This plan will undo what was done outside to `a.a`."
+    );
+    assert_eq!(
+        said(json!({"verdict": "safe", "lines": [line("a.a", "create", json!({}))]})),
+        "This plan will make 1 change, without destroying anything."
+    );
+}
+
+#[test]
+fn an_unknown_action_is_never_called_harmless() {
+    let review = json!({"lines": [line("a.a", "unknown", json!({})), line("a.b", "forget", json!({}))]});
+    assert_eq!(
+        headline("awaiting_approval", review),
+        "This plan will act on `a.a` in a way that Interlock does not know."
+    );
+}
+
+#[test]
+fn a_stateful_line_is_never_signed_together_with_the_rest() {
+    let detail = run("awaiting_approval", story());
+    let plan = Plan::arrange(&detail, "bo");
+    assert_eq!(plan.stateful.iter().map(|view| &*view.line.address).collect::<Vec<_>>(), ["db.orders[0]"]);
+    assert_eq!(plan.together.iter().map(|item| &*item.item.id).collect::<Vec<_>>(), ["guard"]);
+    assert_eq!(plan.routine.iter().map(|group| group.action).collect::<Vec<_>>(), [Action::Update]);
+}
+
+#[test]
+fn a_signer_is_led_through_what_they_have_not_signed() {
+    let mut detail = run("awaiting_approval", story());
+    let signature = json!({"by": "bo", "basis": "one_of_two", "at": "2030-01-01T00:00:00Z"});
+    assert_eq!(next_step(&detail, "bo"), "#item-db.orders[0]");
+    detail.items[0].signatures.push(serde_json::from_value(signature).unwrap());
+    assert_eq!(next_step(&detail, "bo"), "#sign-together");
+    assert_eq!(next_step(&detail, "cy"), "#item-db.orders[0]");
+    detail.items[1].signed = true;
+    assert_eq!(next_step(&detail, "bo"), "#decision");
+}
+
+#[test]
+fn what_forces_a_replacement_comes_first_and_no_value_passes_for_a_note() {
+    let attribute = |path: &str, forces: bool| {
+        json!({"path": path, "cause": "config", "state": "null", "live": null, "planned": "x",
+               "sensitive": forces, "unknown": !forces, "forces_replacement": forces})
+    };
+    let attributes = json!({"attributes": [attribute("id", false), attribute("password", true)]});
+    let detail = run("awaiting_approval", json!({"lines": [line("a.a", "replace", attributes)]}));
+    let rows = Plan::arrange(&detail, "bo").others[0].rows();
+    assert_eq!((&*rows[0].attribute.path, &rows[0].planned), ("password", &Cell::Note("sensitive")));
+    assert_eq!(
+        [&rows[1].state, &rows[1].live, &rows[1].planned],
+        [&Cell::Value("\"null\"".into()), &Cell::Note("null"), &Cell::Note("known after apply")]
+    );
+}

@@ -1,0 +1,80 @@
+//! Every address that the pages answer.
+
+use actix_web::http::Method;
+use actix_web::{Handler, Scope, web};
+
+use crate::pages::{account, audit, log, requests, run, workspace, workspaces};
+use crate::reply::Reply;
+use crate::visit::{Identity, Visit};
+
+/// Each of these needs a row in `integration-tests/tests/suite/browser/denied.txt`.
+pub fn all() -> Vec<Route> {
+    vec![
+        Route { method: Method::GET, path: "/assets/{file}", route: web::to(crate::assets::serve) },
+        get("/", account::home),
+        get("/login", account::sign_in_form),
+        post("/login", account::sign_in),
+        post("/logout", account::sign_out),
+        get("/invite/{code}", account::invitation),
+        post("/invite/{code}", account::accept_invitation),
+        get("/orgs/{org}", workspaces::list),
+        get("/orgs/{org}/workspaces/{workspace}", workspace::show),
+        post("/orgs/{org}/workspaces/{workspace}/runs", workspace::start_run),
+        post("/orgs/{org}/workspaces/{workspace}/force-unlock", workspace::force_unlock),
+        post("/orgs/{org}/workspaces/{workspace}/candidates/{candidate}/adopt", workspace::adopt_candidate),
+        post("/orgs/{org}/workspaces/{workspace}/candidates/{candidate}/reject", workspace::reject_candidate),
+        get("/orgs/{org}/runs/{run}", run::show),
+        get("/orgs/{org}/runs/{run}/log", log::whole),
+        get("/orgs/{org}/runs/{run}/follow", log::follow),
+        post("/orgs/{org}/runs/{run}/sign-off", run::sign),
+        post("/orgs/{org}/runs/{run}/approve", run::approve),
+        post("/orgs/{org}/runs/{run}/reject", run::reject),
+        post("/orgs/{org}/runs/{run}/cancel", run::cancel),
+        post("/orgs/{org}/runs/{run}/kill", run::kill),
+        post("/orgs/{org}/runs/{run}/plan-again", run::plan_again),
+        get("/orgs/{org}/requests", requests::list),
+        post("/orgs/{org}/requests/{request}/approve", requests::confirm),
+        post("/orgs/{org}/requests/{request}/reject", requests::reject),
+        get("/orgs/{org}/audit", audit::destroyed),
+        get("/orgs/{org}/audit/events", audit::events),
+    ]
+}
+
+pub struct Route {
+    method: Method,
+    path: &'static str,
+    route: actix_web::Route,
+}
+
+impl Route {
+    pub fn mount(self, scope: Scope) -> Scope {
+        scope.route(self.path, self.route.method(self.method))
+    }
+}
+
+fn get<Who: Identity>(path: &'static str, handler: impl Handler<(Visit<Who>,), Output = Reply>) -> Route {
+    Route { method: Method::GET, path, route: web::to(handler) }
+}
+
+/// Only a handler that takes a [`Visit`] fits, so none can go without the checks against forgery.
+fn post<Who: Identity>(path: &'static str, handler: impl Handler<(Visit<Who>,), Output = Reply>) -> Route {
+    Route { method: Method::POST, path, route: web::to(handler) }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    const DENIED: &str = include_str!("../../integration-tests/tests/suite/browser/denied.txt");
+
+    #[test]
+    fn every_route_has_a_row_that_says_who_is_denied() {
+        let rows = DENIED.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+        let reviewed: BTreeSet<String> =
+            rows.map(|row| row.split_whitespace().take(2).collect::<Vec<_>>().join(" ")).collect();
+        let served: BTreeSet<String> =
+            super::all().iter().map(|route| format!("{} {}", route.method, route.path)).collect();
+        let unmatched: Vec<&String> = served.symmetric_difference(&reviewed).collect();
+        assert!(unmatched.is_empty(), "the routes and browser/denied.txt differ in {unmatched:?}");
+    }
+}
