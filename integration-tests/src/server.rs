@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use sea_orm::{ConnectionTrait, Database};
 use serde_json::Value;
 
 use crate::{Daemon, Process, Signal, binary, clean_command, wait_for};
@@ -73,6 +74,18 @@ impl Server {
 
     pub fn admin_token(&self) -> String {
         std::fs::read_to_string(self.data().join("admin-token")).expect("read admin-token").trim().to_owned()
+    }
+
+    /// Runs SQL on the database, as someone with access to the machine could. Gives the database's refusal.
+    pub fn tamper(&self, sql: &str) -> Result<(), String> {
+        let url = format!("sqlite://{}", self.data().join("interlock.db").display());
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("start a runtime");
+        runtime.block_on(async {
+            let database = Database::connect(url).await.expect("open the database");
+            let result = database.execute_unprepared(sql).await;
+            database.close().await.expect("close the database");
+            result.map(drop).map_err(|error| error.to_string())
+        })
     }
 
     /// Standard output of the latest start.
@@ -197,7 +210,8 @@ impl Server {
         for (flag, value) in &self.options.flags {
             command.arg(flag).args(value);
         }
-        command.envs(&self.options.env).current_dir(&self.root);
+        // What a killed runner leaves behind then goes with the test's directory.
+        command.env("TMPDIR", &self.root).envs(&self.options.env).current_dir(&self.root);
         command
     }
 

@@ -56,25 +56,51 @@ fn p6_the_chain_has_no_gaps_under_simultaneous_decisions_and_refusals_add_nothin
 }
 
 #[test]
-fn p6_an_edit_to_the_database_file_does_not_verify() {
-    let mut world = World::start();
-    world.admin.service("before-edit", "viewer");
-    world.server.stop();
+fn p6_a_decision_whose_event_cannot_be_written_does_not_happen() {
+    let world = World::start();
+    let admin = &world.admin;
+    world.deploy(&world.outside.resource("orders", "v1"), "");
+    let (run, state) = (admin.plan("prod --destroy"), admin.state("prod"));
+    let assert_atomic = |decision: &dyn Fn() -> Cli| {
+        let snapshot = || (admin.show(&run).0, admin.json("state versions prod"), admin.json("var list prod"));
+        let before = snapshot();
+        let fault = "CREATE TRIGGER fault BEFORE INSERT ON audit_events BEGIN SELECT RAISE(ABORT, 'fault'); END";
+        world.server.tamper(fault).unwrap();
+        decision().refused();
+        world.server.tamper("DROP TRIGGER fault").unwrap();
+        assert_eq!(snapshot(), before);
+    };
 
-    let mut edits = 0;
-    for file in ["interlock.db", "interlock.db-wal"].map(|name| world.server.data().join(name)) {
-        let Ok(mut bytes) = std::fs::read(&file) else { continue };
-        while let Some(at) = bytes.windows(11).position(|window| window == b"before-edit") {
-            bytes[at..at + 11].copy_from_slice(b"behind-edit");
-            edits += 1;
-        }
-        std::fs::write(file, bytes).unwrap();
+    assert_atomic(&|| admin.sign_off(&run));
+    admin.sign_off(&run).json();
+    assert_atomic(&|| admin.approval(&run));
+    assert_atomic(&|| admin.push_state("prod", &state));
+    assert_atomic(&|| admin.cli("state pull prod"));
+    assert_atomic(&|| admin.cli("var set prod region --value-stdin").stdin("north"));
+
+    admin.apply(&run);
+    admin.verified_audit();
+}
+
+#[test]
+fn p6_the_table_refuses_changes_and_one_that_is_forced_does_not_verify() {
+    let world = World::start();
+    world.admin.service("backdoor", "admin");
+    world.admin.service("ci", "viewer");
+    let edit = "UPDATE audit_events SET body = replace(body, 'backdoor', 'harmless')";
+    let removal = "DELETE FROM audit_events WHERE body LIKE '%harmless%'";
+    let verdict = || world.admin.verify_audit(&world.admin.cli("audit export").text()).refused();
+
+    for sql in [edit, "DELETE FROM audit_events"] {
+        assert_says(&world.server.tamper(sql).unwrap_err(), &["cannot be changed or removed"]);
     }
-    assert!(edits > 0);
-    world.server.start_again();
+    world.admin.verified_audit();
 
-    let export = world.admin.cli("audit export").text();
-    assert_says(&world.admin.verify_audit(&export).refused(), &["edited"]);
+    world.server.tamper("DROP TRIGGER audit_events_no_update; DROP TRIGGER audit_events_no_delete").unwrap();
+    world.server.tamper(edit).unwrap();
+    assert_says(&verdict(), &["edited"]);
+    world.server.tamper(removal).unwrap();
+    assert_says(&verdict(), &["removed"]);
 }
 
 #[test]

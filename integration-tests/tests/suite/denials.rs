@@ -18,6 +18,12 @@ struct Row {
     body: Option<&'static str>,
 }
 
+impl Row {
+    fn full_path(&self) -> String {
+        self.path.strip_prefix('~').map_or(format!("/api/v1{}", self.path), str::to_owned)
+    }
+}
+
 fn rows() -> Vec<Row> {
     let lines = include_str!("denials.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let parse = |line: &'static str| {
@@ -30,7 +36,7 @@ fn rows() -> Vec<Row> {
 
 /// A route without its query and the names of its parameters.
 fn shape(method: &str, path: &str) -> String {
-    let path = path.trim_start_matches("/api/v1").split('?').next().unwrap();
+    let path = path.split('?').next().unwrap();
     let parts: Vec<_> = path.split('/').map(|part| if part.starts_with('{') { "{}" } else { part }).collect();
     format!("{} {}", method.to_uppercase(), parts.join("/"))
 }
@@ -47,7 +53,7 @@ fn every_route_has_a_row_and_every_row_a_route() {
 
     // OpenAPI has no way to describe these two methods.
     let describable = rows().into_iter().filter(|row| !["LOCK", "UNLOCK"].contains(&row.method));
-    let listed: BTreeSet<_> = describable.map(|row| shape(row.method, row.path)).collect();
+    let listed: BTreeSet<_> = describable.map(|row| shape(row.method, &row.full_path())).collect();
     let (unlisted, undescribed): (Vec<_>, Vec<_>) =
         (routes.difference(&listed).collect(), listed.difference(&routes).collect());
     assert!(unlisted.is_empty(), "add these routes to denials.txt: {unlisted:#?}");

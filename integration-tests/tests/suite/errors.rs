@@ -74,12 +74,14 @@ fn a_missing_directory() {
 
 #[test]
 fn a_missing_engine() {
-    let world = World::with_engines(|engines| ServerOptions::default().env("PATH", &engines.directory));
+    let mut world = World::with_engines(|engines| ServerOptions::default().env("PATH", &engines.directory));
     let (admin, engines) = (&world.admin, &world.engines);
     world.repo.write("main.tf", "resource \"terraform_data\" \"app\" {}\n").commit("Add the app");
     engines.uninstall("tofu");
-    assert_says(&admin.refused("workspace create prod --repo infra --engine tofu"), &["tofu", "PATH", "install"]);
-    let run = world.workspace("prod", "");
+    assert_says(world.workspace("other", "--engine tofu").expect("failed").error(), &["tofu", "PATH", "install"]);
+
+    world.server.restart();
+    let run = world.workspace("prod", "").expect("awaiting_approval");
     assert_eq!(admin.workspace("prod")["engine"], "terraform");
 
     engines.uninstall("terraform");
@@ -101,7 +103,7 @@ fn invalid_hcl() {
 
     world.repo.write("web.tf", "# The site.\nresource \"terraform_data\" \"web\" {\n  input = = 1\n}\n").commit("Oops");
     let run = world.admin.settle(&world.announce()).expect("failed");
-    assert_says(run.error(), &["web.tf", "3", "Invalid expression", "commit"]);
+    assert_says(run.error(), &["web.tf", "3", "Invalid expression", "correct this"]);
     assert_eq!((world.admin.state("prod"), &world.admin.workspace("prod")["behind"]), (state, &json!(true)));
 
     world.repo.remove("web.tf");
@@ -132,5 +134,5 @@ fn a_server_that_is_down() {
     let mut world = World::start();
     world.server.stop();
 
-    assert_says(&world.admin.refused("workspace list"), &[&world.server.url, "INTERLOCK_URL"]);
+    assert_says(&world.admin.refused("workspace list"), &[&world.server.url, "refused", "check"]);
 }

@@ -45,6 +45,9 @@ fn p1_an_apply_holds_its_own_workspace_and_no_other() {
     let second = Run(admin.json("run start prod --destroy"));
     admin.push_state("prod", &empty_state).refused();
     admin.refused("workspace delete prod --reason tidying");
+    let second_lease =
+        "INSERT INTO leases (workspace_id, run_id, job_id, fence) SELECT workspace_id, run_id, job_id, 9 FROM leases";
+    assert_says(&world.server.tamper(second_lease).unwrap_err(), &["unique", "workspace_id"]);
     admin.apply(&world.workspace("other", "--dir other"));
 
     assert!(admin.show(&second).expect("queued")["waiting"].is_string());
@@ -55,6 +58,16 @@ fn p1_an_apply_holds_its_own_workspace_and_no_other() {
     admin.settle(&first).expect("applied");
     assert_eq!(admin.settle(&second).lines(), ["delete terraform_data.orders"]);
     assert!(admin.workspace("prod")["leased_to"].is_null());
+}
+
+#[test]
+fn p1_a_second_server_cannot_use_the_same_data_directory() {
+    let world = World::start();
+
+    let second = world.admin.bare_cli("serve --listen 127.0.0.1:0 --data").arg(world.server.data());
+
+    assert_says(&second.refused(), &["another server", "--data"]);
+    world.admin.get("workspaces");
 }
 
 #[test]

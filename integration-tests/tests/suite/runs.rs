@@ -115,7 +115,7 @@ fn auto_apply_spares_a_first_plan_and_the_first_after_an_unfinished_apply() {
     assert_eq!(first["verdict"], "safe");
     admin.apply(&first);
 
-    assert_eq!(merge_file("b", outside.resource("b", "v1")).expect("applied")["approved_by"], "auto_apply");
+    assert_eq!(merge_file("b", outside.resource("b", "v1")).expect("applied")["approved_by"], "system:auto_apply");
 
     world.engines.before("apply", "exit 1");
     merge_file("c", outside.resource("c", "v1")).expect("failed");

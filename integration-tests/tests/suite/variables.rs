@@ -85,8 +85,11 @@ fn the_engine_sees_nothing_of_the_servers_environment_and_cannot_be_steered() {
         assert_says(&environment, &["PATH=", "TF_HTTP_ADDRESS="]);
         let home = format!("HOME={}\n", world.root().display());
         assert!(!environment.contains(&home), "the engine has the server's home");
-        let inherited = ["SERVER_ONLY", "AWS_SECRET", "TF_CLI_ARGS", "TF_VAR_size", "INTERLOCK_", &world.admin.token];
-        assert_lacks("the engine's environment", environment, &inherited);
+        assert_lacks("the engine's environment", &environment, &["SERVER_ONLY", "AWS_SECRET", "TF_CLI_ARGS", "TF_VAR"]);
+        // Tokens are JWTs, and the engine's password is the only one that it may have.
+        let with_token =
+            environment.lines().filter(|line| line.contains("eyJ")).filter_map(|line| line.split('=').next());
+        assert_eq!(with_token.collect::<Vec<_>>(), ["TF_HTTP_PASSWORD"]);
     }
     for key in ["TF_CLI_ARGS", "TF_CLI_CONFIG_FILE", "TF_HTTP_ADDRESS", "TF_LOG", "TF_WORKSPACE", "TF_DATA_DIR"] {
         let refusal = world.admin.cli(format!("var set prod {key} --env --value-stdin")).stdin("x").refused();

@@ -27,7 +27,7 @@ impl Cast {
     }
 
     pub fn call(&self, row: &Row, token: Option<&str>) -> Reply {
-        let mut call = request(row.method, &format!("{}/api/v1{}", self.world.server.url, self.fill(row.path)));
+        let mut call = request(row.method, &format!("{}{}", self.world.server.url, self.fill(&row.full_path())));
         if let Some(body) = row.body {
             call = call.header("Content-Type", "application/json").body(self.fill(body));
         }
