@@ -1,6 +1,6 @@
 // Keeps a run's page live: it follows the log, and brings the rest up to date without disturbing the reader.
 
-/** @typedef {{ text: string, next: number, revision: number }} Log */
+/** @typedef {{ text: string, next: number, revision: number, settled: boolean }} Log */
 /** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
 
 const LONGEST_RETRY_MS = 10_000;
@@ -41,13 +41,15 @@ async function follow() {
  */
 async function takeNews(mayWait) {
   const canChange = "canChange" in run.dataset;
-  const query = new URLSearchParams({ after: log.dataset.next ?? "0" });
+  const query = new URLSearchParams({ after: log.dataset.next ?? "0", settled: run.dataset.settled ?? "" });
   if (mayWait && canChange) query.set("revision", run.dataset.revision ?? "");
   /** @type {Log} */
   const news = JSON.parse(await get(`${run.dataset.url}/follow?${query}`));
   const hasMoved = String(news.next) !== log.dataset.next;
   append(news);
-  if (String(news.revision) !== run.dataset.revision) await refresh();
+  // A hold or a fault that makes the run wait changes `settled` alone. So does a log with more to read.
+  const waitsDifferently = !hasMoved && String(news.settled) !== run.dataset.settled;
+  if (waitsDifferently || String(news.revision) !== run.dataset.revision) await refresh();
   return canChange || hasMoved;
 }
 

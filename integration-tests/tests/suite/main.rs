@@ -7,6 +7,7 @@
 mod access;
 mod artifact;
 mod audit;
+mod browser;
 mod crashes;
 mod denials;
 mod destruction;

@@ -39,13 +39,14 @@ impl Opening {
     }
 }
 
-/// A long poll. It answers once there is text past `after`, or the run is no longer at `revision`.
+/// A long poll. It answers once there is text past `after`, or the run no longer has that `revision` and `settled`.
 pub async fn follow(visit: Visit<Member>) -> Reply {
     let after = visit.fields.number("after")?.unwrap_or_default();
     let revision = visit.fields.number("revision")?;
+    let settled = visit.fields.text("settled") == "true";
     let mut log = read(&visit, after, 0).await?;
     for wait in WAIT_SECONDS {
-        if log.next == after && Some(log.revision) == revision {
+        if log.next == after && Some(log.revision) == revision && log.settled == settled {
             log = read(&visit, after, wait).await?;
         }
     }

@@ -78,12 +78,23 @@ pub fn why(line: &Line, kind: RunKind) -> Option<Prose> {
         Action::Replace if line.forced_by.is_empty() => Prose::new("the engine replaces it and names no attribute"),
         Action::Replace => {
             let change = if is_outside_change && !has(Cause::Config) { "an outside change" } else { "a change" };
-            Prose::new(format!("{change} to ")).names(&line.forced_by).text(" forces a replacement")
+            Prose::new(format!("{change} to ")).names(&forcing(line)).text(" forces a replacement")
         }
         Action::Create if is_outside_change => Prose::new("it was deleted outside, and is made anew"),
         _ if is_outside_change => Prose::new("it was changed outside, and this overwrites that change"),
         _ => return None,
     })
+}
+
+/// The exact paths that force a replacement where they are few, and otherwise their top-level attributes.
+fn forcing(line: &Line) -> Vec<&str> {
+    let forcing = line.attributes.iter().filter(|attribute| attribute.forces_replacement);
+    let exact: Vec<&str> = forcing.map(|attribute| &*attribute.path).collect();
+    if (line.forced_by.len()..=2).contains(&exact.len()) {
+        exact
+    } else {
+        line.forced_by.iter().map(|name| &**name).collect()
+    }
 }
 
 /// Strings are quoted, so that `"null"` differs from null, except that text of several lines is shown as it is.

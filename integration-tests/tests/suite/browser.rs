@@ -1,0 +1,20 @@
+//! The pages, in real Chromium and over plain HTTP. They need `chromium` and `chromedriver` on the `PATH`.
+
+mod account;
+mod chromium;
+mod denials;
+mod headers;
+mod live;
+mod session;
+mod story;
+mod workspace;
+
+use interlock_integration_tests::Run;
+
+const HOME: &str = "/orgs/default";
+const PROD: &str = "/orgs/default/workspaces/prod";
+const BACKUP: &str = "Restored snapshot 42 into the new zone";
+
+fn page_of(run: &Run) -> String {
+    format!("{HOME}/runs/{}", run.id())
+}
