@@ -106,7 +106,14 @@ async fn run(args: ServeArgs) -> Result<()> {
     control.stop();
     background.abort();
     http_handle.stop(true).await;
-    Ok(http.await??)
+    http.await??;
+    if let Err(error) = control.close().await {
+        tracing::warn!(
+            error = error.cause(),
+            "the newest records are still in interlock.db-wal, which must stay beside the database"
+        );
+    }
+    Ok(())
 }
 
 async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {

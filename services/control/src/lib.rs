@@ -104,6 +104,11 @@ impl Control {
         self.stage.send_replace(Stage::Stopping);
     }
 
+    /// The last call before the process ends.
+    pub async fn close(&self) -> Result<()> {
+        Ok(self.store.checkpoint().await?)
+    }
+
     fn is_before(&self, stage: Stage) -> bool {
         *self.stage.borrow() < stage
     }

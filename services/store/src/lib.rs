@@ -25,7 +25,7 @@ use interlock_migrations::{Migrator, MigratorTrait};
 use keys::Key;
 pub use records::*;
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
-use sea_orm::{ConnectOptions, Database, DatabaseConnection};
+use sea_orm::{ConnectOptions, ConnectionTrait, Database, DatabaseConnection};
 pub use signals::{Signal, Subscription};
 pub use transaction::{Db, Tx};
 pub use vault::Vault;
@@ -113,6 +113,12 @@ impl Store {
 
     pub async fn ping(&self) -> Result<()> {
         self.read().first_org().await.map(drop)
+    }
+
+    /// Moves the write-ahead log into the database's file, so that a copy of a stopped server's file is whole.
+    pub async fn checkpoint(&self) -> Result<()> {
+        self.writer.execute_unprepared("PRAGMA wal_checkpoint(TRUNCATE)").await?;
+        Ok(())
     }
 
     fn unlock(&self, org: &Org) -> Result<Vault> {

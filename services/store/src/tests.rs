@@ -1,4 +1,3 @@
-use sea_orm::ConnectionTrait;
 use tempfile::TempDir;
 
 use super::*;
@@ -57,6 +56,17 @@ async fn a_lost_master_key_is_never_replaced() {
     assert!(matches!(reopen().await, Err(StoreError::WrongMasterKey(_))));
     std::fs::write(&key_file, format!("\u{feff}{}\r\n", key.trim())).unwrap();
     reopen().await.unwrap();
+}
+
+#[tokio::test]
+async fn after_a_checkpoint_the_database_file_alone_is_whole() {
+    let (directory, store, _) = store_with_orgs().await;
+    store.checkpoint().await.unwrap();
+    let copy = TempDir::new().unwrap();
+    for name in ["interlock.db", "master.key"] {
+        std::fs::copy(directory.path().join(name), copy.path().join(name)).unwrap();
+    }
+    assert!(Store::open(copy.path(), None).await.unwrap().read().org_named("two").await.unwrap().is_some());
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use interlock_protocol::api::{self, Changed, SetEmails, SetRole, SetStateAccess, WorkspaceRole};
-use interlock_rules::access::{Permission, Role};
+use interlock_rules::access::{Permission, Role, Standing};
 use interlock_rules::{names, requests};
 use interlock_store::{Change, Db, Json, Member, MemberId, Word, Workspace, WorkspaceId};
 use serde_json::json;
@@ -183,12 +183,13 @@ fn view(member: Member, workspaces: &[Workspace]) -> api::Member {
     let role_in = |workspace: &Workspace| {
         Some(WorkspaceRole { workspace: workspace.name.clone(), role: own_role(&member, Some(&workspace.id))? })
     };
+    let standing = Standing { role: member.role_in(None), is_person: true, reads_raw_state: member.reads_raw_state };
     api::Member {
         workspace_roles: workspaces.iter().filter_map(role_in).collect(),
         role: member.role_in(None),
         name: member.name,
         emails: member.emails.0,
-        reads_raw_state: member.reads_raw_state,
+        reads_raw_state: member.reads_raw_state || standing.allows(Permission::ReadRawState),
         joined: member.joined,
     }
 }

@@ -49,7 +49,7 @@ impl Work<'_> {
                     "Restore it, or point the workspace elsewhere with `interlock workspace update {name} --dir`."
                 ),
                 _ => format!(
-                    "Nothing was destroyed: the workspace's resources still exist ({resources} in its state). Restore the directory, or destroy them from the last accepted commit with `interlock run start {name} --destroy`."
+                    "Nothing was destroyed: the workspace's resources still exist ({resources} in its state). If the directory moved, follow it with `interlock workspace update {name} --dir NEW`. If they should go, destroy them from the last accepted commit with `interlock run start {name} --destroy`."
                 ),
             };
             self.end(workspace, &mut run, RunEvent::Fail, Some(format!("{problem} {next_step}"))).await?;

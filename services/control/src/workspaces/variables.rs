@@ -97,7 +97,8 @@ impl Control {
         for variable in &named {
             work.delete(variable).await?;
         }
-        let details = json!({"key": key, "env": which.env, "phase": which.phase});
+        let phases: Vec<Option<Phase>> = named.iter().map(|variable| variable.phase.map(|phase| *phase)).collect();
+        let details = json!({"key": key, "env": which.env, "phases": phases});
         work.note_variable_change(actor, workspace, key, "variable.removed", details).await?;
         work.commit().await?;
         Ok(Done { message: format!("The variable {key} is removed.") })

@@ -41,7 +41,7 @@ pub struct Run {
     pub pending: Vec<String>,
     pub verdict: Option<Verdict>,
     pub summary: Option<Summary>,
-    /// A person's name, or `auto_apply`.
+    /// A person's name, or `system:auto_apply`.
     pub approved_by: Option<String>,
     pub superseded_by: Option<String>,
     pub url: String,
