@@ -219,3 +219,20 @@ fn shutdown_waits_for_an_apply_and_gives_back_a_plan() {
     assert_eq!(world.admin.resources("prod"), ["terraform_data.quick", "terraform_data.slow"]);
     world.admin.settle(&planning).expect("awaiting_approval");
 }
+
+#[test]
+fn an_apply_that_outlasts_the_shutdown_grace_finishes_alone_and_reports_at_the_next_start() {
+    let mut world = World::with(ServerOptions::default().flag("--shutdown-grace", "100ms"));
+    let (run, gate) = apply_until_gate(&world);
+    let engine = world.server.engine();
+
+    world.server.stop();
+    assert!(engine.is_running());
+    gate.open();
+    engine.wait_until_gone();
+    world.server.start_again();
+
+    world.admin.settle(&run).expect("applied");
+    assert_eq!(world.admin.resources("prod"), ["terraform_data.quick", "terraform_data.slow"]);
+    assert_eq!(world.outside.ledger(), ["create quick v1", "create slow v1"]);
+}
