@@ -109,6 +109,7 @@ function morphAttributes(old, fresh) {
 function morphChildren(old, fresh) {
   const wanted = [...fresh.childNodes];
   const [oldIds, wantedIds] = [new Set([...old.childNodes].map(idOf)), new Set(wanted.map(idOf))];
+  // Only the reply to a form has its refusal, which should stay in view.
   const rest = [...old.childNodes].filter((node) => !(node instanceof Element && node.id === "refusal")).reverse();
   for (const node of wanted) {
     const id = idOf(node);

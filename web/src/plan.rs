@@ -98,9 +98,10 @@ impl<'a> Plan<'a> {
     /// Such as `the 2 weakened guards and the finding`.
     pub fn together_in_words(&self) -> String {
         let ids: HashSet<&str> = self.together.iter().map(|item| &*item.item.id).collect();
+        let line = if self.stateful.is_empty() { "line" } else { "other line" };
         let numbers = [
             (self.weakened_guards.iter().filter(|view| ids.contains(&*view.change.id)).count(), "weakened guard"),
-            (self.others.iter().filter(|view| ids.contains(&*view.line.id)).count(), "other line"),
+            (self.others.iter().filter(|view| ids.contains(&*view.line.id)).count(), line),
             (self.findings.iter().filter(|view| ids.contains(&*view.finding.id)).count(), "finding"),
         ];
         let parts = numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| match number {

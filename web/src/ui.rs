@@ -48,7 +48,8 @@ pub fn words(name: impl ToString) -> String {
 pub fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(values) if !values.is_empty() => values.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Value::Array(values) if values.is_empty() => "none".to_owned(),
+        Value::Array(values) => values.iter().map(plain).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }
 }

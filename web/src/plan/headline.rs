@@ -75,16 +75,16 @@ fn loss(run: &Run, review: &Review) -> Option<Headline> {
     Some(Headline::new(if first.stateful { Tone::Danger } else { Tone::Warning }, sentence.text(".")))
 }
 
+/// The reason that all the lines share, or else how many go which way.
 fn cause(lines: &[&Line], kind: RunKind) -> Prose {
-    let is_plain_delete = |line: &&Line| line.action == Action::Delete && line.deposed.is_none();
-    let clause = match lines {
-        [only] => why(only, kind),
-        _ if kind == RunKind::Destroy => Some(Prose::new("this is a destroy run")),
-        _ if lines.iter().all(is_plain_delete) => Some(Prose::new("they are no longer in the configuration")),
-        _ if lines.iter().all(|line| line.action == Action::Replace) => Some(Prose::new("they are replaced")),
-        _ => Some(Prose::new("they are replaced or removed")),
-    };
-    clause.map_or_else(Prose::default, |clause| Prose::new(", because ").then(clause))
+    let mut reasons: Vec<Prose> = lines.iter().filter_map(|line| why(line, kind, lines.len() > 1)).collect();
+    reasons.dedup();
+    let replaced = lines.iter().filter(|line| line.action == Action::Replace).count();
+    match (<[Prose; 1]>::try_from(reasons), replaced, lines.len() - replaced) {
+        (Ok([shared]), ..) => Prose::new(", because ").then(shared),
+        (_, 0, _) | (_, _, 0) => Prose::new(", for the reasons below"),
+        (_, replaced, removed) => Prose::new(format!(" ({replaced} replaced, {removed} removed)")),
+    }
 }
 
 fn lost_guards(lines: &[&Line], review: &Review) -> Prose {
@@ -92,9 +92,9 @@ fn lost_guards(lines: &[&Line], review: &Review) -> Prose {
     let guards = |change: &&Override| lines.iter().any(|line| block_of(&line.address) == change.address);
     let (start, end) = match (lines.len(), removed.filter(guards).count()) {
         (_, 0) => return Prose::default(),
-        (1, _) => (" and its ".to_owned(), " guard was removed"),
-        (_, 1) => (" and a ".to_owned(), " guard was removed"),
-        (_, several) => (format!(" and {several} "), " guards were removed"),
+        (1, _) => (", and its ".to_owned(), " guard was removed"),
+        (_, 1) => (", and a ".to_owned(), " guard was removed"),
+        (_, several) => (format!(", and {several} "), " guards were removed"),
     };
     Prose::new(start).code("prevent_destroy").text(end)
 }

@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::ui::Prose;
 
+/// A list or map up to this long stays on one line.
+const SHORT_VALUE_BYTES: usize = 40;
+
 #[derive(Clone, Copy)]
 pub struct LineView<'a> {
     pub line: &'a Line,
@@ -35,7 +38,7 @@ pub enum Cell {
 
 impl<'a> LineView<'a> {
     pub fn why(&self) -> Option<Prose> {
-        why(self.line, self.kind)
+        why(self.line, self.kind, false)
     }
 
     /// Whether there is an earlier object, with values in the state and the live system.
@@ -64,18 +67,21 @@ impl<'a> LineView<'a> {
 }
 
 /// Why a line is more than routine, as a clause that can follow "because".
-pub fn why(line: &Line, kind: RunKind) -> Option<Prose> {
+pub fn why(line: &Line, kind: RunKind, is_plural: bool) -> Option<Prose> {
+    let it_is = |rest| Prose::new(if is_plural { "they are " } else { "it is " }).text(rest);
     let has = |cause| line.causes.contains(&cause);
     let is_outside_change = has(Cause::Drift) || has(Cause::Both);
     Some(match line.action {
         Action::Unknown => Prose::new("Interlock does not know what this action does"),
         Action::Forget => Prose::new("it is removed from the state, though it goes on existing"),
-        Action::Delete if line.deposed.is_some() => Prose::new("it is left over from an earlier replacement"),
+        Action::Delete if line.deposed.is_some() => it_is("left over from an earlier replacement"),
         Action::Delete if kind == RunKind::Destroy => Prose::new("this is a destroy run"),
-        Action::Delete => Prose::new("it is no longer in the configuration"),
-        Action::Replace if has(Cause::Requested) => Prose::new("someone asked for its replacement"),
-        Action::Replace if has(Cause::Tainted) => Prose::new("it is tainted, which forces a replacement"),
-        Action::Replace if line.forced_by.is_empty() => Prose::new("the engine replaces it and names no attribute"),
+        Action::Delete => it_is("no longer in the configuration"),
+        Action::Replace if has(Cause::Requested) => Prose::new("someone asked for a replacement"),
+        Action::Replace if has(Cause::Tainted) => it_is("tainted, which forces a replacement"),
+        Action::Replace if line.forced_by.is_empty() => {
+            Prose::new("the engine plans a replacement, naming no attribute")
+        }
         Action::Replace => {
             let change = if is_outside_change && !has(Cause::Config) { "an outside change" } else { "a change" };
             Prose::new(format!("{change} to ")).names(&forcing(line)).text(" forces a replacement")
@@ -102,6 +108,7 @@ fn cell(value: &Value) -> Cell {
     match value {
         Value::Null => Cell::Note("null"),
         Value::String(text) if text.trim_end().contains('\n') => Cell::Value(text.clone()),
+        other if other.to_string().len() <= SHORT_VALUE_BYTES => Cell::Value(other.to_string()),
         other => Cell::Value(format!("{other:#}")),
     }
 }

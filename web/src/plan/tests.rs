@@ -61,7 +61,7 @@ fn story() -> Value {
 fn the_headline_says_what_is_lost_and_why() {
     assert_eq!(
         headline("awaiting_approval", story()),
-        "This plan will destroy `db.orders[0]` and its data, because a change to `zone` forces a replacement \
+        "This plan will destroy `db.orders[0]` and its data, because a change to `zone` forces a replacement, \
          and its `prevent_destroy` guard was removed."
     );
 }
@@ -88,6 +88,15 @@ fn stateful_losses_are_named_and_the_rest_are_counted() {
         "This plan will destroy `a.a`, `a.b` and 1 more, with their data, because they are no longer in the \
          configuration; the plan also destroys 1 other object."
     );
+}
+
+#[test]
+fn a_reason_is_given_only_if_it_is_true_of_every_line() {
+    let replaced = |address, by| line(address, "replace", json!({"forced_by": [by]}));
+    let said = |second| headline("awaiting_approval", json!({"lines": [replaced("a.a", "ami"), second]}));
+    assert!(said(replaced("a.b", "ami")).ends_with("`a.b`, because a change to `ami` forces a replacement."));
+    assert!(said(replaced("a.b", "zone")).ends_with("`a.b`, for the reasons below."));
+    assert!(said(line("a.b", "delete", json!({}))).ends_with("`a.b` (1 replaced, 1 removed)."));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use askama::filters::HtmlSafe;
 /// Messages name these flags for the command line. On a page the field is in view.
 const FLAG_HINTS: [&str; 2] = [" (--confirm)", " (--reason)"];
 
-#[derive(Debug, Clone, Default, Template)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Template)]
 #[template(
     ext = "html",
     source = "{% for span in spans %}{% if span.is_code %}<code>{{ span.text }}</code>{% else %}{{ span.text }}\
@@ -18,7 +18,7 @@ pub struct Prose {
 
 impl HtmlSafe for Prose {}
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 struct Span {
     text: String,
     is_code: bool,
