@@ -41,7 +41,7 @@ fn access_tables() -> Vec<TableCreateStatement> {
         table("orgs", &["id"], &[], vec![text("id"), text("name"), blob("wrapped_key"), time("created_at")]),
         table("people", &["name"], &[], vec![
             text("name"), text_null("password_hash"), boolean("administers_installation"),
-            text_null("setup_digest"), time("created_at"),
+            text_null("setup_digest"), time_null("setup_expires_at"), time("created_at"),
         ]),
         table("members", &["id"], &[ORG], vec![
             text("id"), text("org_id"), text("name"), text("emails"), text_null("role"), text("workspace_roles"),
@@ -75,7 +75,7 @@ fn source_tables() -> Vec<TableCreateStatement> {
         ]),
         table("variables", &["id"], &[WORKSPACE], vec![
             text("id"), text("workspace_id"), text("key"), boolean("env"), text_null("phase"), boolean("secret"),
-            blob("value"), text("updated_by"), time("updated_at"),
+            blob("value"), boolean("retired"), text("updated_by"), time("updated_at"),
         ]),
         table("variable_changes", &["workspace_id", "version"], &[WORKSPACE], vec![
             text("workspace_id"), big_integer("version"), text("person"), text("key"),

@@ -112,3 +112,45 @@ fn p8_raw_state_takes_its_own_grant_and_every_read_is_audited() {
     ann.refused("state pull prod");
     assert_eq!(ann.events("kind=state.read").each("actor"), ["ann", "ann"]);
 }
+
+#[test]
+fn a_token_that_is_revoked_while_its_request_arrives_changes_nothing() {
+    use std::io::{Read, Write};
+    let world = World::start();
+    let service = world.admin.service("ci", "admin");
+    let address = world.server.url.trim_start_matches("http://");
+    let body = r#"{"name": "heir", "role": "admin"}"#;
+    let mut client = std::net::TcpStream::connect(address).unwrap();
+    let head =
+        format!("Authorization: Bearer {}\r\nContent-Length: {}\r\nConnection: close", service.token, body.len());
+    write!(client, "POST /api/v1/orgs/default/tokens HTTP/1.1\r\nHost: {address}\r\n{head}\r\n\r\n{{").unwrap();
+
+    world.admin.json("token revoke ci");
+    client.write_all(&body.as_bytes()[1..]).unwrap();
+
+    let mut status = [0; 11];
+    client.read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 40");
+    assert!(world.admin.json("token list").list().is_empty());
+}
+
+#[test]
+fn the_servers_operator_lets_a_locked_out_person_back_in_on_the_record() {
+    let world = World::start();
+    let ann = world.person("ann", "approver");
+    let reset = |name: &str| world.admin.bare_cli(format!("reset-password {name} --data")).arg(world.server.data());
+    assert_says(&reset("nobody").refused(), &["nobody", "user list"]);
+    let code = reset("ann").json()["invite"].text().to_owned();
+    let login = || {
+        let login = ann.bare_cli(format!("login --invite {code} --password-stdin"));
+        login.env("INTERLOCK_URL", &world.server.url).stdin("a new password")
+    };
+
+    let back = ann.with_token(login().json()["token"].text());
+
+    assert_eq!(back.json("whoami")["name"], "ann");
+    ann.refused("whoami");
+    login().refused();
+    assert_eq!(back.events("kind=member.password_reset").list().len(), 1);
+    back.verified_audit();
+}

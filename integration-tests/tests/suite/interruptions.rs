@@ -236,3 +236,22 @@ fn an_apply_that_outlasts_the_shutdown_grace_finishes_alone_and_reports_at_the_n
     assert_eq!(world.admin.resources("prod"), ["terraform_data.quick", "terraform_data.slow"]);
     assert_eq!(world.outside.ledger(), ["create quick v1", "create slow v1"]);
 }
+
+#[test]
+fn p7_a_runner_that_answers_again_voids_its_force_unlock_and_can_be_cancelled() {
+    let mut world = with_short_lease();
+    let (run, _gate) = apply_until_gate(&world);
+    let ann = world.person("ann", "approver");
+    let runner = world.server.runner();
+    runner.signal(Signal::STOP);
+    ann.wait_for_status(&run, "interrupted");
+    let request = world.admin.cli("state force-unlock prod").reason("It seems dead").json();
+
+    runner.signal(Signal::CONT);
+    wait_until("the runner to be heard", || ann.workspace("prod")["held"].text().contains("answering again"));
+
+    assert_says(&ann.refused(format!("request approve {}", request["id"].text())), &["void", "answering again"]);
+    ann.json(format!("run cancel {}", run.id()));
+    ann.wait_for_status(&run, "cancelled");
+    assert!(ann.workspace("prod")["held"].is_null());
+}

@@ -11,10 +11,12 @@ mod browser;
 mod crashes;
 mod denials;
 mod destruction;
+mod disconnects;
 mod errors;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod interruptions;
+mod job_tokens;
 mod one_config;
 mod one_path;
 mod requests;

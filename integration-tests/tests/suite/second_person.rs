@@ -130,3 +130,32 @@ fn p4_a_signature_lapses_when_its_signer_loses_the_role_before_the_apply() {
     assert_says(ann.settle(&run).expect("stale").error(), &["signature", "plan again"]);
     assert_eq!(world.outside.ledger(), ["create orders v1"]);
 }
+
+#[test]
+fn p4_planning_a_refused_destroy_again_is_asking_for_it() {
+    let (world, ann) = deployed("");
+    let refused = world.admin.plan("prod --destroy");
+    ann.json(format!("run reject {}", refused.id()));
+
+    let again = ann.settle(&Run(ann.json(format!("run plan-again {}", refused.id()))));
+
+    assert_says(&ann.sign_off(&again).refused(), &["asked for this run"]);
+    assert_eq!(again["signers"], json!(["admin"]));
+}
+
+#[test]
+fn p4_switching_the_engine_takes_two_since_it_changes_which_files_count() {
+    let (world, _ann) = deployed("--engine terraform");
+    assert_eq!(world.admin.json("workspace update prod --engine tofu")["status"], "pending");
+    assert_eq!(world.admin.workspace("prod")["engine"], "terraform");
+}
+
+#[test]
+fn p4_deleting_a_workspace_does_not_shed_its_approver() {
+    let world = World::start();
+    world.plan_first(&world.outside.resource("orders", "v1"), "");
+    let (cy, _) = world.admin.invite("cy", "--role approver --workspace prod");
+
+    assert_eq!(world.admin.json("workspace delete prod")["status"], "pending");
+    assert_eq!(cy.workspace("prod")["role"], "approver");
+}

@@ -153,3 +153,49 @@ fn f16_a_secret_printed_in_pieces_is_masked_and_is_in_no_process_argument() {
     assert_says(&world.admin.log(&run), &["before ", " after"]);
     assert_shown_nowhere(&world, &secrets);
 }
+
+#[test]
+fn p8_a_secret_stays_masked_after_it_is_rotated_or_removed() {
+    let (old, removed) = ("the-rotated-value-71c2", "the-removed-value-09ab");
+    let world = World::start();
+    let declarations = "variable \"key\" { default = \"none\" }\nvariable \"other\" { default = \"none\" }\n";
+    let uses = "resource \"terraform_data\" \"user\" {\n  for_each = toset([var.key])\n  input = var.other\n}\n";
+    world.plan_first(&format!("{declarations}{uses}"), "");
+    world.admin.set_variable("prod key --secret", old);
+    world.admin.set_variable("prod other --secret", removed);
+    world.admin.apply(&world.admin.plan("prod"));
+
+    world.admin.set_variable("prod key", "the-new-value-5d10");
+    world.admin.json("var unset prod other");
+    let run = world.admin.apply(&world.admin.plan("prod"));
+
+    assert_eq!(world.admin.json("audit who-destroyed *user*").list().len(), 1);
+    assert_eq!(world.admin.json("var list prod").each("key"), ["key"]);
+    for (place, text) in
+        [("run", run.0.to_string()), ("log", world.admin.log(&run)), ("audit", world.admin.verified_audit())]
+    {
+        assert_lacks(place, text, &[old, removed, "the-new-value-5d10"]);
+    }
+}
+
+#[test]
+fn p8_a_variable_becomes_secret_when_its_sensitive_declaration_is_merged() {
+    let world = World::start();
+    world.plan_first(&world.outside.resource("web", "v1"), "");
+    world.admin.set_variable("prod token", "set-ahead-of-time-3f77");
+
+    world.merge(&(world.outside.resource("web", "v1") + "variable \"token\" { sensitive = true }\n"));
+
+    let listed = world.admin.json("var list prod");
+    assert!(listed[0]["secret"] == true && listed[0]["value"].is_null(), "{listed}");
+}
+
+#[test]
+fn p8_the_data_is_private_in_a_directory_that_is_not() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::start();
+    for part in ["interlock.db", "interlock.db-wal", "master.key", "admin-token", "blobs", "git", "runner"] {
+        let mode = world.server.data().join(part).metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o077, 0, "{part}");
+    }
+}

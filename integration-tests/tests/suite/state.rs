@@ -179,3 +179,17 @@ fn a_root_with_its_own_backend_is_blocked_until_state_is_pushed_or_it_is_declare
     world.workspace("declared", "--state managed --new").expect("awaiting_approval");
     assert_eq!(world.outside.ledger(), ["create orders v1"]);
 }
+
+#[test]
+fn p5_state_outlives_its_workspace_and_its_name() {
+    let world = World::start();
+    world.deploy(&world.outside.resource("orders", "v1"), "");
+    let version = world.admin.json("state versions prod")[0]["id"].text().to_owned();
+
+    assert_eq!(world.admin.json("workspace delete prod")["status"], "done");
+    assert_eq!(world.admin.resources("prod"), ["terraform_data.orders"]);
+
+    world.workspace("prod", "");
+    assert!(world.admin.resources("prod").is_empty());
+    assert_says(&world.admin.cli(format!("state pull prod --version {version}")).text(), &["orders"]);
+}

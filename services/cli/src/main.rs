@@ -41,6 +41,9 @@ enum Command {
     /// Run the server, with its built-in runner
     #[command(after_help = example(&["interlock serve --data /var/lib/interlock --listen 127.0.0.1:8080"]))]
     Serve(server::ServeArgs),
+    /// On the server's machine: make a one-time code that sets a person's password
+    #[command(after_help = example(&["interlock reset-password ann --data /var/lib/interlock"]))]
+    ResetPassword(server::ResetPasswordArgs),
     #[command(hide = true)]
     BuiltInRunner(server::BuiltInRunnerArgs),
     #[command(flatten)]
@@ -58,6 +61,7 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Demo(args) => block_on(demo::run(args, output)),
         Command::Serve(args) => server::serve(args),
+        Command::ResetPassword(args) => block_on(server::reset_password(args, output)),
         Command::BuiltInRunner(args) => server::built_in_runner(args),
         Command::Client(command) => block_on(command.run(output)),
     };

@@ -1,6 +1,7 @@
 //! `interlock serve`: puts the API, the pages, the background work and the built-in runner together.
 
 mod logs;
+mod reset_password;
 mod runner_process;
 
 use std::fs::{DirBuilder, File, TryLockError};
@@ -16,6 +17,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use interlock_config::Engine;
 use interlock_control::{Control, Settings};
 use logs::LogFormat;
+pub use reset_password::{ResetPasswordArgs, reset_password};
 pub use runner_process::{BuiltInRunnerArgs, built_in_runner};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -23,6 +25,7 @@ use tokio::sync::watch;
 /// Handlers only wait; git, hashing and reviews run on other threads.
 const MAX_HTTP_WORKERS: usize = 4;
 const LAST_REQUESTS_SECONDS: u64 = 10;
+const LOCK_FILE: &str = "server.lock";
 
 #[derive(clap::Args)]
 pub struct ServeArgs {
@@ -139,6 +142,7 @@ async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {
             "Created the organization default and the person admin, whose token is in {}",
             data.join("admin-token").display()
         ));
+        announce("So that admin cannot sign their own commits, name their address: interlock user emails admin EMAIL");
     }
     if first_start.created && args.master_key_file.is_none() {
         announce(&format!(
@@ -178,7 +182,11 @@ fn claim_data_directory(data: &Path) -> Result<(PathBuf, File)> {
     let unusable = || format!("Cannot use {} as the data directory. Give one that this user can write", data.display());
     DirBuilder::new().recursive(true).mode(0o700).create(data).with_context(unusable)?;
     let data = data.canonicalize().with_context(unusable)?;
-    let lock = File::create(data.join("server.lock")).with_context(unusable)?;
+    // A directory that existed keeps its mode, so what Interlock puts there is private by itself.
+    for part in ["blobs", "git", "runner"] {
+        DirBuilder::new().recursive(true).mode(0o700).create(data.join(part)).with_context(unusable)?;
+    }
+    let lock = File::create(data.join(LOCK_FILE)).with_context(unusable)?;
     match lock.try_lock() {
         Ok(()) => Ok((data, lock)),
         Err(TryLockError::WouldBlock) => {

@@ -3,6 +3,7 @@
 mod invitations;
 mod members;
 mod orgs;
+mod password_codes;
 mod passwords;
 mod sign_in;
 mod signer;

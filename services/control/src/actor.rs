@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use interlock_rules::access::{Permission, Role, Standing};
 use interlock_rules::requests::Requester;
-use interlock_store::{Db, Member, Org, Run, RunId, Token, TokenKind, Workspace, WorkspaceId};
+use interlock_store::{Db, Member, Org, Run, RunId, StateId, Token, TokenKind, Workspace, WorkspaceId};
 
 use crate::{Control, Error, Result};
 
@@ -98,6 +98,16 @@ impl Actor {
         in_workspaces.max_by_key(|standing| standing.role).unwrap_or_else(|| self.standing(None))
     }
 
+    /// An actor is loaded before the request's body and any fetch, which leaves time to revoke or demote it.
+    pub(crate) async fn require_unchanged(&self, db: &Db<'_>) -> Result<()> {
+        let grants = |member: &Member| (member.role, member.workspace_roles.clone(), member.reads_raw_state);
+        let is_same = db.find(&self.member.id).await?.is_some_and(|member| grants(&member) == grants(&self.member));
+        if !is_same || db.find(&self.caller.token.id).await?.is_none() {
+            return Err(Error::Forbidden("Your token or your roles changed just now. Try again.".to_owned()));
+        }
+        Ok(())
+    }
+
     /// Requires a permission in the whole organization.
     pub(crate) fn require(&self, permission: Permission) -> Result<()> {
         Ok(self.standing(None).check(permission)?)
@@ -113,7 +123,29 @@ impl Actor {
     }
 
     pub(crate) async fn workspace(&self, db: &Db<'_>, name: &str, permission: Permission) -> Result<Workspace> {
-        let workspace = db.workspace_named(&self.org.id, name).await?.filter(|workspace| self.sees(&workspace.id));
+        self.admit(db.workspace_named(&self.org.id, name).await?, name, permission)
+    }
+
+    /// State outlives its workspace. The name stands for the newest workspace that had it, or for the one that owns
+    /// `version`.
+    pub(crate) async fn state_owner(
+        &self,
+        db: &Db<'_>,
+        name: &str,
+        version: Option<&str>,
+        permission: Permission,
+    ) -> Result<Workspace> {
+        let owner = match version {
+            Some(id) => db.find(&StateId::given(id)).await?.map(|state| state.workspace_id),
+            None => None,
+        };
+        let mut named = db.workspaces_ever_named(&self.org.id, name).await?;
+        named.sort_by_key(|workspace| owner.as_ref() != Some(&workspace.id));
+        self.admit(named.into_iter().next(), name, permission)
+    }
+
+    fn admit(&self, workspace: Option<Workspace>, name: &str, permission: Permission) -> Result<Workspace> {
+        let workspace = workspace.filter(|workspace| self.sees(&workspace.id));
         let workspace = workspace.ok_or_else(|| Error::no_such("workspace", name, "workspace list"))?;
         self.standing(Some(&workspace.id)).check(permission)?;
         Ok(workspace)

@@ -71,6 +71,22 @@ const DEFAULT_PAGE: u64 = 100;
 const MAX_PAGE: u64 = 1000;
 const MAX_WAIT_SECONDS: u64 = 60;
 
+impl Settings {
+    /// For a command that only opens the data, and serves nothing.
+    pub fn offline(data: PathBuf, master_key_file: Option<PathBuf>) -> Settings {
+        Settings {
+            data,
+            master_key_file,
+            public_url: String::new(),
+            allow_local: false,
+            default_engine: Engine::Tofu,
+            poll_interval: Duration::MAX,
+            lease_timeout: Duration::MAX,
+            plan_ttl: Duration::ZERO,
+        }
+    }
+}
+
 impl Control {
     pub async fn open(settings: Settings) -> Result<Control> {
         let store = Store::open(&settings.data, settings.master_key_file.as_deref()).await?;

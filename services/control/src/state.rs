@@ -45,7 +45,7 @@ impl Control {
     /// The current state, or any version or candidate. The read is audited before anything is returned.
     pub async fn state_read(&self, actor: &Actor, workspace: &str, query: &StateQuery) -> Result<Vec<u8>> {
         let db = self.store.read();
-        let workspace = actor.workspace(&db, workspace, Permission::ReadRawState).await?;
+        let workspace = actor.state_owner(&db, workspace, query.version.as_deref(), Permission::ReadRawState).await?;
         let state = named(&db, &workspace, query.version.as_deref().unwrap_or(workspace.state_id.as_str())).await?;
         let bytes = self.store.vault(&actor.org.id).await?.get(BlobKind::State, &state.digest).await?;
         let mut work = self.work(actor).await?;
@@ -64,7 +64,7 @@ impl Control {
 
     pub async fn state_versions(&self, actor: &Actor, workspace: &str) -> Result<Vec<StateVersion>> {
         let db = self.store.read();
-        let workspace = actor.workspace(&db, workspace, Permission::Read).await?;
+        let workspace = actor.state_owner(&db, workspace, None, Permission::Read).await?;
         let view = |state: State| StateVersion {
             current: state.id == workspace.state_id,
             id: state.id.to_string(),

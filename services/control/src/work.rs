@@ -33,7 +33,9 @@ pub(crate) struct Event {
 
 impl Control {
     pub(crate) async fn work(&self, actor: &Actor) -> Result<Work<'_>> {
-        self.work_as(actor.org.clone(), actor.name()).await
+        let work = self.work_as(actor.org.clone(), actor.name()).await?;
+        actor.require_unchanged(&work).await?;
+        Ok(work)
     }
 
     /// For what Interlock does by itself. `part` names the part of it, such as `git`.

@@ -41,6 +41,9 @@ impl Control {
 
         let mut work = self.work(actor).await?;
         require_free_name(&work, actor, &new.name).await?;
+        if work.find(&workspace.repo_id).await?.is_none() {
+            return Err(Error::no_such("repository", &new.repo, "repo list"));
+        }
         let state = work.next_state(&workspace, first_state, StateSource::Initial).await?;
         (workspace.head, workspace.state_id) = (Some(commit.id.clone()), state.id.clone());
         work.insert(&workspace).await?;

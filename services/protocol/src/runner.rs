@@ -50,6 +50,8 @@ pub struct Job {
     pub state_digest: String,
     /// Only those of this job's phase.
     pub variables: Vec<JobVariable>,
+    /// Earlier values of secret variables, which the state may still hold. They are masked, and never given to the engine.
+    pub former_secrets: Vec<String>,
     /// What the engine presents to the relay. The server grants it nothing.
     pub engine_password: String,
 }

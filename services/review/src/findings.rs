@@ -25,6 +25,7 @@ pub(crate) fn findings(
     }
     findings.extend(inputs.config.filter(|_| history.state_never_written).and_then(backend_replaced));
     findings.extend(history.history_rewritten.as_deref().map(history_rewritten));
+    findings.extend(history.base_lost.then(base_lost));
     findings.extend(plan.unread_lists.iter().map(|list| unread_list(list)));
     findings.extend(outputs.iter().filter(|output| output.action == Action::Unknown).map(unknown_output));
     findings.extend(reverts_drift(lines));
@@ -86,6 +87,12 @@ fn history_rewritten(last_applied: &str) -> Finding {
          that is already applied. Compare the two before you sign, or merge that commit back into the branch."
     );
     finding(FindingKind::HistoryRewritten, last_applied, message)
+}
+
+fn base_lost() -> Finding {
+    let message = "The stored configuration of the last accepted run is missing or damaged, so a removed guard would not \
+                   show. Compare the two commits before you sign, and have the server's operator check the data directory.";
+    finding(FindingKind::NotUnderstood, "the base", message)
 }
 
 fn unread_list(name: &str) -> Finding {

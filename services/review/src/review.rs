@@ -26,6 +26,8 @@ pub struct Inputs<'a> {
 #[derive(Debug, Clone, Default)]
 pub struct History {
     pub first_run: bool,
+    /// There is a last accepted run, but its configuration cannot be read any more.
+    pub base_lost: bool,
     pub targeted: bool,
     /// The engine exited with this error, so the plan is errored whatever its JSON says.
     pub engine_error: Option<String>,

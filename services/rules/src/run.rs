@@ -115,12 +115,19 @@ pub fn is_accepted(kind: RunKind, options: &RunOptions, status: RunStatus) -> bo
 
 /// Whether a tracked run that gives way to this one is queued again after it.
 pub fn is_detour(kind: RunKind, options: &RunOptions) -> bool {
-    kind == RunKind::Refresh || (kind == RunKind::Tracked && !options.target.is_empty())
+    kind == RunKind::Refresh || !options.target.is_empty()
 }
 
 /// Whether a person's request shaped the plan, which makes them one of those who made the change.
 pub fn is_asked_for(kind: RunKind, options: &RunOptions) -> bool {
     kind == RunKind::Destroy || !options.replace.is_empty() || !options.target.is_empty()
+}
+
+/// Whether planning a run again still carries out the wish of whoever asked for it. Once that wish was refused,
+/// withdrawn, fulfilled or overtaken, whoever plans again is the one who asks.
+pub fn still_stands(status: RunStatus, is_newest: bool) -> bool {
+    is_newest
+        && (status.is_before_apply() || matches!(status, RunStatus::Stale | RunStatus::Blocked | RunStatus::Failed))
 }
 
 /// What decides whether a plan approves itself.

@@ -1,7 +1,11 @@
 //! When a plan no longer describes what an apply would do.
 
-use chrono::{DateTime, Utc};
+use std::ops::RangeInclusive;
+
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
+
+const FETCH_VOUCHES_FOR: TimeDelta = TimeDelta::seconds(10);
 
 /// The versions of everything, besides its commit, that a plan was made from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -49,6 +53,13 @@ pub fn check_age(expires_at: DateTime<Utc>, now: DateTime<Utc>) -> Result<(), St
     if now > expires_at { Err(Staleness::Expired) } else { Ok(()) }
 }
 
+/// Whether a fetch shows the branch as it is for an apply: it began after the approval, and ended just now. A time in
+/// the future means that the clock was set back, and tells nothing.
+pub fn fetch_vouches(fetch: RangeInclusive<DateTime<Utc>>, approved_at: DateTime<Utc>, now: DateTime<Utc>) -> bool {
+    let is_recent = (TimeDelta::zero()..FETCH_VOUCHES_FOR).contains(&(now - *fetch.end()));
+    is_recent && (*fetch.start() >= approved_at || approved_at > now)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,9 +87,19 @@ mod tests {
     }
 
     #[test]
+    fn p2_only_a_recent_fetch_since_the_approval_vouches() {
+        let at = |seconds| DateTime::UNIX_EPOCH + TimeDelta::seconds(seconds);
+        assert!(fetch_vouches(at(100)..=at(160), at(100), at(161)));
+        assert!(!fetch_vouches(at(99)..=at(101), at(100), at(102)), "it began before the approval");
+        assert!(!fetch_vouches(at(100)..=at(101), at(100), at(200)), "it is old");
+        assert!(!fetch_vouches(at(100)..=at(101), at(50), at(51)), "it is from before the clock was set back");
+        assert!(fetch_vouches(at(50)..=at(51), at(100), at(52)), "the approval is from before the clock was set back");
+    }
+
+    #[test]
     fn a_plan_lasts_until_it_expires() {
         let expires_at = DateTime::UNIX_EPOCH;
         assert_eq!(check_age(expires_at, expires_at), Ok(()));
-        assert_eq!(check_age(expires_at, expires_at + chrono::TimeDelta::seconds(1)), Err(Staleness::Expired));
+        assert_eq!(check_age(expires_at, expires_at + TimeDelta::seconds(1)), Err(Staleness::Expired));
     }
 }

@@ -46,6 +46,10 @@ impl Store {
     /// Opens or creates the data in `directory`. Without `master_key_file`, the key is kept there too.
     pub async fn open(directory: &Path, master_key_file: Option<&Path>) -> Result<Store> {
         let database = directory.join("interlock.db");
+        if !database.exists() {
+            // SQLite gives its journal files the mode of this one.
+            write_private_file(&database, b"")?;
+        }
         let writer = connect(&database, 1).await?;
         Migrator::up(&writer, None).await.map_err(StoreError::from_migration)?;
         let readers = connect(&database, READ_CONNECTIONS).await?;

@@ -11,9 +11,8 @@ use crate::reply::{Failure, Reply};
 use crate::visit::{Member, Visit};
 
 const OPENING_BYTES: usize = 200 << 10;
-/// The waits of one long poll, in all below the idle timeouts of common proxies. A wait notices only what changes after
-/// it began, and changes come in bursts, so a short one goes before the long one.
-const WAIT_SECONDS: [u64; 2] = [1, 24];
+/// Below the idle timeouts of common proxies.
+const WAIT_SECONDS: u64 = 25;
 
 /// The part of the log that comes with the page.
 #[derive(Default)]
@@ -28,7 +27,7 @@ impl Opening {
     pub async fn load(visit: &Visit<Member>) -> Result<Opening, Failure> {
         let mut opening = Opening::default();
         loop {
-            let log = read(visit, opening.next, 0).await?;
+            let log = read(visit, opening.next).await?;
             let has_more = log.next != opening.next;
             if !has_more || opening.text.len() >= OPENING_BYTES {
                 return Ok(Opening { is_cut: has_more, ..opening });
@@ -44,26 +43,25 @@ pub async fn follow(visit: Visit<Member>) -> Reply {
     let after = visit.fields.number("after")?.unwrap_or_default();
     let revision = visit.fields.number("revision")?;
     let settled = visit.fields.text("settled") == "true";
-    let mut log = read(&visit, after, 0).await?;
-    for wait in WAIT_SECONDS {
-        if log.next == after && Some(log.revision) == revision && log.settled == settled {
-            log = read(&visit, after, wait).await?;
-        }
+    let mut log = read(&visit, after).await?;
+    if log.next == after && Some(log.revision) == revision && log.settled == settled {
+        let query = LogQuery { after, wait: WAIT_SECONDS, revision };
+        log = visit.control.run_log(visit.actor(), visit.param("run"), &query).await?;
     }
     Ok(HttpResponse::Ok().json(log))
 }
 
 pub async fn whole(visit: Visit<Member>) -> Reply {
     // The first stretch is read before answering, so that a refusal gets its own status.
-    let first = read(&visit, 0, 0).await?;
+    let first = read(&visit, 0).await?;
     let rest = stream::try_unfold((visit, first.next), |(visit, after)| async move {
-        let log = read(&visit, after, 0).await?;
+        let log = read(&visit, after).await?;
         Ok::<_, Failure>((log.next != after).then(|| (Bytes::from(log.text), (visit, log.next))))
     });
     let text = stream::iter([Ok(Bytes::from(first.text))]).chain(rest);
     Ok(HttpResponse::Ok().content_type(ContentType::plaintext()).streaming(text))
 }
 
-async fn read(visit: &Visit<Member>, after: i64, wait: u64) -> Result<Log, Error> {
-    visit.control.run_log(visit.actor(), visit.param("run"), &LogQuery { after, wait }).await
+async fn read(visit: &Visit<Member>, after: i64) -> Result<Log, Error> {
+    visit.control.run_log(visit.actor(), visit.param("run"), &LogQuery { after, ..LogQuery::default() }).await
 }

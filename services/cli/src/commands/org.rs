@@ -36,6 +36,9 @@ fn created(org: Org) -> Page {
     page.section("To work in it:".into(), |page| {
         page.line(Tone::Command.of(format!("export INTERLOCK_ORG={}", format::shell(&[&org.name]))));
     });
+    page.section("So that you cannot sign your own commits there, name their address:".into(), |page| {
+        page.line(Tone::Command.of("interlock user emails YOUR_NAME EMAIL"));
+    });
     page
 }
 

@@ -1,4 +1,4 @@
-//! Invitations, and the one-time link that sets the first admin's password.
+//! Invitations.
 //!
 //! Whoever invites sees the code. So a code creates an account only for a name that has none; to join with an
 //! existing account takes that account's password.
@@ -14,10 +14,10 @@ use super::members::{role_proposal, set_role};
 use crate::work::Event;
 use crate::{Actor, Channel, Control, Error, Result};
 
-const LIFETIME: TimeDelta = TimeDelta::days(7);
+pub(super) const LIFETIME: TimeDelta = TimeDelta::days(7);
 
 /// Only its digest is stored.
-pub(super) struct Code(String);
+pub(super) struct Code(pub String);
 
 impl Code {
     pub fn generate() -> Code {
@@ -82,8 +82,8 @@ impl Control {
 
     pub async fn invitation(&self, code: &str) -> Result<Invitation> {
         let (db, code) = (self.store.read(), Code::given(code));
-        if let Some(admin) = db.person_setting_up(&code.digest()).await? {
-            return Ok(Invitation { name: admin.name, org: None, has_account: false });
+        if let Some(person) = db.person_setting_up(&code.digest()).await? {
+            return Ok(Invitation { name: person.name, org: None, has_account: false });
         }
         let member = invited_member(&db, &code).await?;
         Ok(Invitation {
@@ -96,7 +96,7 @@ impl Control {
     pub async fn invitation_accept(&self, accept: AcceptInvitation, channel: Channel) -> Result<SignedIn> {
         let (db, code) = (self.store.read(), Code::given(&accept.code));
         if db.person_setting_up(&code.digest()).await?.is_some() {
-            return self.set_first_password(&code, accept.password, channel).await;
+            return self.set_password_by_code(&code, accept.password, channel).await;
         }
         let member = invited_member(&db, &code).await?;
         let new_hash = match db.person(&member.name).await? {
@@ -116,6 +116,7 @@ impl Control {
                 password_hash: new_hash,
                 administers_installation: false,
                 setup_digest: None,
+                setup_expires_at: None,
                 created_at: work.now,
             };
             work.insert(&person).await?;
@@ -127,18 +128,6 @@ impl Control {
         work.commit().await?;
         Ok(SignedIn { token, name: member.name, org })
     }
-
-    async fn set_first_password(&self, code: &Code, password: String, channel: Channel) -> Result<SignedIn> {
-        let hash = self.passwords.hash(password).await?;
-        let mut tx = self.store.begin().await?;
-        let admin = tx.person_setting_up(&code.digest()).await?.ok_or_else(unknown_code)?;
-        let admin = Person { password_hash: Some(hash), setup_digest: None, ..admin };
-        tx.update(&admin).await?;
-        let token = self.start_session(&mut tx, &admin.name, channel).await?;
-        let org = tx.first_org().await?.map(|org| org.name);
-        tx.commit().await?;
-        Ok(SignedIn { token, name: admin.name, org })
-    }
 }
 
 async fn invited_member(db: &Db<'_>, code: &Code) -> Result<Member> {
@@ -149,7 +138,7 @@ fn expiry(member: &Member) -> DateTime<Utc> {
     member.created_at + LIFETIME
 }
 
-fn unknown_code() -> Error {
+pub(super) fn unknown_code() -> Error {
     Error::NotFound("This invitation is unknown, used or expired. Ask an admin to invite you again.".to_owned())
 }
 

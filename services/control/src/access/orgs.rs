@@ -7,7 +7,6 @@ use interlock_rules::names;
 use interlock_store::{Json, Member, MemberId, Person, TokenKind, Word, write_private_file};
 use serde_json::json;
 
-use super::invitations::Code;
 use super::sign_in::lasting_token;
 use crate::work::{Event, Work};
 use crate::{Caller, Control, Error, Result};
@@ -29,15 +28,11 @@ impl Control {
         if created {
             self.create_first_admin().await?;
         }
-        let mut tx = self.store.begin().await?;
-        let Some(mut admin) = tx.person(FIRST_PERSON).await?.filter(|admin| admin.password_hash.is_none()) else {
-            return Ok(FirstStart { created, password_link: None });
-        };
-        let code = Code::generate();
-        admin.setup_digest = Some(code.digest());
-        tx.update(&admin).await?;
-        tx.commit().await?;
-        Ok(FirstStart { created, password_link: Some(code.url(self)) })
+        let has_password =
+            self.store.read().person(FIRST_PERSON).await?.is_some_and(|admin| admin.password_hash.is_some());
+        let password_link =
+            if has_password { None } else { Some(self.issue_password_code(FIRST_PERSON).await?.url(self)) };
+        Ok(FirstStart { created, password_link })
     }
 
     pub async fn org_create(&self, caller: &Caller, new: NewOrg) -> Result<api::Org> {
@@ -72,6 +67,7 @@ impl Control {
             password_hash: None,
             administers_installation: true,
             setup_digest: None,
+            setup_expires_at: None,
             created_at: Utc::now(),
         })
         .await?;

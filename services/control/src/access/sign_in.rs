@@ -2,7 +2,7 @@
 
 use chrono::{TimeDelta, Utc};
 use interlock_protocol::api::{ChangePassword, Done, Login, Me, SignedIn};
-use interlock_store::{Token, TokenId, TokenKind, Tx, Word};
+use interlock_store::{Db, Person, Token, TokenId, TokenKind, Tx, Word};
 
 use super::Audience;
 use crate::{Caller, Control, Error, Result};
@@ -39,10 +39,7 @@ impl Control {
         }
         let mut tx = self.store.begin().await?;
         let token = self.start_session(&mut tx, name, channel).await?;
-        let org = match tx.memberships(name).await?.pop() {
-            Some(oldest) => Some(tx.get(&oldest.org_id).await?.name),
-            None => None,
-        };
+        let org = home_org(&tx, name).await?;
         tx.commit().await?;
         Ok(SignedIn { token, name: name.to_owned(), org })
     }
@@ -85,9 +82,8 @@ impl Control {
         }
         let hash = self.passwords.hash(change.new).await?;
         let mut tx = self.store.begin().await?;
-        let mut person = tx.person(name).await?.ok_or_else(|| Error::internal("a token outlived its person"))?;
-        person.password_hash = Some(hash);
-        tx.update(&person).await?;
+        let person = tx.person(name).await?.ok_or_else(|| Error::internal("a token outlived its person"))?;
+        tx.update(&Person { password_hash: Some(hash), setup_digest: None, ..person }).await?;
         for token in tx.own_tokens(name).await?.iter().filter(|token| token.id != caller.token.id) {
             tx.delete(token).await?;
         }
@@ -116,6 +112,14 @@ impl Control {
         tx.insert(token).await?;
         let audience = if *token.kind == TokenKind::Browser { Audience::Browser } else { Audience::Api };
         self.signer.sign(audience, token.id.as_str(), token.expires_at)
+    }
+}
+
+/// The organization that a person joined first.
+pub(super) async fn home_org(db: &Db<'_>, person: &str) -> Result<Option<String>> {
+    match db.memberships(person).await?.pop() {
+        Some(oldest) => Ok(Some(db.get(&oldest.org_id).await?.name)),
+        None => Ok(None),
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use chrono::{DateTime, TimeDelta, Utc};
 use interlock_protocol::runner::{self, Claim, Instruction, Task};
 use interlock_rules::run::{RunEvent, RunStatus};
+use interlock_rules::staleness;
 use interlock_rules::variables::Phase;
 use interlock_store::{Job, JobId, JobStatus, Json, Lease, Repo, Run, Signal, Word, Workspace};
 use serde_json::json;
@@ -16,8 +17,6 @@ use crate::work::{Event, Work};
 use crate::workspaces::Obstacles;
 use crate::{Control, Error, Result, Stage};
 
-/// How long a fetch vouches for the branch before an apply.
-const FETCH_VOUCHES_FOR: TimeDelta = TimeDelta::seconds(10);
 const ENGINE_PASSWORD_LIFETIME: TimeDelta = TimeDelta::hours(1);
 
 impl Control {
@@ -40,12 +39,23 @@ impl Control {
                 match self.try_to_start(&run, runner).await {
                     Ok(None) => {}
                     Ok(job) => return Ok(job),
+                    // Damage does not pass.
+                    Err(Error::Conflict(why)) => self.fail_unstarted(&run, why).await?,
                     // One run's fault must not hold up the others.
                     Err(error) => tracing::error!(run = %run.id, error = error.cause(), "cannot start a job"),
                 }
             }
         }
         Ok(None)
+    }
+
+    async fn fail_unstarted(&self, seen: &Run, why: String) -> Result<()> {
+        let mut work = self.system_work(&seen.org_id, "dispatch").await?;
+        let (mut run, workspace) = (work.get(&seen.id).await?, work.get(&seen.workspace_id).await?);
+        if run.status == seen.status {
+            work.end(&workspace, &mut run, RunEvent::Fail, Some(why)).await?;
+        }
+        work.commit().await
     }
 
     async fn try_to_start(&self, seen: &Run, runner: &str) -> Result<Option<runner::Job>> {
@@ -80,9 +90,9 @@ impl Control {
     }
 }
 
-/// Whether the last fetch began after the approval and ended just now.
 fn vouches(repo: &Repo, approved_at: DateTime<Utc>) -> bool {
-    repo.fetch_started_at >= Some(approved_at) && repo.fetched_at.is_some_and(|at| Utc::now() - at < FETCH_VOUCHES_FOR)
+    let fetch = repo.fetch_started_at.zip(repo.fetched_at);
+    fetch.is_some_and(|(started, ended)| staleness::fetch_vouches(started..=ended, approved_at, Utc::now()))
 }
 
 impl Work<'_> {
@@ -167,6 +177,7 @@ impl Work<'_> {
     async fn brief(&self, assignment: &Assignment) -> Result<runner::Job> {
         let Assignment { job, run, workspace } = assignment;
         let signer = &self.control.signer;
+        let (variables, former_secrets) = self.control.job_variables(self, workspace, *job.phase).await?;
         Ok(runner::Job {
             id: job.id.to_string(),
             token: signer.sign(Audience::Job, job.id.as_str(), None)?,
@@ -178,7 +189,8 @@ impl Work<'_> {
             workspace: workspace.name.clone(),
             engine: *run.engine,
             state_digest: self.get(&workspace.state_id).await?.digest,
-            variables: self.control.job_variables(self, workspace, *job.phase).await?,
+            variables,
+            former_secrets,
             engine_password: signer.sign(
                 Audience::Engine,
                 job.id.as_str(),

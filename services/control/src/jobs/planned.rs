@@ -9,7 +9,7 @@ use interlock_protocol::artifact;
 use interlock_review::{History, Inputs, Review, Reviewed, Verdict};
 use interlock_rules::names::fold_email;
 use interlock_rules::run::{AutoApply, RunEvent, RunStatus};
-use interlock_store::{BlobKind, Changes, Db, Json, Plan, Run, RunId, StateStanding, Word, Workspace};
+use interlock_store::{BlobKind, Changes, Db, Json, Plan, Run, RunId, StateStanding, StoreError, Word, Workspace};
 use serde_json::json;
 
 use super::Assignment;
@@ -25,6 +25,7 @@ pub(super) struct ReviewedPlan {
     plan: Plan,
     review: Review,
     guarded: BTreeSet<String>,
+    sensitive_variables: Vec<String>,
 }
 
 impl Control {
@@ -54,20 +55,23 @@ impl Control {
         let accepted = optional_run(&db, workspace.accepted_run.as_ref()).await?;
         let last_apply = optional_run(&db, workspace.last_apply_run.as_ref()).await?;
         let (changes, history_rewritten) = self.trace_history(run, accepted.as_ref(), last_apply.as_ref()).await?;
+        let base_run = accepted.or(last_apply);
+        let first_run = base_run.is_none();
+        let base = self.base_configuration(&db, base_run).await?;
         let history = History {
-            first_run: accepted.is_none() && last_apply.is_none(),
+            first_run,
+            base_lost: !first_run && base.is_none(),
             targeted: !run.options.target.is_empty(),
             engine_error,
             history_rewritten,
             state_never_written: !workspace.declared_new
                 && *db.get(&workspace.state_id).await?.source == StateSource::Initial,
         };
-        let base = self.base_configuration(&db, accepted.or(last_apply)).await?;
         let known_secrets = self.secret_values(&db, workspace).await?;
 
         let (directory, settings) = (run.directory.clone(), workspace.clone());
         let engine_version = contents.manifest.engine_version.clone();
-        let (Reviewed { review, guarded }, files) = blocking(move || {
+        let (Reviewed { review, guarded }, files, sensitive_variables) = blocking(move || {
             let plan = interlock_review::Plan::parse(&contents.plan_json).map_err(|error| refuse(&error))?;
             let config = Configuration::read(&contents.files, &directory, contents.manifest.engine);
             let inputs = Inputs {
@@ -78,7 +82,9 @@ impl Control {
                 known_secrets: &known_secrets,
                 history,
             };
-            Ok((interlock_review::review(&plan, &inputs), config.files_used(&contents.files)))
+            let sensitive =
+                config.variables().iter().filter(|variable| variable.sensitive).map(|variable| variable.name.clone());
+            Ok((interlock_review::review(&plan, &inputs), config.files_used(&contents.files), sensitive.collect()))
         })
         .await?;
 
@@ -92,14 +98,18 @@ impl Control {
             follows: workspace.last_apply_run.clone(),
             outcome: Json::default(),
         };
-        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, guarded })
+        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, guarded, sensitive_variables })
     }
 
     async fn base_configuration(&self, db: &Db<'_>, base: Option<Run>) -> Result<Option<Configuration>> {
         let Some(base) = base else { return Ok(None) };
         let plan = db.plan(&base.id).await?.ok_or_else(|| Error::internal(format!("{} has no plan", base.id)))?;
         let files: Files =
-            self.store.vault(&base.org_id).await?.get_json(BlobKind::Configuration, &plan.configuration).await?;
+            match self.store.vault(&base.org_id).await?.get_json(BlobKind::Configuration, &plan.configuration).await {
+                // Failing instead would leave no run that could ever become the new base.
+                Err(StoreError::MissingBlob(_) | StoreError::Damaged(_)) => return Ok(None),
+                stored => stored?,
+            };
         blocking(move || Ok(Some(Configuration::read(&files, &base.directory, *base.engine)))).await
     }
 
@@ -137,7 +147,8 @@ impl Work<'_> {
         run: &mut Run,
         reviewed: ReviewedPlan,
     ) -> Result<()> {
-        let ReviewedPlan { digest, plan, review, guarded } = reviewed;
+        let ReviewedPlan { digest, plan, review, guarded, sensitive_variables } = reviewed;
+        self.hide_sensitive_variables(workspace, &sensitive_variables).await?;
         self.insert(&plan).await?;
         workspace.guarded = Json(guarded);
         self.update(workspace).await?;

@@ -2,7 +2,7 @@
 
 use interlock_protocol::runner::{Instruction, LogBatch, Orders};
 use interlock_rules::variables::Phase;
-use interlock_store::{Job, JobStatus, LogChunk, Signal};
+use interlock_store::{Job, JobStatus, LogChunk, Signal, Word};
 
 use super::JobPass;
 use crate::runs::log_purpose;
@@ -54,10 +54,16 @@ impl Control {
         Ok(orders)
     }
 
+    /// An apply that is heard again while it still holds the lease is alive again: it can be cancelled, and a
+    /// force-unlock warns of it. Its run stays interrupted until the report.
     async fn note_heartbeat(&self, pass: &JobPass) -> Result<()> {
-        let mut tx = self.store.begin().await?;
-        let job = Job { last_heartbeat: chrono::Utc::now(), ..tx.get(&pass.job).await? };
-        tx.update(&job).await?;
-        Ok(tx.commit().await?)
+        let (mut work, mut assignment) = self.job_work(pass).await?;
+        if *assignment.job.status == JobStatus::Abandoned && assignment.holds_lease(&work).await? {
+            assignment.job.status = Word(JobStatus::Active);
+            work.save_run(&mut assignment.run).await?;
+        }
+        assignment.job.last_heartbeat = work.now;
+        work.update(&assignment.job).await?;
+        work.commit().await
     }
 }

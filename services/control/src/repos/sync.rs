@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use chrono::{DateTime, TimeDelta, Utc};
-use interlock_connectors::git::Mirror;
+use interlock_connectors::git::{Mirror, Remote};
 use interlock_rules::run::RunEvent;
 use interlock_store::{Repo, RepoId, Signal, Workspace};
 use tokio::sync::OwnedMutexGuard;
@@ -34,8 +34,8 @@ type Move = (Workspace, Option<Source>);
 impl Control {
     /// Afterwards, the records show the repository as it was at some time after this call began.
     pub(crate) async fn sync(&self, repo: &RepoId) -> Result<()> {
-        let asked_at = Some(Utc::now());
-        self.sync_unless(repo, |repo| repo.fetch_started_at >= asked_at).await
+        let asked_at = Utc::now();
+        self.sync_unless(repo, |repo| is_since(repo.fetch_started_at, asked_at)).await
     }
 
     pub(crate) fn sync_soon(&self, repo: &RepoId) -> tokio::task::JoinHandle<()> {
@@ -46,21 +46,24 @@ impl Control {
     /// Fetches in the background unless `is_fresh` by the time of its turn. The queue is signalled afterwards.
     pub(crate) fn sync_for_apply(&self, repo: &RepoId, is_fresh: impl Fn(&Repo) -> bool + Send + Sync + 'static) {
         let (control, repo) = (self.clone(), repo.clone());
-        let skip = move |repo: &Repo| is_fresh(repo) || repo.failed_at.is_some_and(|at| Utc::now() - at < RETRY_AFTER);
+        let skip = move |repo: &Repo| is_fresh(repo) || is_since(repo.failed_at, Utc::now() - RETRY_AFTER);
         tokio::spawn(async move { log_failure(&repo, control.sync_unless(&repo, skip).await) });
     }
 
     async fn sync_unless(&self, id: &RepoId, skip: impl Fn(&Repo) -> bool) -> Result<()> {
-        let turn = self.fetches.turn(id).await;
+        let turn = Arc::new(self.fetches.turn(id).await);
         let started_at = Utc::now();
         let db = self.store.read();
         let Some(repo) = db.find(id).await?.filter(|repo| !skip(repo)) else { return Ok(()) };
         let workspaces = db.workspaces_of_repo(id).await?;
         let remote = self.remote(&repo).await;
-        // The turn travels with the fetch, which goes on even if this future is dropped.
-        let fetch =
-            move |mirror: &Mirror| Ok((remote.and_then(|remote| fetch_moves(mirror, &remote, workspaces)), turn));
-        let (moves, _turn) = self.with_mirror(id, fetch).await?;
+        // The fetch keeps the turn too, since it goes on even if this future is dropped.
+        let fetching = turn.clone();
+        let fetch = move |mirror: &Mirror| {
+            let _turn = fetching;
+            fetch_moves(mirror, &remote?, workspaces)
+        };
+        let moves = self.with_mirror(id, fetch).await;
 
         let mut work = self.system_work(&repo.org_id, "git").await?;
         let result = match moves {
@@ -110,11 +113,7 @@ impl Work<'_> {
     }
 }
 
-fn fetch_moves(
-    mirror: &Mirror,
-    remote: &interlock_connectors::git::Remote,
-    workspaces: Vec<Workspace>,
-) -> Result<Vec<Move>> {
+fn fetch_moves(mirror: &Mirror, remote: &Remote, workspaces: Vec<Workspace>) -> Result<Vec<Move>> {
     let mut branches: Vec<String> = workspaces.iter().map(|workspace| workspace.branch.clone()).collect();
     branches.sort();
     branches.dedup();
@@ -134,6 +133,11 @@ fn fetch_moves(
 pub(crate) fn follows_same_source(one: &Workspace, other: &Workspace) -> bool {
     (&one.repo_id, &one.branch, &one.directory, one.engine)
         == (&other.repo_id, &other.branch, &other.directory, other.engine)
+}
+
+/// A time in the future is from before the clock was set back.
+fn is_since(at: Option<DateTime<Utc>>, since: DateTime<Utc>) -> bool {
+    at.is_some_and(|at| (since..=Utc::now()).contains(&at))
 }
 
 fn log_failure(repo: &RepoId, result: Result<()>) {

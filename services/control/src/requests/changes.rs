@@ -29,7 +29,10 @@ async fn outdated_in_workspace(db: &Db<'_>, workspace: &Workspace, change: &Chan
     };
     Ok(match change {
         _ if workspace.live_name.is_none() => Some("the workspace was deleted"),
-        Change::ForceUnlock { job } => {
+        Change::ForceUnlock { job, seemed_alive: false } if db.get(job).await?.is_live_apply() => {
+            Some("the runner is answering again")
+        }
+        Change::ForceUnlock { job, .. } => {
             lease.as_ref().is_none_or(|lease| lease.job_id != *job).then_some("that apply no longer holds the lease")
         }
         Change::AdoptCandidate { candidate, .. } | Change::RejectCandidate { candidate }
@@ -88,7 +91,7 @@ impl Work<'_> {
                 self.update_workspace(workspace, change).await
             }
             (Change::DeleteWorkspace { .. }, Some(workspace), _) => self.delete_workspace(workspace).await,
-            (Change::ForceUnlock { job }, Some(workspace), Some(request)) => {
+            (Change::ForceUnlock { job, .. }, Some(workspace), Some(request)) => {
                 self.force_unlock(workspace, job, request).await
             }
             (Change::PushState { digest, .. }, Some(workspace), Some(request)) => {

@@ -17,7 +17,8 @@ impl Control {
         let mut first_seen = None;
         let has_news = |log: &Log| {
             let seen = (log.revision, log.settled);
-            log.next != query.after || *first_seen.get_or_insert(seen) != seen
+            let is_revised = query.revision.is_some_and(|heard| heard != log.revision);
+            is_revised || log.next != query.after || *first_seen.get_or_insert(seen) != seen
         };
         let signals = [Signal::Run(RunId::given(id))];
         self.watch(

@@ -25,16 +25,15 @@ impl Control {
         .await
     }
 
-    /// The same kind of run, of the branch's present head. Whoever asked for the first still counts as the one who asked.
+    /// The same kind of run, of the branch's present head.
     pub async fn run_plan_again(&self, actor: &Actor, id: &str) -> Result<RunDetail> {
-        let (workspace, run) = actor.run(&self.store.read(), id, Permission::Operate).await?;
+        let db = self.store.read();
+        let (workspace, run) = actor.run(&db, id, Permission::Operate).await?;
+        let is_newest = db.newest_run(&workspace.id).await?.is_some_and(|newest| newest.id == run.id);
+        let stands = run::still_stands(*run.status, is_newest);
+        let asked_by = run.asked_by.map(|first| if stands { first } else { actor.responsible().to_owned() });
         let trigger = format!("{} planned {} again", actor.name(), run.id);
-        self.start(
-            actor,
-            &workspace,
-            RunOrder { kind: *run.kind, options: run.options.0, trigger, asked_by: run.asked_by },
-        )
-        .await
+        self.start(actor, &workspace, RunOrder { kind: *run.kind, options: run.options.0, trigger, asked_by }).await
     }
 
     async fn start(&self, actor: &Actor, workspace: &Workspace, order: RunOrder) -> Result<RunDetail> {

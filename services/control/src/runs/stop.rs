@@ -3,7 +3,7 @@
 use interlock_protocol::api::RunDetail;
 use interlock_protocol::runner::Instruction;
 use interlock_rules::access::Permission;
-use interlock_rules::run::{RunEvent, RunStatus};
+use interlock_rules::run::RunEvent;
 use interlock_store::{Db, Job, Run, Word, Workspace};
 use serde_json::json;
 
@@ -61,5 +61,5 @@ impl Work<'_> {
 }
 
 async fn applying_job(db: &Db<'_>, run: &Run) -> Result<Option<Job>> {
-    Ok(db.newest_job(&run.id).await?.filter(|_| *run.status == RunStatus::Applying))
+    Ok(db.newest_job(&run.id).await?.filter(Job::is_live_apply))
 }

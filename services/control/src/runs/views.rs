@@ -145,7 +145,8 @@ impl Wait {
         if let Some(hold) = obstacles.hold(workspace) {
             return Ok(Wait { reason: Some(format!("The workspace is held. {hold}")), settled: true });
         }
-        if let Some((holder, _)) = obstacles.holder {
+        // The run may have taken the lease itself since it was read.
+        if let Some((holder, _)) = obstacles.holder.filter(|(holder, _)| holder.id != run.id) {
             return Ok(Wait {
                 reason: Some(format!("It waits for the apply of {} to end.", holder.id)),
                 settled: false,
@@ -176,7 +177,7 @@ fn abilities(
         Ok(()) => signing.panel.basis(actor.name()).err().map(|refusal| refusal.to_string()),
         Err(denial) => Some(denial.to_string()),
     });
-    let instruction = job.filter(|_| status == RunStatus::Applying).map(|job| *job.instruction);
+    let instruction = job.filter(|job| job.is_live_apply()).map(|job| *job.instruction);
     Abilities {
         sign: awaited.is_some() && cannot_sign.is_none(),
         cannot_sign,

@@ -7,7 +7,7 @@ use interlock_review::state::{self, StateFile};
 use interlock_rules::access::Permission;
 use interlock_rules::names;
 use interlock_rules::state::replacement_position;
-use interlock_store::{BlobKind, Change, JobStatus, Request, Signal, State, StateId, StateStanding, Word, Workspace};
+use interlock_store::{BlobKind, Change, Request, Signal, State, StateId, StateStanding, Word, Workspace};
 use serde_json::json;
 
 use super::{StoredState, named, parse, position};
@@ -95,11 +95,18 @@ impl Control {
             last_heartbeat(job),
             "Confirm only if that runner and its engine are dead. Otherwise two applies can overlap.".to_owned(),
         ];
-        if *job.status == JobStatus::Active {
+        if job.is_live_apply() {
             details.insert(0, "The runner still seems alive. Cancelling the run is safer.".to_owned());
         }
         let summary = format!("Take the lease of {workspace} from {}", run.id);
-        self.ask(actor, asked, Change::ForceUnlock { job: job.id.clone() }, summary, details).await
+        self.ask(
+            actor,
+            asked,
+            Change::ForceUnlock { job: job.id.clone(), seemed_alive: job.is_live_apply() },
+            summary,
+            details,
+        )
+        .await
     }
 
     async fn asked(&self, actor: &Actor, workspace: &str, reason: Option<String>) -> Result<Asked> {

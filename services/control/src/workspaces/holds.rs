@@ -29,6 +29,12 @@ impl Obstacles {
     pub fn hold(&self, workspace: &Workspace) -> Option<String> {
         let name = &workspace.name;
         if let Some((run, job)) = self.holder.as_ref().filter(|(run, _)| *run.status == RunStatus::Interrupted) {
+            if job.is_live_apply() {
+                return Some(format!(
+                    "The runner of {} went silent during the apply, and is answering again. Wait for its report, or stop it with `interlock run cancel {0}`.",
+                    run.id
+                ));
+            }
             return Some(format!(
                 "The apply of {} was interrupted, and its outcome is unknown. {} Once its runner and engine are surely dead, two people release the workspace with `interlock state force-unlock {name} --reason …`.",
                 run.id,

@@ -2,7 +2,7 @@
 
 use interlock_connectors::git::is_branch_name;
 use interlock_protocol::api::{Changed, Reason, WorkspaceChange};
-use interlock_rules::access::Permission;
+use interlock_rules::access::{Permission, Role};
 use interlock_rules::names;
 use interlock_rules::requests::{self, Gates};
 use interlock_rules::run::RunEvent;
@@ -10,6 +10,7 @@ use interlock_store::{Change, Db, Json, Word, Workspace};
 use serde_json::{Value, json};
 
 use super::Obstacles;
+use crate::access::own_role;
 use crate::repos::{self, follows_same_source};
 use crate::requests::{Proposal, done};
 use crate::work::{Event, Work};
@@ -61,14 +62,21 @@ impl Control {
         let obstacles = Obstacles::load(&work, &workspace).await?;
         obstacles.require_no_lease(&workspace)?;
         let resources = work.get(&workspace.state_id).await?.resources;
+        let members = work.members(&actor.org.id).await?;
+        let has_own_approver =
+            members.iter().any(|member| own_role(member, Some(&workspace.id)).is_some_and(Role::approves));
         let proposal = Proposal {
             change: Change::DeleteWorkspace { state: workspace.state_id },
             workspace: Some(workspace.id),
             summary: format!("Delete the workspace {name}"),
-            details: vec![format!("Its state has {resources} objects. They go on existing, and nothing manages them.")],
+            details: vec![
+                format!("Its state has {resources} objects. They go on existing, and nothing manages them."),
+                "Roles that were given for this workspace alone end with it.".to_owned(),
+            ],
             reason: names::optional_text(reason.reason.as_deref())?,
         };
-        let reply = work.change(actor, proposal, resources > 0 || !obstacles.candidates.is_empty()).await?;
+        let takes_two = resources > 0 || !obstacles.candidates.is_empty() || has_own_approver;
+        let reply = work.change(actor, proposal, takes_two).await?;
         work.commit().await?;
         Ok(reply)
     }
@@ -102,8 +110,8 @@ impl Work<'_> {
                 self.update(&member).await?;
             }
         }
-        let resources = self.get(&workspace.state_id).await?.resources;
-        self.record(Event::new("workspace.deleted", json!({"resources": resources})).in_workspace(&workspace)).await
+        let details = json!({"resources": self.get(&workspace.state_id).await?.resources, "state": workspace.state_id});
+        self.record(Event::new("workspace.deleted", details).in_workspace(&workspace)).await
     }
 }
 
@@ -158,6 +166,7 @@ fn gates(workspace: &Workspace) -> Gates<'_> {
         repo: workspace.repo_id.as_str(),
         branch: &workspace.branch,
         directory: &workspace.directory,
+        engine: workspace.engine.0.as_ref(),
         auto_apply: workspace.auto_apply,
         self_sign_off: workspace.self_sign_off,
         declared_new: workspace.declared_new,

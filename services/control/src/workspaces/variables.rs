@@ -4,13 +4,14 @@ use interlock_protocol::api::{self, Done, Phase, SetVariable, VariableQuery};
 use interlock_protocol::runner::JobVariable;
 use interlock_rules::access::Permission;
 use interlock_rules::variables::{self, VariableError};
-use interlock_store::{Db, Variable, VariableChange, VariableId, Word, Workspace};
+use interlock_store::{Db, Variable, VariableChange, VariableId, Vault, Word, Workspace};
 use serde_json::{Value, json};
 
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};
 
 const MAX_VARIABLES: usize = 500;
+const RETIRED_SECRETS_KEPT: usize = 500;
 
 impl Control {
     pub async fn variables(&self, actor: &Actor, workspace: &str) -> Result<Vec<api::Variable>> {
@@ -58,7 +59,7 @@ impl Control {
         let secret =
             set.secret || replaced.iter().any(|old| old.secret) || declared.is_some_and(|declared| declared.sensitive);
         for old in replaced {
-            work.delete(old).await?;
+            work.retire(old).await?;
         }
         let id = VariableId::generate();
         let variable = Variable {
@@ -69,6 +70,7 @@ impl Control {
             env: set.env,
             phase: set.phase.map(Word),
             secret,
+            retired: false,
             updated_by: actor.name().to_owned(),
             updated_at: work.now,
         };
@@ -95,7 +97,7 @@ impl Control {
             return Err(Error::no_such(noun, key, &format!("var list {}", workspace.name)));
         }
         for variable in &named {
-            work.delete(variable).await?;
+            work.retire(variable).await?;
         }
         let phases: Vec<Option<Phase>> = named.iter().map(|variable| variable.phase.map(|phase| *phase)).collect();
         let details = json!({"key": key, "env": which.env, "phases": phases});
@@ -104,35 +106,49 @@ impl Control {
         Ok(Done { message: format!("The variable {key} is removed.") })
     }
 
+    /// The variables of a job's phase, and the values that its secrets had before.
     pub(crate) async fn job_variables(
         &self,
         db: &Db<'_>,
         workspace: &Workspace,
         job: Phase,
-    ) -> Result<Vec<JobVariable>> {
-        let opened = self.open_variables(db, workspace).await?.into_iter().map(|(variable, value)| JobVariable {
-            key: variable.key,
-            value,
-            env: variable.env,
-            secret: variable.secret,
-            phase: variable.phase.map(|phase| *phase),
-        });
-        Ok(opened.filter(|variable| variables::reaches(variable.phase, job)).collect())
+    ) -> Result<(Vec<JobVariable>, Vec<String>)> {
+        let (mut current, mut former) = (Vec::new(), Vec::new());
+        for (variable, value) in self.open_with_retired(db, workspace).await? {
+            let phase = variable.phase.map(|phase| *phase);
+            match variable.retired {
+                _ if !variables::reaches(phase, job) => {}
+                true => former.push(value),
+                false => current.push(JobVariable {
+                    key: variable.key,
+                    value,
+                    env: variable.env,
+                    secret: variable.secret,
+                    phase,
+                }),
+            }
+        }
+        Ok((current, former))
     }
 
     /// The values that must be masked wherever they turn up.
     pub(crate) async fn secret_values(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<String>> {
-        let opened = self.open_variables(db, workspace).await?;
+        let opened = self.open_with_retired(db, workspace).await?;
         Ok(opened.into_iter().filter_map(|(variable, value)| variable.secret.then_some(value)).collect())
+    }
+
+    async fn open_with_retired(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
+        let (mut opened, retired) =
+            (self.open_variables(db, workspace).await?, db.retired_secrets(&workspace.id).await?);
+        let vault = self.store.vault(&workspace.org_id).await?;
+        // Setting a damaged secret again is the way to mend it, so its remains must not get in the way.
+        opened.extend(retired.into_iter().filter_map(|variable| open(&vault, variable).ok()));
+        Ok(opened)
     }
 
     async fn open_variables(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
         let vault = self.store.vault(&workspace.org_id).await?;
-        let open = |variable: Variable| {
-            let value = vault.open_json(&purpose(&variable.id), &variable.value)?;
-            Ok((variable, value))
-        };
-        db.variables(&workspace.id).await?.into_iter().map(open).collect()
+        db.variables(&workspace.id).await?.into_iter().map(|variable| open(&vault, variable)).collect()
     }
 
     /// The `variable` block that the key sets, at the head of the branch.
@@ -149,6 +165,29 @@ impl Control {
 }
 
 impl Work<'_> {
+    /// A variable is often set before the commit that declares it `sensitive` is merged.
+    pub(crate) async fn hide_sensitive_variables(&mut self, workspace: &Workspace, sensitive: &[String]) -> Result<()> {
+        for variable in self.variables(&workspace.id).await? {
+            let input = variables::input_name(&variable.key, variable.env);
+            if !variable.secret && sensitive.iter().any(|name| input == Some(name)) {
+                self.update(&Variable { secret: true, ..variable }).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn retire(&mut self, variable: &Variable) -> Result<()> {
+        if !variable.secret {
+            return Ok(self.delete(variable).await?);
+        }
+        let retired = Variable { retired: true, updated_at: self.now, ..variable.clone() };
+        self.update(&retired).await?;
+        for oldest in self.retired_secrets(&variable.workspace_id).await?.iter().skip(RETIRED_SECRETS_KEPT) {
+            self.delete(oldest).await?;
+        }
+        Ok(())
+    }
+
     async fn note_variable_change(
         &mut self,
         actor: &Actor,
@@ -174,6 +213,16 @@ impl Work<'_> {
 /// Without a phase, a key names its values of every phase.
 fn is_named(variable: &Variable, key: &str, env: bool, phase: Option<Phase>) -> bool {
     variable.key == key && variable.env == env && (phase.is_none() || variable.phase == phase.map(Word))
+}
+
+fn open(vault: &Vault, variable: Variable) -> Result<(Variable, String)> {
+    let value = vault.open_json(&purpose(&variable.id), &variable.value).map_err(|_| {
+        Error::Conflict(format!(
+            "The stored value of the variable {} is damaged. Set it again with `interlock var set`.",
+            variable.key
+        ))
+    })?;
+    Ok((variable, value))
 }
 
 fn purpose(id: &VariableId) -> String {

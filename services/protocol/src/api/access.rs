@@ -80,7 +80,7 @@ pub struct Invited {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Invitation {
     pub name: String,
-    /// Null for the link that sets the first admin's password.
+    /// Null for a link that only sets a password.
     pub org: Option<String>,
     /// The person has an account already, and gives its password.
     pub has_account: bool,

@@ -157,6 +157,8 @@ pub struct LogQuery {
     /// How many seconds to wait for more text, at most 60.
     #[serde(default)]
     pub wait: u64,
+    /// The `revision` of the last reply. If the run has another by now, the call does not wait.
+    pub revision: Option<i64>,
 }
 
 /// A stretch of a run's log. Ask again until `text` is empty, or, to follow it, until `settled`.

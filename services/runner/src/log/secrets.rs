@@ -31,6 +31,7 @@ impl KnownSecrets {
 
 pub fn add_job_secrets(secrets: &mut Secrets, job: &Job) {
     secrets.add(&job.engine_password);
+    job.former_secrets.iter().for_each(|value| secrets.add(value));
     job.variables.iter().filter(|variable| variable.secret).for_each(|variable| secrets.add(&variable.value));
 }
 

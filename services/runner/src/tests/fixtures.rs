@@ -67,6 +67,7 @@ pub fn plan_job(id: &str, engine: Engine) -> Job {
         engine,
         state_digest: interlock_protocol::digest(&empty_state()),
         variables: Vec::new(),
+        former_secrets: Vec::new(),
         engine_password: ENGINE_PASSWORD.into(),
     }
 }

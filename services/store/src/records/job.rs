@@ -37,6 +37,13 @@ pub enum JobStatus {
     Reported,
 }
 
+impl Model {
+    /// An apply whose runner is being heard, whatever its run's status.
+    pub fn is_live_apply(&self) -> bool {
+        *self.phase == Phase::Apply && *self.status == JobStatus::Active
+    }
+}
+
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
 pub enum Relation {}
 

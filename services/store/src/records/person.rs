@@ -12,8 +12,9 @@ pub struct Model {
     /// Null until the first admin sets a password.
     pub password_hash: Option<String>,
     pub administers_installation: bool,
-    /// The digest of the one-time code that sets that password.
+    /// The digest of a one-time code that sets the password.
     pub setup_digest: Option<String>,
+    pub setup_expires_at: Option<DateTimeUtc>,
     pub created_at: DateTimeUtc,
 }
 
@@ -28,6 +29,7 @@ impl Db<'_> {
     }
 
     pub async fn person_setting_up(&self, digest: &str) -> Result<Option<Model>> {
-        Ok(Entity::find().filter(Column::SetupDigest.eq(digest)).one(&self.connection).await?)
+        let unexpired = Entity::find().filter(Column::SetupExpiresAt.gt(chrono::Utc::now()));
+        Ok(unexpired.filter(Column::SetupDigest.eq(digest)).one(&self.connection).await?)
     }
 }

@@ -36,7 +36,7 @@ pub struct Model {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Change {
-    ForceUnlock { job: JobId },
+    ForceUnlock { job: JobId, seemed_alive: bool },
     PushState { over: StateId, digest: String },
     RestoreState { over: StateId, version: StateId },
     AdoptCandidate { over: StateId, candidate: StateId },

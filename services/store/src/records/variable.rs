@@ -18,6 +18,8 @@ pub struct Model {
     pub secret: bool,
     /// Sealed, secret or not.
     pub value: Vec<u8>,
+    /// A secret that was replaced or removed. It is kept only to be masked, since the state still holds it.
+    pub retired: bool,
     pub updated_by: String,
     pub updated_at: DateTimeUtc,
 }
@@ -27,12 +29,19 @@ pub enum Relation {}
 
 impl ActiveModelBehavior for ActiveModel {}
 
+fn newest_first(workspace: &WorkspaceId, retired: bool) -> Select<Entity> {
+    Entity::find()
+        .filter(Column::WorkspaceId.eq(workspace))
+        .filter(Column::Retired.eq(retired))
+        .order_by_desc(Column::UpdatedAt)
+}
+
 impl Db<'_> {
     pub async fn variables(&self, workspace: &WorkspaceId) -> Result<Vec<Model>> {
-        Ok(Entity::find()
-            .filter(Column::WorkspaceId.eq(workspace))
-            .order_by_desc(Column::UpdatedAt)
-            .all(&self.connection)
-            .await?)
+        Ok(newest_first(workspace, false).all(&self.connection).await?)
+    }
+
+    pub async fn retired_secrets(&self, workspace: &WorkspaceId) -> Result<Vec<Model>> {
+        Ok(newest_first(workspace, true).all(&self.connection).await?)
     }
 }

@@ -62,6 +62,12 @@ impl Db<'_> {
         Ok(live().filter(Column::OrgId.eq(org)).filter(Column::LiveName.eq(name)).one(&self.connection).await?)
     }
 
+    /// Deleted ones too, newest first.
+    pub async fn workspaces_ever_named(&self, org: &OrgId, name: &str) -> Result<Vec<Model>> {
+        let named = Entity::find().filter(Column::OrgId.eq(org)).filter(Column::Name.eq(name));
+        Ok(named.order_by_desc(Column::CreatedAt).all(&self.connection).await?)
+    }
+
     pub async fn workspaces_of_repo(&self, repo: &RepoId) -> Result<Vec<Model>> {
         Ok(live().filter(Column::RepoId.eq(repo)).all(&self.connection).await?)
     }

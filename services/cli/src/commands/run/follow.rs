@@ -48,7 +48,7 @@ pub async fn wait(api: &Api, run: &str, tell: impl Fn(String)) -> Result<Value> 
 pub async fn log(api: &Api, run: &str, follow: bool, output: Output) -> Result<()> {
     let path = ["runs", run, "log"];
     let (mut patience, mut whole) = (Patience::new(), String::new());
-    let mut query = LogQuery { after: 0, wait: if follow { LOG_WAIT_SECONDS } else { 0 } };
+    let mut query = LogQuery { after: 0, wait: if follow { LOG_WAIT_SECONDS } else { 0 }, revision: None };
     loop {
         let mut reply = if follow {
             patience.get(api, &path, &query).await?
@@ -68,6 +68,6 @@ pub async fn log(api: &Api, run: &str, follow: bool, output: Output) -> Result<(
         if log.text.is_empty() {
             tokio::time::sleep(PAUSE).await;
         }
-        query.after = log.next;
+        (query.after, query.revision) = (log.next, Some(log.revision));
     }
 }

@@ -1,0 +1,50 @@
+//! `interlock reset-password`: the way back for someone who is locked out. It opens the data directory itself, also
+//! while the server runs.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use interlock_control::{Control, Settings};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::output::{Output, Page, Tone};
+
+#[derive(clap::Args)]
+pub struct ResetPasswordArgs {
+    /// The person's name
+    name: String,
+    /// The server's data directory
+    #[arg(long, env = "INTERLOCK_DATA", value_name = "DIR")]
+    data: PathBuf,
+    /// The server's master key, if it is not in that directory
+    #[arg(long, env = "INTERLOCK_MASTER_KEY_FILE", value_name = "FILE")]
+    master_key_file: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Reset {
+    name: String,
+    invite: String,
+}
+
+pub async fn reset_password(args: ResetPasswordArgs, output: Output) -> Result<()> {
+    ensure!(
+        args.data.join(super::LOCK_FILE).exists(),
+        "No server has used {}. Give the directory that `interlock serve` has as --data.",
+        args.data.display()
+    );
+    let reset = async {
+        Control::open(Settings::offline(args.data, args.master_key_file)).await?.password_reset(&args.name).await
+    };
+    let code = reset.await.map_err(|error| anyhow!(error.cause()))?;
+    output.show(&json!({"name": args.name, "invite": code}), page)
+}
+
+fn page(Reset { name, invite }: Reset) -> Page {
+    let mut page = Page::saying(format!("{name} can set a new password, once, on the server's page /invite/{invite}"));
+    page.section("Or in a terminal:".into(), |page| {
+        page.line(Tone::Command.of(format!("interlock login --invite {invite}")));
+    });
+    page
+}
