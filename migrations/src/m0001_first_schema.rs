@@ -134,7 +134,7 @@ fn record_tables() -> Vec<TableCreateStatement> {
         table("audit_events", &["org_id", "seq"], &[ORG], vec![
             text("org_id"), big_integer("seq"), text("kind"), text("actor"), text_null("workspace_id"),
             text_null("workspace"), text_null("run"), text_null("address"), text_null("resource_type"),
-            text_null("real_id"), text("hash"), text("body"),
+            text_null("real_id"), text_null("arn"), text("hash"), text("body"),
         ]),
     ]
 }

@@ -131,3 +131,28 @@ fn p6_who_destroyed_names_only_what_really_went_and_outlives_the_workspace() {
         ["resource.destroyed", "resource.created"]
     );
 }
+
+#[test]
+fn an_export_verifies_as_an_array_in_either_order() {
+    let world = World::start();
+    let mut records = world.admin.json("audit export").list().to_vec();
+    for _ in 0..2 {
+        assert_eq!(world.admin.verify_audit(&serde_json::to_string_pretty(&records).unwrap()).json()["verified"], true);
+        records.reverse();
+    }
+}
+
+#[test]
+fn who_destroyed_finds_an_object_by_its_arn() {
+    let world = World::start();
+    world.deploy("resource \"terraform_data\" \"orders\" {}\n", "");
+    // The engine drops an attribute that its schema lacks, so one that is pushed stands in for an AWS object's.
+    let mut state = world.admin.state("prod");
+    state["resources"][0]["instances"][0]["attributes"]["arn"] = "arn:aws:rds:eu-west-1:0:db:orders".into();
+    world.admin.push_state("prod", state).json();
+
+    world.admin.apply(&world.admin.plan("prod --destroy"));
+
+    assert_eq!(world.admin.json("audit who-destroyed arn:aws:rds:*").each("address"), ["terraform_data.orders"]);
+    assert!(world.admin.json("audit who-destroyed arn:aws:s3:*").list().is_empty());
+}

@@ -87,7 +87,10 @@ fn p1_f12_a_fenced_runners_late_state_is_kept_but_is_not_current() {
     assert_eq!((&candidate["holds_workspace"], candidate["run"].text()), (&json!(false), run.id()));
     let late = admin.json(format!("state pull prod --version {}", candidate["id"].text()));
     assert!(late["resources"].each("name").contains(&"quick"));
-    admin.plan("prod").expect("awaiting_approval");
+    wait_until("the runner's last word", || files_below(&world.server.data().join("runner/spool")).is_empty());
+    let next = admin.plan("prod").expect("awaiting_approval");
+    assert_eq!(next["review"]["findings"].each("kind"), ["undecided_candidate", "after_interruption"]);
+    admin.approval(&next).refused();
     assert_eq!(admin.state("prod"), state);
     admin.show(&run).expect("interrupted");
 }

@@ -1,6 +1,7 @@
 //! Black-box tests of the `interlock` binary. They are one program, so that they link once.
 //!
-//! A test named `p1_…` tries to break that promise of the design, and one named `f1_…` is that fault from the field.
+//! A test named `p1_…` tries to break that promise of `docs/architecture.md`. One named `f1_…` is a fault that services
+//! of this kind are known for.
 
 #![allow(clippy::unwrap_used)]
 

@@ -19,12 +19,12 @@ fn bases(run: &Run) -> Vec<&str> {
 fn p4_the_author_cannot_sign_whatever_is_merged_on_top_but_may_approve() {
     let (world, ann) = deployed("");
     let run = world.merge_as("Ann@Example.com", &world.outside.resource("orders", "v2"));
-    assert_says(&ann.sign_off(&run).refused(), &["wrote commit", "admin"]);
+    assert_says(&ann.sign_off(&run).refused(), &["wrote or committed", "admin"]);
     assert_eq!((&run["signers"], &run["unattributed"]), (&json!(["admin"]), &json!([])));
 
     let cover = world.repo.commit("An innocent commit on top");
     let run = ann.settle(&world.announce());
-    assert_says(&ann.sign_off(&run).refused(), &["wrote commit"]);
+    assert_says(&ann.sign_off(&run).refused(), &["wrote or committed"]);
     assert_eq!(run["unattributed"], json!([cover]));
 
     assert_eq!(bases(&Run(world.admin.sign_off(&run).json())), ["second_person"]);
@@ -158,4 +158,20 @@ fn p4_deleting_a_workspace_does_not_shed_its_approver() {
 
     assert_eq!(world.admin.json("workspace delete prod")["status"], "pending");
     assert_eq!(cy.workspace("prod")["role"], "approver");
+}
+
+#[test]
+fn a_pusher_who_matches_nobody_is_named_although_the_author_is_known() {
+    let (world, ann) = deployed("");
+    let commit =
+        world.repo.write("main.tf", world.outside.resource("orders", "v2")).commit_as(&ann.email(), "Replace it");
+    let hidden = "merger@noreply.example.com";
+    let push = json!({"ref": "refs/heads/main", "after": commit, "pusher": {"name": "merger", "email": hidden}});
+    world.webhook.deliver(Forge::GitHub, &push).expect(202);
+
+    let run = ann.settle(&ann.run_of("prod", &commit));
+
+    assert_says(&ann.cli(format!("run show {}", run.id())).text(), &[hidden, "user emails"]);
+    world.admin.sign_off(&run).json();
+    assert_eq!(ann.events("kind=run.signed")[0]["details"]["unknown_pushers"], json!([hidden]));
 }

@@ -97,3 +97,13 @@ fn the_engine_sees_nothing_of_the_servers_environment_and_cannot_be_steered() {
     }
     assert_eq!(world.admin.json("var list prod"), json!([]));
 }
+
+#[test]
+fn a_value_reads_the_same_however_its_file_was_saved() {
+    let world = World::start();
+    world.plan_first(&world.outside.resource("web", "v1"), "");
+    let utf16: Vec<u8> = "\u{feff}süd\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in ["süd\n".into(), "\u{feff}süd\r\n".into(), "süd\n\n".into(), utf16] {
+        assert_eq!(world.admin.cli("var set prod REGION --env --value-stdin").stdin(saved).json()["value"], "süd");
+    }
+}

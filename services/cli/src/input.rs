@@ -48,9 +48,19 @@ pub fn value(is_env: bool, is_secret: bool) -> Result<String> {
         }
         (false, _) => standard_input()?,
     };
-    let text = String::from_utf8(bytes)
-        .map_err(|_| anyhow!("The value is not UTF-8 text. Convert it, or encode it, for example as base64."))?;
-    Ok(trim_value(&text, is_env || is_secret || is_terminal()).to_owned())
+    let text = decode(&bytes).map_err(|_| anyhow!("The value is not text. Encode it, for example as base64."))?;
+    let value = trim_value(&text, is_env || is_secret || is_terminal());
+    if let Some(oddity) = oddity(value).filter(|_| is_secret) {
+        output::note(format!("The secret {oddity}. It cannot be shown later, so set it again now if that is a slip."));
+    }
+    Ok(value.to_owned())
+}
+
+fn oddity(secret: &str) -> Option<&'static str> {
+    match secret {
+        "" => Some("is empty"),
+        _ => (secret.trim_matches([' ', '\t']) != secret).then_some("begins or ends with a space"),
+    }
 }
 
 /// A file's bytes. `-` names standard input.
@@ -69,7 +79,7 @@ pub fn text_file(path: &Path) -> Result<String> {
 
 /// The line break that `echo` adds would spoil a credential. One that ends several lines, as in a key, belongs there.
 fn trim_value(text: &str, may_trim: bool) -> &str {
-    let trimmed = without_line_break(text);
+    let trimmed = text.trim_end_matches(['\r', '\n']);
     if may_trim && !trimmed.contains('\n') { trimmed } else { text }
 }
 
@@ -130,15 +140,18 @@ mod tests {
 
     #[test]
     fn f25_an_ordinary_value_keeps_every_byte() {
-        for value in ["a\n", "\u{feff}a\r\n", " \"\\ ${x} %{y}\nb\n\n", ""] {
+        for value in ["a\n", "a\r\n", " \"\\ ${x} %{y}\nb\n\n", ""] {
             assert_eq!(trim_value(value, false), value);
         }
     }
 
     #[test]
-    fn a_credential_of_one_line_loses_one_line_break() {
-        assert_eq!([trim_value("key\n", true), trim_value("key\r\n", true), trim_value("key", true)], ["key"; 3]);
-        for value in ["BEGIN\nEND\n", "key\n\n", " key "] {
+    fn a_credential_of_one_line_loses_its_line_breaks() {
+        for saved in ["key", "key\n", "key\r\n", "key\r", "key\r\n\r\n"] {
+            assert_eq!(trim_value(saved, true), "key");
+        }
+        assert_eq!([oddity("key"), oddity("key "), oddity("")].map(|found| found.is_some()), [false, true, true]);
+        for value in ["BEGIN\nEND\n", " key "] {
             assert_eq!(trim_value(value, true), value);
         }
     }

@@ -26,7 +26,7 @@ impl Control {
         loop {
             let rows = db.audit_search(&actor.org.id, actor.confined_to(), &search, limit).await?;
             for row in &rows {
-                let names = [&row.address, &row.resource_type, &row.real_id];
+                let names = [&row.address, &row.resource_type, &row.real_id, &row.arn];
                 let matches = |pattern: &String| names.into_iter().flatten().any(|name| pattern_matches(pattern, name));
                 if search.pattern.as_ref().is_none_or(matches) && (events.len() as u64) < limit {
                     events.push(serde_json::from_str(&row.body)?);

@@ -5,7 +5,7 @@ mod settings;
 mod variables;
 
 use chrono::{TimeDelta, Utc};
-pub(crate) use holds::{Obstacles, last_heartbeat};
+pub(crate) use holds::{Obstacles, last_heartbeat, what_to_check};
 use interlock_protocol::api::{self, NewWorkspace, StateMode, StateSource, WorkspaceChange};
 use interlock_rules::access::{Permission, Role};
 use interlock_rules::names;

@@ -23,7 +23,11 @@ pub(crate) fn findings(
         let tripped = inputs.config.and_then(|config| prevent_destroy_blocked(config, lines));
         findings.push(tripped.unwrap_or_else(|| plan_errored(history.engine_error.as_deref(), masker)));
     }
-    findings.extend(inputs.config.filter(|_| history.state_never_written).and_then(backend_replaced));
+    let workspace = history.workspace.as_deref().unwrap_or("WORKSPACE");
+    let over_empty_state = inputs.config.filter(|_| history.state_never_written);
+    findings.extend(over_empty_state.and_then(|config| backend_replaced(config, workspace)));
+    findings.extend(history.candidates.first().map(|newest| undecided_candidate(newest, workspace)));
+    findings.extend(history.interrupted_run.as_deref().map(after_interruption));
     findings.extend(history.history_rewritten.as_deref().map(history_rewritten));
     findings.extend(history.base_lost.then(base_lost));
     findings.extend(plan.unread_lists.iter().map(|list| unread_list(list)));
@@ -40,8 +44,11 @@ pub(crate) fn findings(
 fn finding(kind: FindingKind, subject: &str, message: impl Into<String>) -> Finding {
     let (needs_sign_off, blocks) = match kind {
         FindingKind::PreventDestroyBlocked | FindingKind::PlanErrored | FindingKind::BackendReplaced => (false, true),
-        FindingKind::HistoryRewritten | FindingKind::NotUnderstood => (true, false),
-        FindingKind::RevertsDrift | FindingKind::PartialPlan | FindingKind::FirstRun => (false, false),
+        FindingKind::HistoryRewritten | FindingKind::NotUnderstood | FindingKind::UndecidedCandidate => (true, false),
+        FindingKind::AfterInterruption
+        | FindingKind::RevertsDrift
+        | FindingKind::PartialPlan
+        | FindingKind::FirstRun => (false, false),
     };
     Finding { id: id::of_finding(kind, subject), needs_sign_off, blocks, kind, message: message.into() }
 }
@@ -70,15 +77,32 @@ fn plan_errored(engine_error: Option<&str>, masker: &Masker) -> Finding {
     finding(FindingKind::PlanErrored, "", format!("Planning failed, so this plan cannot be applied. {next_step}"))
 }
 
-fn backend_replaced(config: &Configuration) -> Option<Finding> {
+fn backend_replaced(config: &Configuration, workspace: &str) -> Option<Finding> {
     let backend = config.backend()?;
     let message = format!(
         "{} declares its own backend ({}), but Interlock's state for this workspace is empty, so the plan would \
-         create everything a second time. Bring the state over with `interlock state push WORKSPACE FILE`, or, if \
-         nothing exists yet, say so with `interlock workspace update WORKSPACE --new`. Then start a new run.",
+         create everything a second time. Bring the state over with `interlock state push {workspace} FILE`, or, if \
+         nothing exists yet, say so with `interlock workspace update {workspace} --new`. Then start a new run.",
         backend.file, backend.kind
     );
     Some(finding(FindingKind::BackendReplaced, "", message))
+}
+
+fn undecided_candidate(id: &str, workspace: &str) -> Finding {
+    let message = format!(
+        "An earlier apply left the state {id}, which this plan does not know, so it may create a second time what \
+         that apply created. Decide on it first, with `interlock state adopt {workspace} {id}` or `interlock state \
+         reject {workspace} {id}`, and plan again."
+    );
+    finding(FindingKind::UndecidedCandidate, id, message)
+}
+
+fn after_interruption(run: &str) -> Finding {
+    let message = format!(
+        "The last apply, {run}, was interrupted, so the state may lack some of what it did. \
+         Check that nothing which this plan creates exists already."
+    );
+    finding(FindingKind::AfterInterruption, "", message)
 }
 
 fn history_rewritten(last_applied: &str) -> Finding {

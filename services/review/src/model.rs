@@ -164,6 +164,8 @@ pub enum FindingKind {
     BackendReplaced,
     HistoryRewritten,
     NotUnderstood,
+    UndecidedCandidate,
+    AfterInterruption,
     RevertsDrift,
     PartialPlan,
     FirstRun,

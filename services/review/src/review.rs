@@ -25,6 +25,12 @@ pub struct Inputs<'a> {
 /// What only the server knows.
 #[derive(Debug, Clone, Default)]
 pub struct History {
+    /// The workspace's name, for the commands in messages.
+    pub workspace: Option<String>,
+    /// States that runners delivered, and that nobody has yet adopted or rejected.
+    pub candidates: Vec<String>,
+    /// The last apply, if its outcome is unknown and no run was accepted since.
+    pub interrupted_run: Option<String>,
     pub first_run: bool,
     /// There is a last accepted run, but its configuration cannot be read any more.
     pub base_lost: bool,

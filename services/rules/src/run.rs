@@ -138,14 +138,11 @@ pub struct AutoApply {
     /// No run of the workspace has yet been applied or accepted.
     pub first_plan: bool,
     pub last_apply_unfinished: bool,
-    pub undecided_candidates: bool,
 }
 
 impl AutoApply {
     pub fn approves(self) -> bool {
-        self.enabled
-            && self.plan_is_safe
-            && !(self.first_plan || self.last_apply_unfinished || self.undecided_candidates)
+        self.enabled && self.plan_is_safe && !(self.first_plan || self.last_apply_unfinished)
     }
 }
 

@@ -93,7 +93,7 @@ pub fn check_stateful(address: &str, typed: &[String], reason: Option<&str>) -> 
 impl std::fmt::Display for Part {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Part::Wrote { commit } => write!(f, "wrote commit {commit:.8}"),
+            Part::Wrote { commit } => write!(f, "wrote or committed {commit:.8}"),
             Part::Pushed { commit } => write!(f, "pushed commit {commit:.8}"),
             Part::ChangedVariable { key } => write!(f, "changed the variable {key}"),
             Part::AskedForRun => write!(f, "asked for this run"),
@@ -117,7 +117,7 @@ mod tests {
     fn p4_the_author_cannot_sign() {
         let panel = panel(&["ann", "bo"], &["ann"]);
         let refusal = panel.basis("ann").unwrap_err().to_string();
-        assert_eq!(refusal, "You wrote commit 01234567, so a second person must sign. Ask bo.");
+        assert_eq!(refusal, "You wrote or committed 01234567, so a second person must sign. Ask bo.");
         assert!(!panel.is_signed(["ann"]));
         assert!(panel.is_signed(["bo"]));
     }

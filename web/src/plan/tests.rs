@@ -32,7 +32,8 @@ fn run(status: &str, review: Value) -> RunDetail {
         "id": "r", "number": 1, "workspace": "w", "kind": "tracked", "commit": "c", "subject": "s",
         "author": "ann@example.com", "trigger": "t", "status": status, "pending": [], "url": "u",
         "created_at": "2030-01-01T00:00:00Z", "updated_at": "2030-01-01T00:00:00Z",
-        "review": merged(empty, review), "items": [], "commits": [], "unattributed": [], "signers": [],
+        "review": merged(empty, review), "items": [], "commits": [], "unattributed": [],
+        "unknown_pushers": [], "signers": [],
         "you": {"sign": true, "approve": true, "reject": true, "cancel": true, "kill": false, "plan_again": false},
         "settled": true, "outcome": [], "revision": 1,
     }))

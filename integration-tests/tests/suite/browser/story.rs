@@ -25,7 +25,7 @@ fn a_second_person_signs_in_the_browser_and_the_audit_page_names_everyone() {
         .sees("#headline", &["will destroy terraform_data.orders and its data", "prevent_destroy guard was removed"]);
     browser.sees("#stateful .forces", &["triggers_replace", "Forces replacement", "v1", "v2"]);
     browser.sees("#guards", &["prevent_destroy removed", ORDERS]);
-    browser.sees("#cannot-sign", &[&format!("You wrote commit {commit}"), "bo"]);
+    browser.sees("#cannot-sign", &[&format!("You wrote or committed {commit}"), "bo"]);
     assert_eq!(browser.count("form[action$=sign-off], #approve button:enabled"), 0);
     browser.sign_out();
 

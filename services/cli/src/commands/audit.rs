@@ -120,6 +120,7 @@ fn describe_destruction(page: &mut Page, found: Destruction) {
     page.line(Tone::Danger.of(&found.address) + format!(" was {how} at {}", format::time(found.at)));
     page.fields([
         ("Identifier", found.real_id.into()),
+        ("ARN", found.arn.into()),
         ("Workspace", found.workspace.into()),
         ("Run", found.run.into()),
         ("Commit", format!("{} {}", format::commit(&found.commit), found.subject).into()),

@@ -43,7 +43,7 @@ pub enum Command {
         #[command(flatten)]
         why: Why,
     },
-    /// Attest that a vanished runner is dead, to release its workspace. Another approver confirms it
+    /// Attest that an interrupted apply is no longer running, to release its workspace. Another approver confirms it
     #[command(after_help = example(&["interlock state force-unlock shop --reason 'The runner host is terminated'"]))]
     ForceUnlock {
         workspace: String,

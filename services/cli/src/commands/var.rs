@@ -21,7 +21,7 @@ pub enum Command {
         workspace: String,
         key: String,
         /// Read the value from standard input, byte for byte, a final line break included. Only a single line
-        /// that is --env, --secret or typed at a terminal loses its one final line break, such as `echo` adds
+        /// that is --env, --secret or typed at a terminal loses its final line breaks, such as `echo` adds
         #[arg(long, required = true)]
         value_stdin: bool,
         /// An environment variable of the engine, instead of an input of the configuration

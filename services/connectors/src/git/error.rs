@@ -77,7 +77,7 @@ pub enum GitError {
 
     #[error(
         "{location} refused authentication. Check that the token or key is current and may read this repository, or \
-         supply another with `interlock repo update`."
+         supply another with --token-stdin or --ssh-key-file of `interlock repo add` or `interlock repo update`."
     )]
     AuthenticationRefused { location: String },
 

@@ -2,6 +2,7 @@
 
 use interlock_protocol::api::StateSource;
 use interlock_protocol::runner::{Orders, StateWrite};
+use interlock_rules::run::RunEvent;
 use interlock_rules::state::check_write;
 use interlock_rules::variables::Phase;
 use interlock_store::{BlobKind, Job, State, StateId, StateStanding, StoreError, Word};
@@ -97,6 +98,13 @@ impl Control {
             "because": state.set_aside,
         });
         work.record(Event::new(kind, details).of_run(&workspace, &run)).await?;
+        if verdict.is_err() && work.open_run(&workspace.id).await?.is_some_and(|open| open.inputs.is_some()) {
+            let why = format!(
+                "After this plan, the runner of {} delivered the state {}. Decide on it, then plan again: `interlock workspace show {}` says how.",
+                run.id, state.id, workspace.name
+            );
+            work.end_open_run(&workspace, RunEvent::GoStale, Some(why)).await?;
+        }
         work.commit().await?;
         self.orders(pass).await
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use interlock_protocol::runner::LogBatch;
-use interlock_review::outcome::{LineOutcome, reconcile};
+use interlock_review::outcome::{Effect, LineOutcome, reconcile};
 use interlock_review::state::StateFile;
 use interlock_review::{Review, Secrets};
 use interlock_store::{BlobKind, Db, Json, Plan, StateId};
@@ -57,8 +57,10 @@ impl Control {
             secret_values.iter().for_each(|value| secrets.add(value));
             states.iter().for_each(|state| secrets.add_from_state(state));
             let masker = secrets.masker();
-            for real_id in
-                lines.iter_mut().flat_map(|line| &mut line.effects).filter_map(|effect| effect.real_id.as_mut())
+            for real_id in lines
+                .iter_mut()
+                .flat_map(|line| &mut line.effects)
+                .flat_map(|effect| effect.real_id.iter_mut().chain(&mut effect.arn))
             {
                 *real_id = masker.mask(real_id);
             }
@@ -87,8 +89,10 @@ impl Work<'_> {
             let mut effects = recorded.get(line.line_id.as_str()).map(|line| line.effects.clone()).unwrap_or_default();
             for effect in std::mem::take(&mut line.effects) {
                 if effects.iter().all(|earlier| earlier.kind != effect.kind) {
-                    let event =
-                        Event::new(format!("resource.{}", effect.kind), responsibility(assignment, &signing, line));
+                    let event = Event::new(
+                        format!("resource.{}", effect.kind),
+                        responsibility(assignment, &signing, line, &effect),
+                    );
                     self.record(event.of_run(workspace, run).about_object(
                         &line.address,
                         &line.resource_type,
@@ -105,12 +109,13 @@ impl Work<'_> {
 }
 
 /// Everything that an auditor asks about a change, so that its event answers alone. `Destruction` reads these fields.
-fn responsibility(assignment: &Assignment, signing: &Signing, line: &LineOutcome) -> Value {
+fn responsibility(assignment: &Assignment, signing: &Signing, line: &LineOutcome, effect: &Effect) -> Value {
     let (run, signatures) = (&assignment.run, signing.signatures(&line.line_id));
     let mut reasons: Vec<&str> = signatures.iter().filter_map(|signature| signature.reason.as_deref()).collect();
     reasons.dedup();
     json!({
         "action": line.action,
+        "arn": effect.arn,
         "commit": run.commit_id,
         "subject": run.subject,
         "author": run.author,

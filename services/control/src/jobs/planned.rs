@@ -55,10 +55,17 @@ impl Control {
         let accepted = optional_run(&db, workspace.accepted_run.as_ref()).await?;
         let last_apply = optional_run(&db, workspace.last_apply_run.as_ref()).await?;
         let (changes, history_rewritten) = self.trace_history(run, accepted.as_ref(), last_apply.as_ref()).await?;
+        let interrupted_run = unfinished_apply(accepted.as_ref(), last_apply.as_ref())
+            .filter(|run| *run.status == RunStatus::Interrupted)
+            .map(|run| run.id.to_string());
+        let candidates = db.states(&workspace.id, StateStanding::Candidate).await?;
         let base_run = accepted.or(last_apply);
         let first_run = base_run.is_none();
         let base = self.base_configuration(&db, base_run).await?;
         let history = History {
+            workspace: Some(workspace.name.clone()),
+            candidates: candidates.iter().map(|candidate| candidate.id.to_string()).collect(),
+            interrupted_run,
             first_run,
             base_lost: !first_run && base.is_none(),
             targeted: !run.options.target.is_empty(),
@@ -197,17 +204,21 @@ impl Work<'_> {
     }
 
     async fn auto_apply(&self, workspace: &Workspace, verdict: Verdict) -> Result<AutoApply> {
-        let accepted = optional_run(self, workspace.accepted_run.as_ref()).await?.map(|run| run.number);
+        let accepted = optional_run(self, workspace.accepted_run.as_ref()).await?;
         let last_apply = optional_run(self, workspace.last_apply_run.as_ref()).await?;
         Ok(AutoApply {
             enabled: workspace.auto_apply,
             plan_is_safe: verdict == Verdict::Safe,
             first_plan: accepted.is_none(),
-            last_apply_unfinished: last_apply
-                .is_some_and(|run| *run.status != RunStatus::Applied && Some(run.number) > accepted),
-            undecided_candidates: !self.states(&workspace.id, StateStanding::Candidate).await?.is_empty(),
+            last_apply_unfinished: unfinished_apply(accepted.as_ref(), last_apply.as_ref()).is_some(),
         })
     }
+}
+
+/// The last apply, if it did not finish and no run was accepted since.
+fn unfinished_apply<'a>(accepted: Option<&Run>, last_apply: Option<&'a Run>) -> Option<&'a Run> {
+    last_apply
+        .filter(|run| *run.status != RunStatus::Applied && accepted.is_none_or(|accepted| accepted.number < run.number))
 }
 
 async fn optional_run(db: &Db<'_>, id: Option<&RunId>) -> Result<Option<Run>> {

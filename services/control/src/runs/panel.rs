@@ -1,6 +1,6 @@
 //! Gathers what the second-person rule needs to know about a planned run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use interlock_review::Item;
 use interlock_rules::names::fold_email;
@@ -16,6 +16,8 @@ pub(crate) struct Signing {
     pub panel: Panel,
     /// Commits whose author and pusher match nobody.
     pub unattributed: Vec<String>,
+    /// Those who pushed or merged, as the forge names them, and match nobody.
+    pub unknown_pushers: Vec<String>,
     signatures: HashMap<String, Vec<Signature>>,
 }
 
@@ -44,7 +46,13 @@ impl Signing {
             makers,
             self_sign_off: workspace.self_sign_off,
         };
-        Ok(Some(Signing { unattributed: unattributed(&members, &plan, &pushes), plan, panel, signatures }))
+        Ok(Some(Signing {
+            unattributed: unattributed(&members, &plan, &pushes),
+            unknown_pushers: unknown_pushers(&members, &pushes),
+            plan,
+            panel,
+            signatures,
+        }))
     }
 
     pub async fn of_planned(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Signing> {
@@ -74,6 +82,12 @@ fn part_in_commits(member: &Member, plan: &Plan, pushes: &[Push]) -> Option<Part
 /// A forge's login that equals a person's name is taken to be theirs, which errs toward asking someone else.
 fn is_pusher(member: &Member, push: &Push) -> bool {
     member.emails.contains(&push.email) || member.name.eq_ignore_ascii_case(&push.login)
+}
+
+fn unknown_pushers(members: &[Member], pushes: &[Push]) -> Vec<String> {
+    let unknown = pushes.iter().filter(|push| !members.iter().any(|member| is_pusher(member, push)));
+    let names = unknown.map(|push| if push.email.is_empty() { push.login.clone() } else { push.email.clone() });
+    names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn unattributed(members: &[Member], plan: &Plan, pushes: &[Push]) -> Vec<String> {

@@ -47,6 +47,7 @@ impl Control {
             let details = json!({
                 "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": digest, "reason": reason,
                 "basis": basis, "commit": run.commit_id, "unattributed_commits": signing.unattributed.len(),
+                "unknown_pushers": signing.unknown_pushers,
             });
             work.record(Event::new("run.signed", details).of_run(&workspace, &run).about(item.address.as_deref()))
                 .await?;

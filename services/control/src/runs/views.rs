@@ -45,6 +45,7 @@ impl Control {
             items: Vec::new(),
             commits: Vec::new(),
             unattributed: Vec::new(),
+            unknown_pushers: Vec::new(),
             signers: Vec::new(),
             you: abilities(actor, &workspace, &run, signing.as_ref(), job.as_ref()),
             waiting: wait.reason,
@@ -62,7 +63,7 @@ impl Control {
             detail.items = signed_items(&signing, &detail.run.pending);
             detail.signers = signing.panel.eligible();
             detail.commits = signing.plan.changes.0.commits.into_iter().take(COMMITS_SHOWN).collect();
-            detail.unattributed = signing.unattributed;
+            (detail.unattributed, detail.unknown_pushers) = (signing.unattributed, signing.unknown_pushers);
             detail.outcome = signing.plan.outcome.0;
         }
         Ok(detail)

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{StoredState, named, parse, position};
 use crate::requests::Proposal;
 use crate::work::{Event, Work};
-use crate::workspaces::{Obstacles, last_heartbeat};
+use crate::workspaces::{Obstacles, what_to_check};
 use crate::{Actor, Control, Error, Result, blocking};
 
 const ADDRESSES_SHOWN: usize = 20;
@@ -91,13 +91,7 @@ impl Control {
                 "No run holds the lease of {workspace}, so there is nothing to unlock. {next_step}"
             )));
         };
-        let mut details = vec![
-            last_heartbeat(job),
-            "Confirm only if that runner and its engine are dead. Otherwise two applies can overlap.".to_owned(),
-        ];
-        if job.is_live_apply() {
-            details.insert(0, "The runner still seems alive. Cancelling the run is safer.".to_owned());
-        }
+        let details = vec![what_to_check(job)];
         let summary = format!("Take the lease of {workspace} from {}", run.id);
         self.ask(
             actor,
@@ -218,10 +212,10 @@ impl Work<'_> {
 /// What replacing the state would mean, for the second person.
 fn compare(current: Option<StateFile>, given: &StateFile) -> Vec<String> {
     let Some(current) = current else {
-        return vec![format!("The current state cannot be read. The new one has {} objects.", given.objects.len())];
+        return vec![format!("The current state cannot be read. Objects in the new one: {}.", given.objects.len())];
     };
     let mut details = vec![format!(
-        "The current state has {} objects, and the new one {}.",
+        "Objects in the current state: {}. In the new one: {}.",
         current.objects.len(),
         given.objects.len()
     )];

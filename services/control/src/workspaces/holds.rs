@@ -1,7 +1,7 @@
 //! What keeps a workspace's runs waiting. A hold is never stored: it follows from the lease and the candidates.
 
 use interlock_rules::run::RunStatus;
-use interlock_store::{Db, Job, Run, State, StateStanding, Workspace};
+use interlock_store::{Db, Job, JobStatus, Run, State, StateStanding, Workspace};
 
 use crate::{Error, Result};
 
@@ -36,9 +36,9 @@ impl Obstacles {
                 ));
             }
             return Some(format!(
-                "The apply of {} was interrupted, and its outcome is unknown. {} Once its runner and engine are surely dead, two people release the workspace with `interlock state force-unlock {name} --reason …`.",
+                "The apply of {} was interrupted, and its outcome is unknown. {} Then two people release the workspace with `interlock state force-unlock {name} --reason …`.",
                 run.id,
-                last_heartbeat(job),
+                what_to_check(job),
             ));
         }
         self.holding_candidate().map(|candidate| {
@@ -64,6 +64,18 @@ impl Obstacles {
     fn holding_candidate(&self) -> Option<&State> {
         self.candidates.iter().find(|candidate| candidate.holds_workspace)
     }
+}
+
+/// What people make sure of before they take the lease from this job.
+pub(crate) fn what_to_check(job: &Job) -> String {
+    let check = match *job.status {
+        JobStatus::Active => "The runner still seems alive, so cancelling the run is safer.",
+        JobStatus::Abandoned => "Make sure that the runner and its engine are dead, or two applies can overlap.",
+        JobStatus::Reported => {
+            "The runner has confirmed that the engine is gone. Compare the live system with the state."
+        }
+    };
+    format!("{} {check}", last_heartbeat(job))
 }
 
 pub(crate) fn last_heartbeat(job: &Job) -> String {

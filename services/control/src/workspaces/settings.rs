@@ -70,7 +70,7 @@ impl Control {
             workspace: Some(workspace.id),
             summary: format!("Delete the workspace {name}"),
             details: vec![
-                format!("Its state has {resources} objects. They go on existing, and nothing manages them."),
+                format!("Objects in its state: {resources}. They go on existing, and nothing manages them."),
                 "Roles that were given for this workspace alone end with it.".to_owned(),
             ],
             reason: names::optional_text(reason.reason.as_deref())?,

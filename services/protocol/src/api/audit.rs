@@ -64,6 +64,7 @@ pub struct Destruction {
     #[serde(rename = "type")]
     pub resource_type: String,
     pub real_id: Option<String>,
+    pub arn: Option<String>,
     /// `delete` or `replace`.
     pub action: String,
     pub workspace: String,

@@ -59,6 +59,8 @@ pub struct RunDetail {
     pub commits: Vec<Commit>,
     /// Commits whose author and pusher match nobody here, so that the second-person rule cannot exclude them.
     pub unattributed: Vec<String>,
+    /// Those who pushed or merged the commits, as the forge names them, and match nobody here.
+    pub unknown_pushers: Vec<String>,
     /// Who may sign.
     pub signers: Vec<String>,
     pub you: Abilities,

@@ -146,9 +146,8 @@ impl Evidence<'_> {
     fn arrival(&self, later: &[Effect]) -> Vec<Effect> {
         let destroyed = later.iter().find(|effect| effect.kind == EffectKind::Destroyed);
         if self.line.importing && (self.now.is_some() || !later.is_empty()) {
-            let of_now = || effect(EffectKind::Imported, self.now, self.update).real_id;
-            let real_id = destroyed.map_or_else(of_now, |destroyed| destroyed.real_id.clone());
-            vec![Effect { kind: EffectKind::Imported, real_id }]
+            let object = destroyed.cloned().unwrap_or_else(|| effect(EffectKind::Imported, self.now, self.update));
+            vec![Effect { kind: EffectKind::Imported, ..object }]
         } else if self.line.previous_address.is_some() && self.now.is_some() && destroyed.is_none() {
             vec![effect(EffectKind::Moved, self.old.or(self.now), Heard::default())]
         } else {
@@ -167,5 +166,9 @@ fn done_with(progress: Progress, effect: Effect) -> (Progress, Vec<Effect>) {
 
 /// The state's identifier comes first, even if it has none: events also print those that are marked sensitive.
 fn effect(kind: EffectKind, object: Option<&StateObject>, heard: Heard) -> Effect {
-    Effect { kind, real_id: object.map_or_else(|| heard.real_id.map(str::to_owned), |object| object.real_id.clone()) }
+    Effect {
+        kind,
+        real_id: object.map_or_else(|| heard.real_id.map(str::to_owned), |object| object.real_id.clone()),
+        arn: object.and_then(|object| object.arn.clone()),
+    }
 }

@@ -62,6 +62,8 @@ pub struct Effect {
     pub kind: EffectKind,
     /// The identifier of the object concerned. It can hold a copy of a secret: mask it to show it.
     pub real_id: Option<String>,
+    /// Its ARN, where the state has one. The same caution holds.
+    pub arn: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]

@@ -31,6 +31,8 @@ pub struct StateObject {
     pub resource_type: String,
     /// The `id` attribute, unless it is marked sensitive. It can still hold a copy of a secret: mask it to show it.
     pub real_id: Option<String>,
+    /// The `arn` attribute, by which AWS names the object in its own logs. The same caution holds.
+    pub arn: Option<String>,
     pub tainted: bool,
     /// SHA-256 over the attributes' values, whatever their formatting and order.
     pub fingerprint: [u8; 32],
@@ -45,6 +47,8 @@ pub enum StateError {
          For an older state, apply once with Terraform 0.13 or later; for a newer one, upgrade Interlock"
     )]
     UnknownVersion(u64),
+    #[error("this is the engine's record of its backend, from `.terraform`, and not a state. {PULL}")]
+    BackendRecord,
     #[error("the state's `{0}` is not as an engine writes it. {PULL}")]
     Malformed(&'static str),
 }
@@ -69,6 +73,9 @@ impl StateFile {
 
     fn read(opened: &Opened) -> Result<StateFile, &'static str> {
         let resources: Vec<stored::Resource> = opened.field("resources")?;
+        if resources.iter().any(|resource| !["managed", "data", "ephemeral"].contains(&resource.mode.as_str())) {
+            return Err("mode");
+        }
         let managed = resources.iter().filter(|resource| resource.mode == "managed");
         let objects = managed
             .flat_map(|resource| resource.instances.iter().flatten().map(move |instance| object(resource, instance)));
@@ -80,12 +87,15 @@ fn object(resource: &stored::Resource, instance: &stored::Instance) -> StateObje
     let attributes = Value::parse_or_null(instance.attributes);
     let mut hasher = Sha256::new();
     attributes.feed(&mut |bytes| hasher.update(bytes));
-    let real_id = attributes.get("id").text().filter(|id| !id.is_empty() && !instance.id_is_sensitive());
+    let identifier = |name| {
+        attributes.get(name).text().filter(|id| !id.is_empty() && !instance.is_sensitive(name)).map(str::to_owned)
+    };
     StateObject {
         address: resource.address_of(instance),
         deposed: instance.deposed.clone().filter(|key| !key.is_empty()),
         resource_type: resource.resource_type.clone(),
-        real_id: real_id.map(str::to_owned),
+        real_id: identifier("id"),
+        arn: identifier("arn"),
         tainted: instance.status.as_deref() == Some("tainted"),
         fingerprint: hasher.finalize().into(),
     }

@@ -42,6 +42,7 @@ pub(crate) fn open(utf8: &[u8]) -> Result<Opened<'_>, StateError> {
     let opened = document::open(utf8, Document::State).map_err(StateError::NotAState)?;
     match opened.field("version").map_err(StateError::Malformed)? {
         4 => Ok(opened),
+        _ if opened.members.get("backend").is_some() => Err(StateError::BackendRecord),
         version => Err(StateError::UnknownVersion(version)),
     }
 }
@@ -60,9 +61,9 @@ impl Resource<'_> {
 }
 
 impl Instance<'_> {
-    pub fn id_is_sensitive(&self) -> bool {
-        let covers_id = |path: &Value| path.items().first().is_none_or(|step| step_key(step).text() == Some("id"));
-        Value::parse_or_null(self.sensitive_attributes).items().iter().any(covers_id)
+    pub fn is_sensitive(&self, attribute: &str) -> bool {
+        let covers = |path: &Value| path.items().first().is_none_or(|step| step_key(step).text() == Some(attribute));
+        Value::parse_or_null(self.sensitive_attributes).items().iter().any(covers)
     }
 }
 

@@ -99,3 +99,12 @@ fn both_engines_build_on_an_empty_state_and_write_addresses_as_they_are_read() {
         assert_eq!(sandbox.plan(main, &[]).review.verdict, crate::Verdict::NoChanges);
     }
 }
+
+#[test]
+fn the_backends_record_and_an_unknown_mode_are_refused_by_name() {
+    let record = br#"{"version": 3, "serial": 1, "lineage": "l", "backend": {"type": "s3"}, "modules": []}"#;
+    assert_eq!(StateFile::parse(record), Err(StateError::BackendRecord));
+    let odd =
+        br#"{"version": 4, "serial": 1, "lineage": "l", "resources": [{"mode": "manged", "type": "a", "name": "b"}]}"#;
+    assert_eq!(StateFile::parse(odd), Err(StateError::Malformed("mode")));
+}

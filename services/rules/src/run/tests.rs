@@ -102,20 +102,13 @@ fn only_whole_tracked_runs_are_accepted() {
 
 #[test]
 fn p4_auto_apply_stops_at_any_doubt() {
-    let clear = AutoApply {
-        enabled: true,
-        plan_is_safe: true,
-        first_plan: false,
-        last_apply_unfinished: false,
-        undecided_candidates: false,
-    };
+    let clear = AutoApply { enabled: true, plan_is_safe: true, first_plan: false, last_apply_unfinished: false };
     assert!(clear.approves());
     for doubt in [
         AutoApply { enabled: false, ..clear },
         AutoApply { plan_is_safe: false, ..clear },
         AutoApply { first_plan: true, ..clear },
         AutoApply { last_apply_unfinished: true, ..clear },
-        AutoApply { undecided_candidates: true, ..clear },
     ] {
         assert!(!doubt.approves(), "{doubt:?}");
     }

@@ -23,6 +23,7 @@ pub struct Model {
     pub address: Option<String>,
     pub resource_type: Option<String>,
     pub real_id: Option<String>,
+    pub arn: Option<String>,
     pub hash: String,
     /// The event as it is exported.
     pub body: String,
@@ -39,8 +40,9 @@ impl Tx<'_> {
         let (seq, prev) = self.audit_head(org).await?;
         let event = audit_chain::seal(AuditEvent { seq: seq + 1, prev, ..event })?;
         let body = serde_json::to_string(&event)?;
-        let AuditEvent { seq, kind, actor, workspace, run, address, resource_type, real_id, hash, .. } = event;
+        let AuditEvent { seq, kind, actor, workspace, run, address, resource_type, real_id, details, hash, .. } = event;
         let org_id = org.clone();
+        let arn = details.get("arn").and_then(|arn| arn.as_str()).map(str::to_owned);
         self.insert(&Model {
             org_id,
             seq,
@@ -52,6 +54,7 @@ impl Tx<'_> {
             address,
             resource_type,
             real_id,
+            arn,
             hash,
             body,
         })
@@ -104,7 +107,7 @@ impl Db<'_> {
                 false => query.filter(Column::Kind.like(like(&format!("{kind}.*")))),
             })
             .apply_if(search.pattern.as_deref(), |query, pattern| {
-                let columns = [Column::Address, Column::ResourceType, Column::RealId];
+                let columns = [Column::Address, Column::ResourceType, Column::RealId, Column::Arn];
                 query.filter(columns.iter().fold(Condition::any(), |any, column| any.add(column.like(like(pattern)))))
             });
         Ok(query.order_by_desc(Column::Seq).limit(limit).all(&self.connection).await?)

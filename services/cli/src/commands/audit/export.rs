@@ -78,10 +78,15 @@ impl Stream {
     }
 }
 
-/// Turns what `audit export --json` printed back into JSON Lines.
+/// Turns an array back into JSON Lines: that of `audit export --json`, newest first, or that of `jq -s`.
 fn as_lines(export: String) -> String {
     match serde_json::from_str::<Vec<Value>>(&export) {
-        Ok(records) => records.iter().rev().map(|record| format!("{record}\n")).collect(),
+        Ok(mut records) => {
+            if records.last().is_some_and(|last| last["kind"] != "checkpoint") {
+                records.reverse();
+            }
+            records.iter().map(|record| format!("{record}\n")).collect()
+        }
         Err(_) => export,
     }
 }

@@ -6,7 +6,6 @@ use crate::output::{Page, Tone, format};
 
 /// Typing the address is the signer's proof of attention, so it is never filled in.
 const ADDRESS_PLACEHOLDER: &str = "TYPE THE ADDRESS";
-const REASON_PLACEHOLDER: &str = "NAME THE BACKUP OR MIGRATION";
 
 pub fn steps(page: &mut Page, detail: &RunDetail) {
     let RunDetail { run, you, .. } = detail;
@@ -74,8 +73,10 @@ fn sign(page: &mut Page, detail: &RunDetail, digest: &str) {
         let confirm: &[&str] = if item.stateful { &["--confirm", ADDRESS_PLACEHOLDER] } else { &[] };
         format::shell(&[&["--item", item.id.as_str()], confirm].concat())
     }));
-    if unsigned.iter().any(|item| item.stateful) {
-        lines.push(format::shell(&["--reason", REASON_PLACEHOLDER]));
+    let needs_reason = unsigned.iter().any(|item| item.stateful);
+    if needs_reason {
+        // An empty reason is refused, where a placeholder would enter the audit log for good.
+        lines.push(format::shell(&["--reason", ""]));
     }
 
     page.gap();
@@ -84,7 +85,9 @@ fn sign(page: &mut Page, detail: &RunDetail, digest: &str) {
     if let Some(why) = &detail.you.cannot_sign {
         page.paragraph(Tone::Caution, why);
     }
-    page.section(if detail.you.sign { "To sign:" } else { "A signer runs:" }.into(), |page| {
+    let purpose = if detail.you.sign { "To sign" } else { "A signer runs this" };
+    let reason = if needs_reason { ", with a reason that names the backup or migration" } else { "" };
+    page.section(format!("{purpose}{reason}:").into(), |page| {
         for (line, at) in lines.iter().zip(1..) {
             let (indent, more) = (if at == 1 { "" } else { "  " }, if at == lines.len() { "" } else { " \\" });
             page.line(Tone::Command.of(format!("{indent}{line}{more}")));

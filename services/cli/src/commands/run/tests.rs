@@ -44,6 +44,7 @@ fn waiting_run() -> RunDetail {
         "subject": "Move\u{1b}[2J it", "author": "ann@example.com", "trigger": "push", "status": "awaiting_approval",
         "digest": "d1", "pending": ["l 3", "o1"], "summary": review["summary"], "url": "https://example.com/r1",
         "created_at": at, "updated_at": at, "review": review, "items": items, "commits": [], "unattributed": [],
+        "unknown_pushers": [],
         "signers": ["bo", "cy"], "settled": true, "outcome": [], "revision": 1,
         "you": {"sign": true, "approve": true, "reject": false, "cancel": true, "kill": false, "plan_again": true},
     }))
@@ -78,12 +79,12 @@ Changes that need no signature
 
 Who may sign: bo, cy
 
-To sign:
+To sign, with a reason that names the backup or migration:
   interlock run sign-off r1 \
     --digest d1 \
     --item 'l 3' --confirm 'TYPE THE ADDRESS' \
     --item o1 \
-    --reason 'NAME THE BACKUP OR MIGRATION'
+    --reason ''
 
 Once every item is signed, to apply exactly this plan:
   interlock run approve r1 --digest d1

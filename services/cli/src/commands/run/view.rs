@@ -104,7 +104,8 @@ fn signed(detail: &RunDetail) -> Text {
 }
 
 fn trouble(page: &mut Page, detail: &RunDetail) {
-    let error = detail.run.error.as_deref().unwrap_or_default();
+    // A blocked run's error is its findings, which the review shows.
+    let error = detail.run.error.as_deref().filter(|_| detail.run.status != RunStatus::Blocked).unwrap_or_default();
     page.section(Tone::Strong.of("Why it ended"), |page| page.paragraph(Tone::Plain, error));
     if let Some(waiting) = &detail.waiting {
         page.gap();
@@ -141,6 +142,12 @@ fn commits(page: &mut Page, detail: &RunDetail) {
     }
     if detail.commits.len() > COMMITS_SHOWN {
         page.line(Tone::Faint.of("The run's page lists earlier ones."));
+    }
+    if !detail.unknown_pushers.is_empty() && !detail.items.is_empty() {
+        page.line(Tone::Caution.of(format!(
+            "The pusher {} matches nobody here. If that is an approver, add the address with `interlock user emails`.",
+            detail.unknown_pushers.join(", ")
+        )));
     }
     if !detail.unattributed.is_empty() && !detail.items.is_empty() {
         let hashes: Vec<String> = detail.unattributed.iter().map(|hash| format::commit(hash)).collect();

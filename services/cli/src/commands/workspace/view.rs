@@ -64,8 +64,8 @@ fn describe_candidate(page: &mut Page, workspace: &str, candidate: &Candidate) {
         format::time(candidate.created_at)
     ));
     page.step("To read it:", &["state", "pull", workspace, "--version", &candidate.id]);
-    page.step("To make it the state:", &["state", "adopt", workspace, &candidate.id, "--reason", "SAY WHY"]);
-    page.step("To keep the present state:", &["state", "reject", workspace, &candidate.id, "--reason", "SAY WHY"]);
+    page.step("To make it the state, saying why:", &["state", "adopt", workspace, &candidate.id, "--reason", ""]);
+    page.step("To keep the present state, saying why:", &["state", "reject", workspace, &candidate.id, "--reason", ""]);
 }
 
 fn condition(workspace: &Workspace) -> Text {
