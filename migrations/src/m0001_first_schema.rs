@@ -89,7 +89,7 @@ fn run_tables() -> Vec<TableCreateStatement> {
         table("runs", &["id"], &[ORG, WORKSPACE], vec![
             text("id"), text("org_id"), text("workspace_id"), big_integer("number"), text("kind"), text("options"),
             text("repo_id"), text("directory"), text("engine"), text("head"), text("commit_id"), text("subject"),
-            text("author"), text("trigger"), text_null("asked_by"), boolean("resumes_tracked"), text("status"),
+            text("author"), text("trigger"), text("asked_by"), boolean("resumes_tracked"), text("status"),
             text_null("open_in"), text_null("inputs"), text_null("digest"), text_null("verdict"),
             text_null("summary"), text("pending"), text_null("error"), integer("vanished_runners"),
             time_null("expires_at"), text_null("approved_by"), time_null("approved_at"),

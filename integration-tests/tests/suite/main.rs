@@ -28,4 +28,5 @@ mod state;
 mod story;
 mod tenants;
 mod triggers;
+mod unfinished_work;
 mod variables;

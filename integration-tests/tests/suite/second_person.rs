@@ -132,15 +132,16 @@ fn p4_a_signature_lapses_when_its_signer_loses_the_role_before_the_apply() {
 }
 
 #[test]
-fn p4_planning_a_refused_destroy_again_is_asking_for_it() {
+fn p4_planning_a_refused_destroy_again_is_asking_for_it_too() {
     let (world, ann) = deployed("");
+    world.person_confirmed_by(&ann, "bo", "approver");
     let refused = world.admin.plan("prod --destroy");
     ann.json(format!("run reject {}", refused.id()));
 
     let again = ann.settle(&Run(ann.json(format!("run plan-again {}", refused.id()))));
 
     assert_says(&ann.sign_off(&again).refused(), &["asked for this run"]);
-    assert_eq!(again["signers"], json!(["admin"]));
+    assert_eq!(again["signers"], json!(["bo"]));
 }
 
 #[test]

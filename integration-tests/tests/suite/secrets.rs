@@ -199,3 +199,37 @@ fn p8_the_data_is_private_in_a_directory_that_is_not() {
         assert_eq!(mode & 0o077, 0, "{part}");
     }
 }
+
+#[test]
+fn p8_the_parts_of_a_secret_map_are_masked_until_it_is_forgotten() {
+    let world = World::start();
+    let config = r#"variable "db" {
+  type    = map(string)
+  default = {}
+}
+resource "terraform_data" "user" { input = lookup(var.db, "password", "none") }
+"#;
+    world.plan_first(config, "");
+    world.admin.set_variable("prod db --secret", r#"{ password = "first-part-41aa" }"#);
+    let first = world.admin.apply(&world.admin.plan("prod"));
+    world.admin.set_variable("prod db", r#"{ password = "second-part-97bd" }"#);
+    let second = world.admin.plan("prod").expect("awaiting_approval");
+    assert_lacks("the runs", format!("{}{}", first.0, second.0), &["first-part-41aa", "second-part-97bd"]);
+
+    world.admin.json("var unset prod db --forget");
+    assert_says(&world.admin.plan("prod").0.to_string(), &["first-part-41aa"]);
+}
+
+#[test]
+fn p8_an_error_of_init_names_its_line_without_quoting_it() {
+    let world = World::start();
+    world
+        .repo
+        .write("main.tf", "variable \"pw\" { sensitive = true }\nlocals { pw = \"committed-value-8c1e\" oops }\n");
+    world.repo.commit("A slip");
+
+    let run = world.workspace("prod", "").expect("failed");
+
+    assert_says(run.error(), &["main.tf", "2"]);
+    assert_lacks("the run", run.error().to_owned() + &world.admin.log(&run), &["committed-value-8c1e"]);
+}

@@ -193,3 +193,12 @@ fn p5_state_outlives_its_workspace_and_its_name() {
     assert!(world.admin.resources("prod").is_empty());
     assert_says(&world.admin.cli(format!("state pull prod --version {version}")).text(), &["orders"]);
 }
+
+#[test]
+fn external_state_is_refused_with_the_way_in() {
+    let world = World::start();
+    world.repo.write("main.tf", world.outside.resource("web", "v1")).commit("Add the configuration");
+    let refusal = world.admin.refused("workspace create prod --repo infra --state external");
+    assert_says(&refusal, &["--state managed", "state push"]);
+    assert!(world.admin.json("workspace list").list().is_empty());
+}

@@ -124,7 +124,7 @@ pub fn is_asked_for(kind: RunKind, options: &RunOptions) -> bool {
 }
 
 /// Whether planning a run again still carries out the wish of whoever asked for it. Once that wish was refused,
-/// withdrawn, fulfilled or overtaken, whoever plans again is the one who asks.
+/// withdrawn, fulfilled or overtaken, whoever plans again asks for it too.
 pub fn still_stands(status: RunStatus, is_newest: bool) -> bool {
     is_newest
         && (status.is_before_apply() || matches!(status, RunStatus::Stale | RunStatus::Blocked | RunStatus::Failed))

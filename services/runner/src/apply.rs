@@ -43,8 +43,8 @@ pub async fn run(context: &Context<'_>, digest: &str, artifact: Bytes) -> Result
         .with([context.site.saved_plan()]);
     let process = context.engine.start(apply)?;
     let ended = context.engine.see_through(process).await;
-    if context.log.saw_state_dump() {
-        return Ok(outcome_unknown(&context.engine.explain_failure("apply", "It could not save its last state.")));
+    if let Some(doubt) = context.log.doubt() {
+        return Ok(outcome_unknown(&context.engine.explain_failure("apply", &doubt.to_string())));
     }
     Ok(match ended {
         Ok(Exit::Success) => Report::Applied,

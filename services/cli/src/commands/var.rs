@@ -20,8 +20,8 @@ pub enum Command {
     Set {
         workspace: String,
         key: String,
-        /// Read the value from standard input, byte for byte, a final line break included. Only a single line
-        /// that is --env, --secret or typed at a terminal loses its final line breaks, such as `echo` adds
+        /// Read the value from standard input, as it is, a final line break included. A byte-order mark is dropped and
+        /// UTF-16 converted. A single line that is --env, --secret or typed at a terminal loses its final line breaks
         #[arg(long, required = true)]
         value_stdin: bool,
         /// An environment variable of the engine, instead of an input of the configuration
@@ -45,6 +45,9 @@ pub enum Command {
         /// It is an environment variable
         #[arg(long)]
         env: bool,
+        /// Also stop masking its values, for one that was marked secret by mistake
+        #[arg(long)]
+        forget: bool,
         /// Only its value for this phase [default: for every phase]
         #[arg(long, value_parser = phases())]
         phase: Option<Phase>,
@@ -60,9 +63,10 @@ impl Command {
                 output.show(&reply, |variable| was_set(&workspace, &variable))
             }
             Command::List { workspace } => output.show(&api.get(&["workspaces", &workspace, "variables"]).await?, list),
-            Command::Unset { workspace, key, env, phase } => {
+            Command::Unset { workspace, key, env, forget, phase } => {
                 let path = ["workspaces", &workspace, "variables", &key];
-                output.show(&api.query(Method::DELETE, &path, &VariableQuery { env, phase }).await?, super::done)
+                output
+                    .show(&api.query(Method::DELETE, &path, &VariableQuery { forget, env, phase }).await?, super::done)
             }
         }
     }

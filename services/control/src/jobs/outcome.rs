@@ -120,7 +120,7 @@ fn responsibility(assignment: &Assignment, signing: &Signing, line: &LineOutcome
         "subject": run.subject,
         "author": run.author,
         "authors": signing.plan.changes.commits.iter().map(|commit| &commit.author).collect::<BTreeSet<_>>(),
-        "asked_by": run.asked_by,
+        "asked_by": run.asked_by.last(),
         "signed_by": signatures.iter().map(|signature| &signature.person).collect::<Vec<_>>(),
         "reason": (!reasons.is_empty()).then(|| reasons.join("; ")),
         "approved_by": run.approved_by,

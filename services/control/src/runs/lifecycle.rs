@@ -16,7 +16,7 @@ pub(crate) struct RunOrder {
     pub kind: RunKind,
     pub options: RunOptions,
     pub trigger: String,
-    pub asked_by: Option<String>,
+    pub asked_by: Vec<String>,
 }
 
 /// The commit that a run plans.
@@ -28,7 +28,7 @@ pub(crate) struct Revision {
 
 impl RunOrder {
     pub fn tracked(trigger: String) -> RunOrder {
-        RunOrder { kind: RunKind::Tracked, options: RunOptions::default(), trigger, asked_by: None }
+        RunOrder { kind: RunKind::Tracked, options: RunOptions::default(), trigger, asked_by: Vec::new() }
     }
 }
 
@@ -82,7 +82,7 @@ impl Work<'_> {
             subject: commit.subject,
             author: commit.author,
             trigger: order.trigger,
-            asked_by: order.asked_by,
+            asked_by: Json(order.asked_by),
             status: Word(RunStatus::Queued),
             open_in: Some(workspace.id.clone()),
             inputs: None,
@@ -105,7 +105,7 @@ impl Work<'_> {
         self.signal(Signal::Queue);
         let details = json!({
             "kind": *run.kind, "commit": run.commit_id, "author": run.author, "trigger": run.trigger,
-            "replace": run.options.replace, "target": run.options.target, "asked_by": run.asked_by,
+            "replace": run.options.replace, "target": run.options.target, "asked_by": *run.asked_by,
         });
         self.record(Event::new("run.queued", details).of_run(workspace, &run)).await?;
         Ok(run)

@@ -35,7 +35,7 @@ impl Signing {
         makers.extend(
             members.iter().filter_map(|member| Some((member.name.clone(), part_in_commits(member, &plan, &pushes)?))),
         );
-        makers.extend(run.asked_by.clone().map(|person| (person, Part::AskedForRun)));
+        makers.extend(run.asked_by.iter().map(|person| (person.clone(), Part::AskedForRun)));
 
         let mut signatures: HashMap<String, Vec<Signature>> = HashMap::new();
         for signature in db.signatures(&run.id, digest).await? {

@@ -16,7 +16,7 @@ impl Control {
     pub async fn run_start(&self, actor: &Actor, workspace: &str, new: NewRun) -> Result<RunDetail> {
         let workspace = actor.workspace(&self.store.read(), workspace, Permission::Operate).await?;
         let (kind, options) = read_order(new)?;
-        let asked_by = run::is_asked_for(kind, &options).then(|| actor.responsible().to_owned());
+        let asked_by = Vec::from_iter(run::is_asked_for(kind, &options).then(|| actor.responsible().to_owned()));
         self.start(
             actor,
             &workspace,
@@ -30,8 +30,11 @@ impl Control {
         let db = self.store.read();
         let (workspace, run) = actor.run(&db, id, Permission::Operate).await?;
         let is_newest = db.newest_run(&workspace.id).await?.is_some_and(|newest| newest.id == run.id);
-        let stands = run::still_stands(*run.status, is_newest);
-        let asked_by = run.asked_by.map(|first| if stands { first } else { actor.responsible().to_owned() });
+        let mut asked_by = run.asked_by.0;
+        if run::is_asked_for(*run.kind, &run.options) && !run::still_stands(*run.status, is_newest) {
+            asked_by.retain(|person| person != actor.responsible());
+            asked_by.push(actor.responsible().to_owned());
+        }
         let trigger = format!("{} planned {} again", actor.name(), run.id);
         self.start(actor, &workspace, RunOrder { kind: *run.kind, options: run.options.0, trigger, asked_by }).await
     }

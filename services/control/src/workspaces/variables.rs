@@ -91,16 +91,23 @@ impl Control {
         let mut work = self.work(actor).await?;
         let workspace = actor.workspace(&work, workspace, Permission::Administer).await?;
         let mut named = work.variables(&workspace.id).await?;
+        if which.forget {
+            named.extend(work.retired_secrets(&workspace.id).await?);
+        }
         named.retain(|variable| is_named(variable, key, which.env, which.phase));
         if named.is_empty() {
             let noun = if which.env { "environment variable" } else { "variable" };
             return Err(Error::no_such(noun, key, &format!("var list {}", workspace.name)));
         }
         for variable in &named {
-            work.retire(variable).await?;
+            if which.forget {
+                work.delete(variable).await?;
+            } else {
+                work.retire(variable).await?;
+            }
         }
         let phases: Vec<Option<Phase>> = named.iter().map(|variable| variable.phase.map(|phase| *phase)).collect();
-        let details = json!({"key": key, "env": which.env, "phases": phases});
+        let details = json!({"key": key, "env": which.env, "phases": phases, "forgotten": which.forget});
         work.note_variable_change(actor, workspace, key, "variable.removed", details).await?;
         work.commit().await?;
         Ok(Done { message: format!("The variable {key} is removed.") })
@@ -118,7 +125,7 @@ impl Control {
             let phase = variable.phase.map(|phase| *phase);
             match variable.retired {
                 _ if !variables::reaches(phase, job) => {}
-                true => former.push(value),
+                true => former.extend(with_parts(&variable, value)),
                 false => current.push(JobVariable {
                     key: variable.key,
                     value,
@@ -134,7 +141,8 @@ impl Control {
     /// The values that must be masked wherever they turn up.
     pub(crate) async fn secret_values(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<String>> {
         let opened = self.open_with_retired(db, workspace).await?;
-        Ok(opened.into_iter().filter_map(|(variable, value)| variable.secret.then_some(value)).collect())
+        let secrets = opened.into_iter().filter(|(variable, _)| variable.secret);
+        Ok(secrets.flat_map(|(variable, value)| with_parts(&variable, value)).collect())
     }
 
     async fn open_with_retired(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
@@ -213,6 +221,14 @@ impl Work<'_> {
 /// Without a phase, a key names its values of every phase.
 fn is_named(variable: &Variable, key: &str, env: bool, phase: Option<Phase>) -> bool {
     variable.key == key && variable.env == env && (phase.is_none() || variable.phase == phase.map(Word))
+}
+
+/// A configuration takes a list or a map apart, so each string in one is a secret by itself.
+fn with_parts(variable: &Variable, value: String) -> Vec<String> {
+    let is_collection =
+        variables::input_name(&variable.key, variable.env).is_some() && value.trim_start().starts_with(['{', '[']);
+    let parts = if is_collection { interlock_config::literal_texts(&value) } else { Vec::new() };
+    [parts, vec![value]].concat()
 }
 
 fn open(vault: &Vault, variable: Variable) -> Result<(Variable, String)> {

@@ -107,6 +107,9 @@ pub struct Variable {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct VariableQuery {
+    /// Also stop masking the values that it has had.
+    #[serde(default)]
+    pub forget: bool,
     #[serde(default)]
     pub env: bool,
     pub phase: Option<Phase>,

@@ -73,6 +73,11 @@ impl Message {
 }
 
 impl Diagnostic {
+    /// The provider was asked to change an object, and never answered.
+    pub fn is_unanswered_change(&self) -> bool {
+        self.summary == "Plugin did not respond" && self.detail.contains("ApplyResourceChange")
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == "error"
     }

@@ -89,9 +89,8 @@ impl JobLog {
         self.transcript.borrow().errors(&self.secrets.masker())
     }
 
-    /// Whether the engine printed its state, as it does when it can write neither the backend nor `errored.tfstate`.
-    pub fn saw_state_dump(&self) -> bool {
-        self.transcript.borrow().saw_state_dump
+    pub fn doubt(&self) -> Option<transcript::Doubt> {
+        self.transcript.borrow().doubt
     }
 
     /// Hides what has become known as a secret since the error was put into words.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use interlock_config::{Configuration, Engine, Files, Variable};
+use interlock_config::{Variable, literal_texts};
 use interlock_protocol::runner::Job;
 use interlock_review::{Masker, Plan, Secrets};
 
@@ -44,7 +44,7 @@ pub fn add_declared_secrets(secrets: &mut Secrets, job: &Job, declared: &[Variab
         let Some(block) = block.filter(|block| block.sensitive || variable.secret) else { continue };
         secrets.add(&variable.value);
         if !block.takes_text {
-            texts_in(&variable.value).iter().for_each(|text| secrets.add(text));
+            literal_texts(&variable.value).iter().for_each(|text| secrets.add(text));
         }
     }
 }
@@ -54,12 +54,4 @@ pub fn add_plan_secrets(secrets: &mut Secrets, plan_json: &[u8]) {
     if let Ok(plan) = Plan::parse(plan_json) {
         secrets.add_from_plan(&plan);
     }
-}
-
-/// The literal strings in an HCL expression, read as if it were a variable's default.
-fn texts_in(expression: &str) -> Vec<String> {
-    let mut files = Files::default();
-    files.insert("value.tf", format!("variable \"value\" {{\n  default = ({expression}\n)\n}}\n").into_bytes());
-    let configuration = Configuration::read(&files, "", Engine::Terraform);
-    configuration.variables().iter().flat_map(|variable| variable.default_texts.clone()).collect()
 }

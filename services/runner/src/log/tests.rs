@@ -6,7 +6,7 @@ use interlock_review::outcome::{ApplyEvent, Stage};
 use interlock_review::{Masker, Secrets};
 use serde_json::{Value, json};
 
-use super::transcript::{MAX_ERROR_BYTES, MAX_LOG_BYTES, Source, Transcript};
+use super::transcript::{Doubt, MAX_ERROR_BYTES, MAX_LOG_BYTES, Source, Transcript};
 use crate::tests::fixtures;
 
 const SECRET: &str = "correct horse-battery-staple";
@@ -103,7 +103,7 @@ fn a_short_secret_is_masked_after_a_line_that_might_have_begun_a_long_one() {
 fn a_state_that_the_engine_dumps_is_noticed_and_not_shown() {
     let dump = json!({ "@message": "Emergency state dump", "state": { "version": 4, "outputs": {} } });
     let mut transcript = feed(&[dump.to_string()], &Masker::default());
-    assert!(transcript.saw_state_dump);
+    assert_eq!(transcript.doubt, Some(Doubt::StateDumped));
     assert_eq!(shown(&mut transcript).0, "Emergency state dump\n");
 }
 

@@ -36,7 +36,19 @@ pub struct Transcript {
     /// The real identifiers of the deletes under way. Deposed objects share their resource's address.
     deleting: HashMap<String, VecDeque<Option<String>>>,
     errors: String,
-    pub saw_state_dump: bool,
+    /// Why the saved state may lack what the engine did, although it exited in an orderly way.
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Doubt {
+    /// The engine prints its state when it can write neither the backend nor `errored.tfstate`.
+    #[strum(to_string = "It could not save its last state.")]
+    StateDumped,
+    #[strum(to_string = "It got a second interrupt, and left its work unfinished.")]
+    SecondInterrupt,
+    #[strum(to_string = "A provider died in the middle of a change.")]
+    ProviderDied,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +62,11 @@ impl Transcript {
     pub fn add_line(&mut self, source: Source, line: &str, masker: &Masker) {
         match serde_json::from_str(line) {
             Ok(message) if source == Source::Output => self.add_message(&message, masker),
-            _ => self.add_piece(Stream::Plain(source), line, masker),
+            _ if source == Source::Errors && quotes_source(line) => {}
+            _ => {
+                self.doubt = self.doubt.or(second_interrupt(line));
+                self.add_piece(Stream::Plain(source), line, masker);
+            }
         }
     }
 
@@ -79,7 +95,7 @@ impl Transcript {
     }
 
     fn add_message(&mut self, message: &Message, masker: &Masker) {
-        self.saw_state_dump |= message.state.is_some();
+        self.doubt = self.doubt.or_else(|| doubt_in(message));
         let hook = &message.hook;
         let provisioner = || Stream::Provisioner(format!("{} ({}): ", hook.resource.addr, hook.provisioner));
         match (message.kind.as_str(), &message.diagnostic) {
@@ -168,6 +184,23 @@ impl Transcript {
         add(&mut batch);
         self.batches.push(batch);
     }
+}
+
+fn doubt_in(message: &Message) -> Option<Doubt> {
+    match &message.diagnostic {
+        _ if message.state.is_some() => Some(Doubt::StateDumped),
+        Some(diagnostic) if diagnostic.is_unanswered_change() => Some(Doubt::ProviderDied),
+        _ => second_interrupt(&message.text),
+    }
+}
+
+fn second_interrupt(text: &str) -> Option<Doubt> {
+    text.trim_start().starts_with("Two interrupts received").then_some(Doubt::SecondInterrupt)
+}
+
+/// `init` has no JSON form in every engine, and its errors quote numbered lines, which can hold a secret that nobody marked.
+fn quotes_source(line: &str) -> bool {
+    line.trim_start().split_once(':').is_some_and(|(number, _)| number.parse::<u32>().is_ok())
 }
 
 /// A very short secret is hidden only where it is the whole text, as it is when it is the identifier.

@@ -28,8 +28,8 @@ pub struct Model {
     pub subject: String,
     pub author: String,
     pub trigger: String,
-    /// Who asked for the destroy, replace or target.
-    pub asked_by: Option<String>,
+    /// Who asked for the destroy, replace or target, and then whoever revived it.
+    pub asked_by: Json<Vec<String>>,
     /// A tracked run gave way to this one, and is queued again after it.
     pub resumes_tracked: bool,
     pub status: Word<RunStatus>,
