@@ -230,10 +230,7 @@ async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) 
             .or_else(|| check_second_person(actor, members, &request).err().map(|error| error.to_string())),
         false => None,
     };
-    let workspace = match &request.workspace_id {
-        Some(workspace) => Some(db.get(workspace).await?.name),
-        None => None,
-    };
+    let workspace = db.get_optional(request.workspace_id.as_ref()).await?.map(|workspace| workspace.name);
     Ok(api::Request {
         id: request.id.to_string(),
         kind: kind(&request.change)?,

@@ -39,6 +39,14 @@ impl<'a> Db<'a> {
     pub async fn get<I: RecordId>(&self, id: &I) -> Result<ModelOf<I>> {
         self.find(id).await?.ok_or_else(|| StoreError::MissingRecord(id.to_string()))
     }
+
+    /// The same, for a reference that can be null.
+    pub async fn get_optional<I: RecordId>(&self, id: Option<&I>) -> Result<Option<ModelOf<I>>> {
+        match id {
+            Some(id) => self.get(id).await.map(Some),
+            None => Ok(None),
+        }
+    }
 }
 
 impl<'a> Tx<'a> {

@@ -34,7 +34,7 @@ impl Control {
     async fn reconcile(&self, db: &Db<'_>, assignment: &Assignment, state_is_final: bool) -> Result<Vec<LineOutcome>> {
         let Assignment { job, run, workspace } = assignment;
         let vault = self.store.vault(&run.org_id).await?;
-        let plan = db.plan(&run.id).await?.ok_or_else(|| Error::internal(format!("{} has no plan", run.id)))?;
+        let plan = db.plan_of(&run.id).await?;
         let review: Review = vault.get_json(BlobKind::Review, &plan.review).await?;
         let mut events = Vec::new();
         for chunk in db.log_chunks_of_job(&job.id).await? {

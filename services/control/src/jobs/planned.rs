@@ -9,7 +9,7 @@ use interlock_protocol::artifact;
 use interlock_review::{History, Inputs, Review, Reviewed, Verdict};
 use interlock_rules::names::fold_email;
 use interlock_rules::run::{AutoApply, RunEvent, RunStatus};
-use interlock_store::{BlobKind, Changes, Db, Json, Plan, Run, RunId, StateStanding, StoreError, Word, Workspace};
+use interlock_store::{BlobKind, Changes, Db, Json, Plan, Run, StateStanding, StoreError, Word, Workspace};
 use serde_json::json;
 
 use super::Assignment;
@@ -52,8 +52,8 @@ impl Control {
             return Err(refuse(&"the artifact's manifest is not this run's"));
         }
 
-        let accepted = optional_run(&db, workspace.accepted_run.as_ref()).await?;
-        let last_apply = optional_run(&db, workspace.last_apply_run.as_ref()).await?;
+        let accepted = db.get_optional(workspace.accepted_run.as_ref()).await?;
+        let last_apply = db.get_optional(workspace.last_apply_run.as_ref()).await?;
         let (changes, history_rewritten) = self.trace_history(run, accepted.as_ref(), last_apply.as_ref()).await?;
         let interrupted_run = unfinished_apply(accepted.as_ref(), last_apply.as_ref())
             .filter(|run| *run.status == RunStatus::Interrupted)
@@ -110,7 +110,7 @@ impl Control {
 
     async fn base_configuration(&self, db: &Db<'_>, base: Option<Run>) -> Result<Option<Configuration>> {
         let Some(base) = base else { return Ok(None) };
-        let plan = db.plan(&base.id).await?.ok_or_else(|| Error::internal(format!("{} has no plan", base.id)))?;
+        let plan = db.plan_of(&base.id).await?;
         let files: Files =
             match self.store.vault(&base.org_id).await?.get_json(BlobKind::Configuration, &plan.configuration).await {
                 // Failing instead would leave no run that could ever become the new base.
@@ -204,8 +204,8 @@ impl Work<'_> {
     }
 
     async fn auto_apply(&self, workspace: &Workspace, verdict: Verdict) -> Result<AutoApply> {
-        let accepted = optional_run(self, workspace.accepted_run.as_ref()).await?;
-        let last_apply = optional_run(self, workspace.last_apply_run.as_ref()).await?;
+        let accepted = self.get_optional(workspace.accepted_run.as_ref()).await?;
+        let last_apply = self.get_optional(workspace.last_apply_run.as_ref()).await?;
         Ok(AutoApply {
             enabled: workspace.auto_apply,
             plan_is_safe: verdict == Verdict::Safe,
@@ -219,13 +219,6 @@ impl Work<'_> {
 fn unfinished_apply<'a>(accepted: Option<&Run>, last_apply: Option<&'a Run>) -> Option<&'a Run> {
     last_apply
         .filter(|run| *run.status != RunStatus::Applied && accepted.is_none_or(|accepted| accepted.number < run.number))
-}
-
-async fn optional_run(db: &Db<'_>, id: Option<&RunId>) -> Result<Option<Run>> {
-    match id {
-        Some(id) => Ok(Some(db.get(id).await?)),
-        None => Ok(None),
-    }
 }
 
 /// Committers and co-authors count as writers too, since an amend or a squash keeps another's name as the author.

@@ -77,10 +77,7 @@ impl Work<'_> {
         change: &Change,
         request: Option<&Request>,
     ) -> Result<()> {
-        let workspace = match workspace {
-            Some(id) => Some(self.get(id).await?),
-            None => None,
-        };
+        let workspace = self.get_optional(workspace).await?;
         match (change, workspace, request) {
             (Change::SetRole { member, workspace, to, .. }, ..) => {
                 self.set_member_role(member, workspace.as_ref(), *to).await

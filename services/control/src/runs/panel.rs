@@ -46,9 +46,11 @@ impl Signing {
             makers,
             self_sign_off: workspace.self_sign_off,
         };
+        let (by_members, by_strangers): (Vec<&Push>, Vec<&Push>) =
+            pushes.iter().partition(|push| members.iter().any(|member| is_pusher(member, push)));
         Ok(Some(Signing {
-            unattributed: unattributed(&members, &plan, &pushes),
-            unknown_pushers: unknown_pushers(&members, &pushes),
+            unattributed: unattributed(&members, &plan, &by_members),
+            unknown_pushers: pusher_names(&by_strangers),
             plan,
             panel,
             signatures,
@@ -84,15 +86,12 @@ fn is_pusher(member: &Member, push: &Push) -> bool {
     member.emails.contains(&push.email) || member.name.eq_ignore_ascii_case(&push.login)
 }
 
-fn unknown_pushers(members: &[Member], pushes: &[Push]) -> Vec<String> {
-    let unknown = pushes.iter().filter(|push| !members.iter().any(|member| is_pusher(member, push)));
-    let names = unknown.map(|push| if push.email.is_empty() { push.login.clone() } else { push.email.clone() });
+fn pusher_names(pushes: &[&Push]) -> Vec<String> {
+    let names = pushes.iter().map(|push| if push.email.is_empty() { push.login.clone() } else { push.email.clone() });
     names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn unattributed(members: &[Member], plan: &Plan, pushes: &[Push]) -> Vec<String> {
-    let by_members: Vec<&Push> =
-        pushes.iter().filter(|push| members.iter().any(|member| is_pusher(member, push))).collect();
+fn unattributed(members: &[Member], plan: &Plan, by_members: &[&Push]) -> Vec<String> {
     let is_known = |id: &str, author: &String| {
         members.iter().any(|member| member.emails.contains(author))
             || by_members.iter().any(|push| push.commit_id == id)

@@ -8,7 +8,7 @@ use interlock_review::outcome::LineOutcome;
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Db, Json, Result, RunId};
+use crate::{Db, Json, Result, RunId, StoreError};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "plans")]
@@ -45,6 +45,11 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 impl Db<'_> {
+    /// For a run that is known to be planned.
+    pub async fn plan_of(&self, run: &RunId) -> Result<Model> {
+        self.plan(run).await?.ok_or_else(|| StoreError::MissingRecord(format!("plan of {run}")))
+    }
+
     pub async fn plan(&self, run: &RunId) -> Result<Option<Model>> {
         Ok(Entity::find_by_id(run.clone()).one(&self.connection).await?)
     }
