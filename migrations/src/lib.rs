@@ -1,6 +1,10 @@
 //! Database migrations. A released migration never changes; a new one follows it.
 
 mod m0001_first_schema;
+mod m0002_gates;
+mod m0003_approvals;
+mod m0004_audit;
+mod tables;
 
 pub use sea_orm_migration::MigratorTrait;
 use sea_orm_migration::prelude::*;
@@ -9,6 +13,11 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m0001_first_schema::Migration)]
+        vec![
+            Box::new(m0001_first_schema::Migration),
+            Box::new(m0002_gates::Migration),
+            Box::new(m0003_approvals::Migration),
+            Box::new(m0004_audit::Migration),
+        ]
     }
 }

@@ -6,6 +6,8 @@ use sea_orm_migration::schema::{
     timestamp_with_time_zone as time, timestamp_with_time_zone_null as time_null,
 };
 
+use crate::tables::{ORG, RUN, WORKSPACE, index, table};
+
 #[derive(DeriveMigrationName)]
 pub struct Migration;
 
@@ -171,38 +173,4 @@ fn indexes() -> Vec<IndexCreateStatement> {
     ];
     let unique = unique.into_iter().map(|(table, columns)| index(table, columns).unique().take());
     unique.chain(plain.into_iter().map(|(table, columns)| index(table, columns))).collect()
-}
-
-/// A column, the table that it refers to, and that table's column.
-type Reference = (&'static str, &'static str, &'static str);
-const ORG: Reference = ("org_id", "orgs", "id");
-const WORKSPACE: Reference = ("workspace_id", "workspaces", "id");
-const RUN: Reference = ("run_id", "runs", "id");
-
-fn table(
-    name: &'static str,
-    key: &[&'static str],
-    references: &[Reference],
-    columns: Vec<ColumnDef>,
-) -> TableCreateStatement {
-    let mut table = Table::create().table(name).take();
-    for column in columns {
-        table.col(column);
-    }
-    let mut primary_key = Index::create();
-    for column in key {
-        primary_key.col(*column);
-    }
-    for (column, other, other_column) in references {
-        table.foreign_key(ForeignKey::create().from(name, *column).to(*other, *other_column));
-    }
-    table.primary_key(&mut primary_key).take()
-}
-
-fn index(table: &'static str, columns: &[&'static str]) -> IndexCreateStatement {
-    let mut index = Index::create().name(format!("{table}_by_{}", columns.join("_"))).table(table).take();
-    for column in columns {
-        index.col(*column);
-    }
-    index
 }

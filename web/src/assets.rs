@@ -13,6 +13,8 @@ pub static STYLES: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("../assets/layout.css"),
         include_str!("../assets/parts.css"),
         include_str!("../assets/run.css"),
+        include_str!("../assets/audit.css"),
+        include_str!("../assets/settings.css"),
     );
     Asset::new("css", "text/css; charset=utf-8", content)
 });

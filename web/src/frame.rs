@@ -29,6 +29,7 @@ pub enum Section {
     Workspaces,
     Requests,
     Audit,
+    Settings,
 }
 
 /// The forms of one page. After a refusal, the one that was sent shows why, and keeps what was typed.

@@ -34,6 +34,10 @@ impl Org {
         format!("{}#request-{id}", self.requests())
     }
 
+    pub fn settings(&self) -> String {
+        format!("{}/settings", self.home)
+    }
+
     pub fn audit(&self) -> String {
         format!("{}/audit", self.home)
     }

@@ -5,6 +5,7 @@ pub mod audit;
 pub mod log;
 pub mod requests;
 pub mod run;
+pub mod settings;
 pub mod workspace;
 pub mod workspaces;
 

@@ -3,13 +3,13 @@
 use actix_web::http::Method;
 use actix_web::{Handler, Scope, web};
 
-use crate::pages::{account, audit, log, requests, run, workspace, workspaces};
+use crate::pages::{account, audit, log, requests, run, settings, workspace, workspaces};
 use crate::reply::Reply;
 use crate::visit::{Identity, Visit};
 
 /// Each of these needs a row in `integration-tests/tests/suite/browser/denied.txt`.
 pub fn all() -> Vec<Route> {
-    vec![
+    let routes = vec![
         Route { method: Method::GET, path: "/assets/{file}", route: web::to(crate::assets::serve) },
         get("/", account::home),
         get("/login", account::sign_in_form),
@@ -35,9 +35,8 @@ pub fn all() -> Vec<Route> {
         get("/orgs/{org}/requests", requests::list),
         post("/orgs/{org}/requests/{request}/approve", requests::confirm),
         post("/orgs/{org}/requests/{request}/reject", requests::reject),
-        get("/orgs/{org}/audit", audit::destroyed),
-        get("/orgs/{org}/audit/events", audit::events),
-    ]
+    ];
+    [routes, audit::routes(), settings::routes()].into_iter().flatten().collect()
 }
 
 pub struct Route {
@@ -52,12 +51,12 @@ impl Route {
     }
 }
 
-fn get<Who: Identity>(path: &'static str, handler: impl Handler<(Visit<Who>,), Output = Reply>) -> Route {
+pub fn get<Who: Identity>(path: &'static str, handler: impl Handler<(Visit<Who>,), Output = Reply>) -> Route {
     Route { method: Method::GET, path, route: web::to(handler) }
 }
 
 /// Only a handler that takes a [`Visit`] fits, so none can go without the checks against forgery.
-fn post<Who: Identity>(path: &'static str, handler: impl Handler<(Visit<Who>,), Output = Reply>) -> Route {
+pub fn post<Who: Identity>(path: &'static str, handler: impl Handler<(Visit<Who>,), Output = Reply>) -> Route {
     Route { method: Method::POST, path, route: web::to(handler) }
 }
 
@@ -65,7 +64,11 @@ fn post<Who: Identity>(path: &'static str, handler: impl Handler<(Visit<Who>,), 
 mod tests {
     use std::collections::BTreeSet;
 
-    const DENIED: &str = include_str!("../../integration-tests/tests/suite/browser/denied.txt");
+    const DENIED: &str = concat!(
+        include_str!("../../integration-tests/tests/suite/browser/denied.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_audit.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_settings.txt")
+    );
 
     #[test]
     fn every_route_has_a_row_that_says_who_is_denied() {

@@ -1,11 +1,13 @@
 //! The pages, in real Chromium and over plain HTTP. They need `chromium` and `chromedriver` on the `PATH`.
 
 mod account;
+mod audit;
 mod chromium;
 mod denials;
 mod headers;
 mod live;
 mod session;
+mod settings;
 mod story;
 mod workspace;
 

@@ -1,5 +1,7 @@
 //! Every route of the API is tried by everyone whom `denials.txt` denies it, and by the least whom it allows.
 
+mod approvals;
+mod audit;
 mod cast;
 
 use std::collections::BTreeSet;
@@ -25,7 +27,10 @@ impl Row {
 }
 
 fn rows() -> Vec<Row> {
-    let lines = include_str!("denials.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines =
+        concat!(include_str!("denials/approvals.txt"), include_str!("denials/audit.txt"), include_str!("denials.txt"))
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
     let parse = |line: &'static str| {
         let mut words = line.split_whitespace();
         let [method, path, needs] = std::array::from_fn(|_| words.next().unwrap());

@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod approvals;
 mod artifact;
 mod audit;
 mod browser;
@@ -20,7 +21,10 @@ mod interruptions;
 mod job_tokens;
 mod one_config;
 mod one_path;
+mod policy;
 mod requests;
+mod review;
+mod review_command;
 mod runs;
 mod second_person;
 mod secrets;

@@ -2,6 +2,7 @@
 
 mod access;
 mod account;
+mod approvals;
 mod audit;
 pub(crate) mod backend;
 mod repos;
@@ -22,6 +23,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Endpoint> {
         repos::ENDPOINTS,
         workspaces::ENDPOINTS,
         runs::ENDPOINTS,
+        approvals::ENDPOINTS,
         state::ENDPOINTS,
         backend::ENDPOINTS,
         requests::ENDPOINTS,

@@ -1,6 +1,7 @@
 //! The client's commands, one module per noun. Each makes its calls to the REST API and shows the reply.
 
 mod account;
+mod approvals;
 mod audit;
 mod org;
 mod repo;
@@ -26,6 +27,8 @@ use crate::session::Session;
 pub enum ClientCommand {
     #[command(flatten)]
     Account(account::Command),
+    #[command(flatten)]
+    Approvals(approvals::Command),
     /// Plan, review, sign, approve and follow runs
     #[command(subcommand)]
     Run(run::Command),
@@ -62,6 +65,7 @@ impl ClientCommand {
     pub async fn run(self, output: Output) -> Result<()> {
         match self {
             ClientCommand::Account(command) => command.run(output).await,
+            ClientCommand::Approvals(command) => command.run(output).await,
             ClientCommand::Audit(command) => command.run(output).await,
             ClientCommand::Org(command) => command.run(&Session::open()?.top, output).await,
             ClientCommand::Repo(command) => command.run(&Session::open()?.org, output).await,

@@ -6,10 +6,13 @@
 
 mod access;
 mod actor;
+mod approvals;
 mod audit;
 mod background;
 mod error;
 mod jobs;
+mod outbox;
+mod policy;
 mod repos;
 mod requests;
 mod runs;

@@ -1,6 +1,7 @@
 //! The bodies and queries of the REST API. Lists are newest first.
 
 mod access;
+pub mod approvals;
 mod audit;
 mod repos;
 mod requests;

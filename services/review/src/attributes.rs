@@ -87,6 +87,8 @@ impl Subject<'_> {
             sensitive: *hidden,
             unknown: *sides.planned == Value::Unknown,
             forces_replacement,
+            follows: None,
+            diff: None,
         }
     }
 

@@ -44,13 +44,13 @@ pub(crate) fn findings(
 fn finding(kind: FindingKind, subject: &str, message: impl Into<String>) -> Finding {
     let (needs_sign_off, blocks) = match kind {
         FindingKind::PreventDestroyBlocked | FindingKind::PlanErrored | FindingKind::BackendReplaced => (false, true),
-        FindingKind::HistoryRewritten | FindingKind::NotUnderstood | FindingKind::UndecidedCandidate => (true, false),
-        FindingKind::AfterInterruption
-        | FindingKind::RevertsDrift
-        | FindingKind::PartialPlan
-        | FindingKind::FirstRun => (false, false),
+        FindingKind::MassDisappearance
+        | FindingKind::HistoryRewritten
+        | FindingKind::NotUnderstood
+        | FindingKind::UndecidedCandidate => (true, false),
+        _ => (false, false),
     };
-    Finding { id: id::of_finding(kind, subject), needs_sign_off, blocks, kind, message: message.into() }
+    Finding { id: id::of_finding(kind, subject), needs_sign_off, blocks, kind, message: message.into(), hcl: None }
 }
 
 fn prevent_destroy_blocked(config: &Configuration, lines: &[Line]) -> Option<Finding> {

@@ -48,6 +48,13 @@ fn line(subject: &Subject, stateful_because: Option<String>, inputs: &Inputs) ->
         attributes,
         line: location.as_ref().map(|location| location.line),
         file: location.map(|location| location.file),
+        because: String::new(),
+        follows: Vec::new(),
+        origins: Vec::new(),
+        edit: None,
+        snapshot: None,
+        lost_guard: None,
+        exempted_by: None,
     }
 }
 

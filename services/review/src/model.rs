@@ -17,6 +17,9 @@ pub struct Review {
     pub findings: Vec<Finding>,
     /// Root outputs that change.
     pub outputs: Vec<OutputChange>,
+    /// Providers and modules whose version differs from the base's.
+    #[serde(default)]
+    pub versions: Vec<VersionChange>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -61,8 +64,78 @@ pub struct Line {
     pub forced_by: Vec<String>,
     pub causes: Vec<Cause>,
     pub attributes: Vec<Attribute>,
+    /// Where the block is, or was.
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// Why the line is in the plan, in a sentence or two.
+    #[serde(default)]
+    pub because: String,
+    /// The lines that this one follows from directly.
+    #[serde(default)]
+    pub follows: Vec<Link>,
+    /// The lines at the far end of `follows`, where the cascade began.
+    #[serde(default)]
+    pub origins: Vec<Link>,
+    /// The edit that led to the line. It can lie outside the block: in a local value, or in a module's call.
+    pub edit: Option<Edit>,
+    /// For a stateful destroy, where the catalogue knows: whether a copy is left.
+    pub snapshot: Option<Snapshot>,
+    /// The guard that the block lost in an earlier run.
+    pub lost_guard: Option<Box<LostGuard>>,
+    /// The pattern by which this replacement needs no signature.
+    pub exempted_by: Option<String>,
+}
+
+/// Names another line of the same review.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct Link {
+    pub id: String,
+    pub address: String,
+}
+
+/// A place where the configuration differs from the base.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Edit {
+    /// What was edited, such as `aws_db_instance.orders`, `local.zone` or `module.db`.
+    pub declaration: String,
+    pub file: String,
+    pub line: u32,
+    /// Only the server knows it.
+    pub commit: Option<Box<Authorship>>,
+}
+
+/// The commit that made an edit.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Authorship {
+    pub id: String,
+    /// The author's email address.
+    pub author: String,
+    pub subject: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Snapshot {
+    /// Judged from the prior state, which is what the provider goes by.
+    pub left: bool,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LostGuard {
+    pub kind: OverrideKind,
+    /// The run whose review first showed the loss.
+    pub run: String,
+    pub commit: Option<Authorship>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct VersionChange {
+    /// Such as `provider hashicorp/aws` or `module.db`.
+    pub of: String,
+    pub from: String,
+    pub to: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -103,6 +176,28 @@ pub struct Attribute {
     /// The planned value is known only after the apply.
     pub unknown: bool,
     pub forces_replacement: bool,
+    /// For a cascade: the address, and the attribute if one is named, that the value comes from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<Box<str>>,
+    /// From the live value to the planned one, where they are JSON documents, texts of several lines, or long lists.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Box<[DiffLine]>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct DiffLine {
+    pub mark: Mark,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    Same,
+    Removed,
+    Added,
+    /// Stands for unchanged lines. Its text says how many.
+    Skipped,
 }
 
 /// An object that changed or vanished outside.
@@ -132,6 +227,8 @@ pub struct Override {
     pub file: Option<String>,
     pub line: Option<u32>,
     pub message: String,
+    /// Only the server knows it.
+    pub commit: Option<Authorship>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -139,9 +236,18 @@ pub struct Override {
 #[strum(serialize_all = "snake_case")]
 pub enum OverrideKind {
     PreventDestroyRemoved,
-    PreventDestroyAdded,
+    IgnoreChangesWidened,
+    CreateBeforeDestroyRemoved,
+    ConditionRemoved,
+    DeletionProtectionDisabled,
+    FinalSnapshotSkipped,
+    ForceDestroyEnabled,
     RemovedWithoutDestroy,
     GuardUnreadable,
+    PreventDestroyAdded,
+    IgnoreChangesNarrowed,
+    CreateBeforeDestroyAdded,
+    ReplaceTriggeredByChanged,
 }
 
 /// Something about the plan as a whole. Its message says what to do next.
@@ -153,6 +259,8 @@ pub struct Finding {
     pub blocks: bool,
     pub kind: FindingKind,
     pub message: String,
+    /// HCL to paste into the root module: the `moved` blocks that avoid a destroy.
+    pub hcl: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -162,11 +270,17 @@ pub enum FindingKind {
     PreventDestroyBlocked,
     PlanErrored,
     BackendReplaced,
+    MassDisappearance,
     HistoryRewritten,
     NotUnderstood,
     UndecidedCandidate,
     AfterInterruption,
+    ProviderTargetChanged,
     RevertsDrift,
+    CreateFirstNameCollision,
+    LooksLikeRename,
+    IndexShift,
+    RunsCommands,
     PartialPlan,
     FirstRun,
 }
@@ -198,10 +312,13 @@ impl Action {
 
 impl OverrideKind {
     pub fn weakens_a_guard(self) -> bool {
-        match self {
-            Self::PreventDestroyRemoved | Self::RemovedWithoutDestroy | Self::GuardUnreadable => true,
-            Self::PreventDestroyAdded => false,
-        }
+        !matches!(
+            self,
+            Self::PreventDestroyAdded
+                | Self::IgnoreChangesNarrowed
+                | Self::CreateBeforeDestroyAdded
+                | Self::ReplaceTriggeredByChanged
+        )
     }
 }
 

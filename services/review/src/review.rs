@@ -8,18 +8,27 @@ use crate::stateful::Statefulness;
 use crate::{FORMAT_VERSION, Masker, OutputChange, Plan, Review, Secrets, Verdict, findings, guards, lines};
 
 /// What a review knows besides the plan.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Inputs<'a> {
     /// The configuration that was planned.
     pub config: Option<&'a Configuration>,
     /// The configuration of the last accepted run.
     pub base: Option<&'a Configuration>,
+    /// Where the engine is not known: the same two as the other engine reads them.
+    pub other_reading: Option<Reading<'a>>,
     /// Matched against each line's address, block address and type.
     pub stateful_patterns: &'a [String],
-    /// [`Reviewed::guarded`] of an earlier review.
-    pub guarded_earlier: &'a BTreeSet<String>,
+    /// Likewise. A replacement that matches needs no signature, unless it is stateful or undoes an outside change.
+    pub exemptions: &'a [String],
     pub known_secrets: &'a [String],
     pub history: History,
+}
+
+/// Two configurations, as one engine reads them.
+#[derive(Clone, Copy, Default)]
+pub struct Reading<'a> {
+    pub config: Option<&'a Configuration>,
+    pub base: Option<&'a Configuration>,
 }
 
 /// What only the server knows.
@@ -41,6 +50,8 @@ pub struct History {
     pub history_rewritten: Option<String>,
     /// Managed state is still the empty one that the workspace began with, and nobody declared the workspace new.
     pub state_never_written: bool,
+    /// [`Reviewed::guarded`] of an earlier review.
+    pub guarded: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -68,6 +79,7 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
         findings: findings::findings(plan, inputs, &lines, &outputs, &masker),
         lines,
         outputs,
+        versions: Vec::new(),
     };
     review.verdict = verdict(&review, plan);
     Reviewed { review, guarded }

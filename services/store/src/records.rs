@@ -1,11 +1,13 @@
 //! One module per table: its entity, and the queries on it.
 
 pub mod audit_event;
+pub mod comment;
 pub mod job;
 pub mod lease;
 pub mod log_chunk;
 pub mod member;
 pub mod org;
+pub mod outbox;
 pub mod person;
 pub mod plan;
 pub mod push;

@@ -80,3 +80,8 @@ impl DestroyedPage<'_> {
         is_exact.then(|| links::with_query(&self.frame.links.audit(), &[("pattern", &format!("*{}*", self.pattern))]))
     }
 }
+
+pub fn routes() -> Vec<crate::routes::Route> {
+    use crate::routes::get;
+    vec![get("/orgs/{org}/audit", destroyed), get("/orgs/{org}/audit/events", events)]
+}

@@ -4,7 +4,7 @@ use interlock_integration_tests::*;
 
 use super::session::{Session, attribute_after, header};
 
-const ROLES: [&str; 3] = ["viewer", "operator", "approver"];
+const ROLES: [&str; 4] = ["viewer", "operator", "approver", "admin"];
 
 struct Row {
     method: &'static str,
@@ -22,7 +22,7 @@ struct Scene {
     places: Vec<(&'static str, String)>,
     digest: String,
     /// In the order of [`ROLES`].
-    members: [Session; 3],
+    members: [Session; 4],
     outsider: Session,
     /// An operator of another workspace only.
     neighbour: Session,
@@ -31,7 +31,11 @@ struct Scene {
 #[test]
 fn every_page_denies_whom_its_row_says() {
     let scene = Scene::set();
-    let rows: Vec<Row> = include_str!("denied.txt").lines().filter_map(Row::parse).collect();
+    let rows: Vec<Row> =
+        concat!(include_str!("denied.txt"), include_str!("denied_audit.txt"), include_str!("denied_settings.txt"))
+            .lines()
+            .filter_map(Row::parse)
+            .collect();
     assert!(rows.iter().any(|row| row.method == "POST"));
     let decisions =
         || ["run", "request", "member", "state"].map(|kind| scene.world.admin.events(format!("kind={kind}")));
@@ -87,10 +91,11 @@ impl Scene {
         admin.json("org create rival");
         let outsider = Session::of(&admin.in_org("rival").invite("rival-admin", "--role admin").0);
         let neighbour = Session::of(&admin.invite("neighbour", "--role operator --workspace other").0);
-        let members = ROLES.map(|role| Session::of(&world.person(role, role)));
+        let members =
+            ROLES.map(|role| if role == "admin" { Session::of(admin) } else { Session::of(&world.person(role, role)) });
         let invited = admin.json("user invite newcomer --email newcomer@example.com --role approver");
         let sign_in_page = members[0].get("/login");
-        let places = vec![
+        let mut places = vec![
             ("{org}", "default".to_owned()),
             ("{workspace}", "prod".to_owned()),
             ("{run}", run.id().to_owned()),
@@ -99,6 +104,7 @@ impl Scene {
             ("{code}", invited["invite"].text().to_owned()),
             ("{file}", attribute_after(&sign_in_page, r#"rel="stylesheet" href="/assets/"#).to_owned()),
         ];
+        places.extend([super::audit::places(&world), super::settings::places(&world)].concat());
         Scene { places, digest: run.digest().to_owned(), members, outsider, neighbour, world }
     }
 

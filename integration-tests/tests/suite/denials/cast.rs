@@ -19,6 +19,8 @@ impl Cast {
         let mut parameters = make_runs(&world);
         let tokens = make_callers(&world);
         parameters.extend(make_targets(&world));
+        parameters.extend(super::approvals::targets(&world, &parameters));
+        parameters.extend(super::audit::targets(&world, &parameters));
         Cast { world, tokens, parameters }
     }
 

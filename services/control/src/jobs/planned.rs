@@ -73,10 +73,11 @@ impl Control {
             history_rewritten,
             state_never_written: !workspace.declared_new
                 && *db.get(&workspace.state_id).await?.source == StateSource::Initial,
+            guarded: workspace.guarded.0.clone(),
         };
         let known_secrets = self.secret_values(&db, workspace).await?;
 
-        let (directory, settings) = (run.directory.clone(), workspace.clone());
+        let (directory, patterns) = (run.directory.clone(), crate::policy::review_patterns(&db, workspace).await?);
         let engine_version = contents.manifest.engine_version.clone();
         let (Reviewed { review, guarded }, files, sensitive_variables) = blocking(move || {
             let plan = interlock_review::Plan::parse(&contents.plan_json).map_err(|error| refuse(&error))?;
@@ -84,8 +85,9 @@ impl Control {
             let inputs = Inputs {
                 config: Some(&config),
                 base: base.as_ref(),
-                stateful_patterns: &settings.stateful,
-                guarded_earlier: &settings.guarded,
+                other_reading: None,
+                stateful_patterns: &patterns.stateful,
+                exemptions: &patterns.exemptions,
                 known_secrets: &known_secrets,
                 history,
             };

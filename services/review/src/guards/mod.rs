@@ -23,7 +23,7 @@ pub(crate) fn guarded(plan: &Plan, inputs: &Inputs) -> BTreeSet<String> {
     let moves = Moves::new(inputs.config.into_iter().flat_map(Configuration::moves));
     let mut guarded = BTreeSet::new();
     for block in
-        inputs.guarded_earlier.iter().cloned().chain(inputs.base.into_iter().chain(inputs.config).flat_map(guarded_in))
+        inputs.history.guarded.iter().cloned().chain(inputs.base.into_iter().chain(inputs.config).flat_map(guarded_in))
     {
         guarded.extend(shown.get(&block).into_iter().flatten().cloned());
         guarded.extend(moves.reachable_from(&block));
@@ -53,6 +53,7 @@ fn new_override(kind: OverrideKind, address: &str, location: Option<&Location>, 
         file: location.map(|location| location.file.clone()),
         line: location.map(|location| location.line),
         message,
+        commit: None,
     }
 }
 

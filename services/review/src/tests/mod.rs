@@ -7,6 +7,7 @@ mod lines;
 mod masking;
 mod plans;
 mod properties;
+mod real_plans;
 pub(crate) mod sandbox;
 mod scenarios;
 
@@ -34,9 +35,10 @@ impl Case {
             config: self.config.as_ref(),
             base: self.base.as_ref(),
             stateful_patterns: &self.patterns,
-            guarded_earlier: &self.guarded_earlier,
+
             known_secrets: &self.secrets,
-            history: self.history.clone(),
+            history: History { guarded: self.guarded_earlier.clone(), ..self.history.clone() },
+            ..Inputs::default()
         };
         crate::review(&Plan::parse(plan).unwrap(), &inputs)
     }

@@ -1,0 +1,8 @@
+//! The settings pages.
+
+use interlock_integration_tests::World;
+
+/// Real things for the placeholders in `denied_settings.txt`.
+pub fn places(_world: &World) -> Vec<(&'static str, String)> {
+    Vec::new()
+}

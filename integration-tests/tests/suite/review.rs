@@ -1,0 +1,1 @@
+//! The review, through the server.

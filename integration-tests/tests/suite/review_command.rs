@@ -1,0 +1,1 @@
+//! `interlock review`, without a server.

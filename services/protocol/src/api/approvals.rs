@@ -1,0 +1,1 @@
+//! What helps people decide on runs.

@@ -1,0 +1,1 @@
+//! A review as Markdown, for a pull request or a job summary.

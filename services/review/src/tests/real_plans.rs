@@ -1,0 +1,1 @@
+//! Plans of real engines and providers.
