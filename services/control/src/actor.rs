@@ -37,6 +37,10 @@ impl Caller {
         &self.name
     }
 
+    pub fn token_id(&self) -> &str {
+        self.token.id.as_str()
+    }
+
     pub fn is_person(&self) -> bool {
         *self.token.kind != TokenKind::Service
     }
@@ -109,8 +113,13 @@ impl Actor {
     }
 
     /// Requires a permission in the whole organization.
-    pub(crate) fn require(&self, permission: Permission) -> Result<()> {
+    pub fn require(&self, permission: Permission) -> Result<()> {
         Ok(self.standing(None).check(permission)?)
+    }
+
+    /// Whether the actor has a permission in the whole organization.
+    pub fn allows(&self, permission: Permission) -> bool {
+        self.standing(None).allows(permission)
     }
 
     pub(crate) fn sees(&self, workspace: &WorkspaceId) -> bool {
