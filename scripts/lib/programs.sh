@@ -11,6 +11,7 @@ ensure_test_programs() {
   have ps || apt_install procps || die "The tests need ps. Install procps, then run this again."
   ensure_sshd
   ensure_browser
+  ensure_axe
 }
 
 ensure_sshd() {
@@ -35,6 +36,14 @@ has_browser() {
   have chromedriver || return
   have chromium || have chromium-browser || have google-chrome ||
     [ -d "/Applications/Google Chrome.app" ] || [ -d /Applications/Chromium.app ]
+}
+
+# The browser tests check accessibility with it.
+ensure_axe() {
+  [ -f "$ROOT/web/node_modules/axe-core/axe.min.js" ] && return
+  ensure_node
+  say "Installing axe-core with npm"
+  (cd "$ROOT/web" && npm ci --no-audit --no-fund >&2)
 }
 
 ensure_node() {
