@@ -10,6 +10,21 @@ TEST_PACKAGES=(
   terraform-provider-null=3.3.0
   terraform-provider-random=3.9.0
 )
+# The slow tests compare the stateful catalogue with the schemas of these.
+SCHEMA_PACKAGES=(
+  terraform-provider-aws=6.46.0
+  terraform-provider-azuread=3.8.0
+  terraform-provider-azurerm=4.74.0
+  terraform-provider-docker=4.2.0
+  terraform-provider-github=5.45.0
+  terraform-provider-gitlab=16.4.1
+  terraform-provider-google=7.33.0
+  terraform-provider-keycloak=5.7.0
+  terraform-provider-kubernetes=3.1.0
+  terraform-provider-postgresql=1.26.0
+  terraform-provider-vault=5.9.0
+)
+SCHEMA_PROVIDERS=$TOOLS/providers
 ENGINES=$TOOLS/env
 MIRROR=$TOOLS/mirror
 
@@ -36,23 +51,28 @@ fetch_opentofu() {
 
 # Puts the pinned engines first on the PATH, and fills a provider mirror that serves both.
 ensure_test_engines() {
-  local package engine
-  for package in "${TEST_PACKAGES[@]}"; do
-    if ! is_installed "$package"; then
-      conda_require "$ENGINES" "${TEST_PACKAGES[@]}"
-      break
-    fi
-  done
+  local engine
+  ensure_pinned "$ENGINES" "${TEST_PACKAGES[@]}"
   PATH=$ENGINES/bin:$PATH
   for engine in tofu terraform; do
     in_scratch_directory mirror_providers "$engine"
   done
 }
 
-# is_installed NAME=VERSION
-is_installed() {
-  local records=("$ENGINES/conda-meta/${1/=/-}"-*.json)
-  [ -f "${records[0]}" ]
+ensure_schema_providers() {
+  ensure_pinned "$SCHEMA_PROVIDERS" "${SCHEMA_PACKAGES[@]}"
+}
+
+# ensure_pinned PREFIX NAME=VERSION...
+ensure_pinned() {
+  local package records
+  for package in "${@:2}"; do
+    records=("$1/conda-meta/${package/=/-}"-*.json)
+    if [ ! -f "${records[0]}" ]; then
+      conda_require "$@"
+      return
+    fi
+  done
 }
 
 # Each engine looks for providers under the name of its own registry, which it tells when asked what a module needs.

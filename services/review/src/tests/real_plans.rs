@@ -1,1 +1,3 @@
-//! Plans of real engines and providers.
+//! What the review knows of real providers, checked against them.
+
+mod catalogue;
