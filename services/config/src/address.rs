@@ -25,6 +25,33 @@ pub fn replace_keys(address: &str, replace: impl Fn(&str) -> String) -> String {
     result + rest
 }
 
+/// The names and keys of an address or a reference, in order. A key keeps its brackets.
+pub fn steps(address: &str) -> impl Iterator<Item = &str> {
+    let mut rest = address;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches('.');
+        let end = match rest.find(['.', '[']) {
+            Some(0) => first_key(rest).map_or(rest.len(), |key| key.end),
+            end => end.unwrap_or(rest.len()),
+        };
+        let step;
+        (step, rest) = rest.split_at(end);
+        (!step.is_empty()).then_some(step)
+    })
+}
+
+/// Each key of an address, as the range that it takes with its brackets.
+pub fn keys(address: &str) -> impl Iterator<Item = Range<usize>> {
+    let key_from = |start: usize| first_key(&address[start..]).map(|key| start + key.start..start + key.end);
+    std::iter::successors(key_from(0), move |key| key_from(key.end))
+}
+
+/// A step without its brackets and quotes. Escapes stay as they are.
+pub fn key_text(step: &str) -> &str {
+    let inside = step.strip_prefix('[').and_then(|key| key.strip_suffix(']')).unwrap_or(step);
+    inside.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(inside)
+}
+
 fn first_key(address: &str) -> Option<Range<usize>> {
     let start = address.find('[')?;
     let (mut quoted, mut escaped) = (false, false);
@@ -66,11 +93,21 @@ pub fn within<'a>(block: &'a str, scope: &str) -> Option<&'a str> {
     block.strip_prefix(scope).filter(|rest| scope.is_empty() || rest.is_empty() || rest.starts_with('.'))
 }
 
-pub(crate) fn join(module: &str, name: &str) -> String {
+pub fn join(module: &str, name: &str) -> String {
     if module.is_empty() { name.to_owned() } else { format!("{module}.{name}") }
 }
 
-/// A resource's block address as its module and its `type.name`.
-pub(crate) fn split(block: &str) -> (&str, &str) {
-    block.rmatch_indices('.').nth(1).map_or(("", block), |(dot, _)| (&block[..dot], &block[dot + 1..]))
+/// A block address as its module and the name of its declaration there, such as `type.name` or `data.type.name`.
+pub fn split(block: &str) -> (&str, &str) {
+    let mut name = block;
+    while let Some((_, rest)) = name.strip_prefix("module.").and_then(|call| call.split_once('.')) {
+        name = rest;
+    }
+    (block[..block.len() - name.len()].trim_end_matches('.'), name)
+}
+
+/// The modules around a block address, from the innermost outward, without the root.
+pub fn modules_around(block: &str) -> impl Iterator<Item = &str> {
+    let outer = |address| Some(split(address).0).filter(|module| !module.is_empty());
+    std::iter::successors(outer(block), move |module| outer(module))
 }

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use serde::Deserialize;
-
-use crate::files::{self, Files, MODULE_MANIFEST};
-use crate::model::{Backend, Move, Reason, Removal, Resource, Unreadable, Variable};
-use crate::module::{Call, Module};
-use crate::{Engine, address, text};
+use crate::files::{self, Files};
+use crate::installed::{self, InstalledModule, LockedProvider};
+use crate::model::{Backend, Condition, ModuleCall, Move, Reason, Removal, Resource, Unreadable, Variable};
+use crate::module::Module;
+use crate::{Declarations, Engine, address};
 
 /// A few files can call each other into millions of modules.
 const MAX_MODULES: usize = 20_000;
@@ -19,8 +18,12 @@ const MAX_MODULE_DEPTH: usize = 64;
 pub struct Configuration {
     /// By address without keys. The root is `""`.
     modules: BTreeMap<String, Arc<Module>>,
+    /// By the address of the module that they call.
+    calls: BTreeMap<String, ModuleCall>,
+    providers: BTreeMap<String, LockedProvider>,
     variables: Vec<Variable>,
     unreadable: Vec<Unreadable>,
+    sought: BTreeSet<String>,
     used: BTreeSet<String>,
 }
 
@@ -30,11 +33,14 @@ impl Configuration {
     pub fn read(files: &Files, root: &str, engine: Engine) -> Configuration {
         let mut configuration = Configuration::default();
         let Some(root) = files.resolve(root, &mut configuration.used) else { return configuration };
-        let installed = installed_modules(files, &root, &mut configuration.used);
+        let installed = installed::modules(files, &root, &mut configuration.used);
+        configuration.providers = installed::providers(files, &root, &mut configuration.used);
+        configuration.sought.insert(root.clone());
+        let mut module = Module::read(files, &root, engine, &mut configuration.used);
+        assign_variables(files, &root, &mut module, &mut configuration.used);
+        configuration.variables = module.variables.values().cloned().collect();
         let mut loader = Loader { files, engine, installed, directories: HashMap::new(), configuration };
-        let module = loader.module_in(&root);
-        loader.configuration.variables = module.variables.values().cloned().collect();
-        loader.add(&mut Vec::new(), &root, &module);
+        loader.add(&mut Vec::new(), &root, &Arc::new(module));
         loader.configuration
     }
 
@@ -52,6 +58,11 @@ impl Configuration {
         files.subset(&self.used)
     }
 
+    /// Every directory in which a module was looked for, be it there or not, with the known links resolved.
+    pub fn directories(&self) -> impl Iterator<Item = &str> {
+        self.sought.iter().map(String::as_str)
+    }
+
     /// The resource at a block address.
     pub fn resource(&self, block: &str) -> Option<&Resource> {
         let (module, name) = address::split(block);
@@ -63,6 +74,31 @@ impl Configuration {
         self.modules.iter().flat_map(|(path, module)| {
             module.resources.iter().map(move |(name, resource)| (address::join(path, name), resource))
         })
+    }
+
+    /// What the module at this address declares. None if it is not called, or was not read.
+    pub fn declarations(&self, module: &str) -> Option<&Declarations> {
+        Some(&self.modules.get(module)?.declarations)
+    }
+
+    /// The addresses of the modules that were read.
+    pub fn modules(&self) -> impl Iterator<Item = &str> {
+        self.modules.keys().map(String::as_str)
+    }
+
+    /// The conditions of a module, by the name of their declaration.
+    pub fn conditions(&self, module: &str) -> Option<&BTreeMap<String, Vec<Condition>>> {
+        Some(&self.modules.get(module)?.conditions)
+    }
+
+    /// By the address of the module that they call.
+    pub fn calls(&self) -> &BTreeMap<String, ModuleCall> {
+        &self.calls
+    }
+
+    /// The lock file's providers, by namespace and name.
+    pub fn providers(&self) -> &BTreeMap<String, LockedProvider> {
+        &self.providers
     }
 
     pub fn moves(&self) -> impl Iterator<Item = Move> {
@@ -83,7 +119,7 @@ impl Configuration {
 
     /// Whether the module at this address is called, be it readable or not.
     pub fn has_module(&self, module: &str) -> bool {
-        self.modules.contains_key(module) || self.unreadable.iter().any(|unreadable| unreadable.module == module)
+        self.modules.contains_key(module) || self.calls.contains_key(module)
     }
 
     /// The `.tofu` file that is read instead of `file`.
@@ -114,7 +150,7 @@ impl std::fmt::Debug for Configuration {
 struct Loader<'a> {
     files: &'a Files,
     engine: Engine,
-    installed: HashMap<String, String>,
+    installed: HashMap<String, InstalledModule>,
     directories: HashMap<String, Arc<Module>>,
     configuration: Configuration,
 }
@@ -133,19 +169,21 @@ impl Loader<'_> {
         self.configuration.modules.insert(address, Arc::clone(module));
         for (name, call) in &module.calls {
             path.push(Step { name: name.clone(), from_directory: directory.to_owned() });
+            let installed = self.installed.get(&manifest_key(path)).and_then(|module| module.version.clone());
+            self.configuration.calls.insert(module_address(path), ModuleCall { installed, ..call.clone() });
             if let Err(reason) = self.follow(path, directory, call) {
                 self.configuration.unreadable.push(Unreadable {
                     module: module_address(path),
                     location: call.location.clone(),
                     reason,
-                    content: format!("{} {}", call.source, call.version).into(),
+                    content: format!("{} {}", call.source, call.constraint).into(),
                 });
             }
             path.pop();
         }
     }
 
-    fn follow(&mut self, path: &mut Vec<Step>, from_directory: &str, call: &Call) -> Result<(), Reason> {
+    fn follow(&mut self, path: &mut Vec<Step>, from_directory: &str, call: &ModuleCall) -> Result<(), Reason> {
         let directory = self.directory_of(path, from_directory, call).ok_or(Reason::ModuleMissing)?;
         let is_circle = path.iter().any(|step| step.from_directory == directory);
         if is_circle || path.len() > MAX_MODULE_DEPTH || self.configuration.modules.len() >= MAX_MODULES {
@@ -159,43 +197,37 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn directory_of(&mut self, path: &[Step], from_directory: &str, call: &Call) -> Option<String> {
+    fn directory_of(&mut self, path: &[Step], from_directory: &str, call: &ModuleCall) -> Option<String> {
         let source = call.source.replace('\\', "/");
         // OpenTofu allows variables in a source, and then only `init` knows where it leads.
         let directory = if (source.starts_with("./") || source.starts_with("../")) && !source.contains("${") {
             files::join(from_directory, &source)
         } else {
-            let names: Vec<&str> = path.iter().map(|step| step.name.as_str()).collect();
-            self.installed.get(&names.join("."))?.clone()
+            self.installed.get(&manifest_key(path))?.dir.clone()
         };
         self.files.resolve(&directory, &mut self.configuration.used)
     }
 
     fn module_in(&mut self, directory: &str) -> Arc<Module> {
+        self.configuration.sought.insert(directory.to_owned());
         let read = || Arc::new(Module::read(self.files, directory, self.engine, &mut self.configuration.used));
         Arc::clone(self.directories.entry(directory.to_owned()).or_insert_with(read))
     }
+}
+
+fn manifest_key(path: &[Step]) -> String {
+    path.iter().map(|step| step.name.as_str()).collect::<Vec<_>>().join(".")
 }
 
 fn module_address(path: &[Step]) -> String {
     path.iter().map(|step| format!("module.{}", step.name)).collect::<Vec<_>>().join(".")
 }
 
-/// The directory of each module that `init` installed, by the dotted names of its calls.
-fn installed_modules(files: &Files, root: &str, used: &mut BTreeSet<String>) -> HashMap<String, String> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Manifest {
-        modules: Vec<Installed>,
+/// Files of variables act as overrides of the defaults, in the engines' order.
+fn assign_variables(files: &Files, root: &str, module: &mut Module, used: &mut BTreeSet<String>) {
+    let mut names: Vec<&str> = files.names_in(root).filter(|name| files::is_loaded_tfvars(name)).collect();
+    names.sort_by_key(|name| name.contains(".auto."));
+    for path in names.into_iter().map(|name| files::join(root, name)) {
+        module.declarations.override_with(Declarations::of_file(&path, files.read(&path, used).unwrap_or_default()));
     }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Installed {
-        key: String,
-        dir: String,
-    }
-    let bytes = files.read(&files::join(root, MODULE_MANIFEST), used).unwrap_or_default();
-    let modules = serde_json::from_str(&text::source(bytes)).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
-    let relative = modules.into_iter().filter(|module| !module.dir.starts_with('/'));
-    relative.map(|module| (module.key, files::join(root, &module.dir.replace('\\', "/")))).collect()
 }

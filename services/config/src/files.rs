@@ -9,6 +9,8 @@ use crate::Engine;
 
 /// Where `init` lists the modules that it installed, relative to a root.
 pub(crate) const MODULE_MANIFEST: &str = ".terraform/modules/modules.json";
+/// Where `init` records the providers that it chose, relative to a root.
+pub(crate) const LOCK_FILE: &str = ".terraform.lock.hcl";
 const FORMAT_VERSION: u32 = 1;
 /// As many as Linux follows.
 const MAX_LINK_HOPS: usize = 40;
@@ -41,7 +43,10 @@ impl Files {
     /// Whether the file at this path can be part of a configuration, for either engine.
     pub fn wants(path: &str) -> bool {
         let is_manifest = path.strip_suffix(MODULE_MANIFEST).is_some_and(|root| root.is_empty() || root.ends_with('/'));
-        is_manifest || Engine::ALL.iter().any(|engine| engine.reads(file_name(path)))
+        is_manifest
+            || file_name(path) == LOCK_FILE
+            || is_loaded_tfvars(path)
+            || Engine::ALL.iter().any(|engine| engine.reads(file_name(path)))
     }
 
     /// The paths that links with a configuration file's name lead to, where nothing is inserted yet.
@@ -60,7 +65,7 @@ impl Files {
         Some(bytes)
     }
 
-    /// The same path without links. None when it leaves the tree or goes in circles.
+    /// The same path without links. None when a link is absolute or goes in circles.
     pub(crate) fn resolve(&self, path: &str, used: &mut BTreeSet<String>) -> Option<String> {
         let mut ahead: Vec<&str> = path.rsplit('/').collect();
         let mut walked = Vec::new();
@@ -68,7 +73,7 @@ impl Files {
         while let Some(part) = ahead.pop() {
             match part {
                 "" | "." => continue,
-                ".." => _ = walked.pop()?,
+                ".." if walked.last().is_some_and(|last| *last != "..") => _ = walked.pop(),
                 name => walked.push(name),
             }
             if let Some((link, Entry::Link(target))) = self.entries.get_key_value(&walked.join("/")) {
@@ -105,6 +110,13 @@ impl std::fmt::Debug for Files {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_set().entries(self.entries.keys()).finish()
     }
+}
+
+/// Whether the engines load this file of variables unasked.
+pub(crate) fn is_loaded_tfvars(path: &str) -> bool {
+    let name = file_name(path);
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }
 
 fn file_name(path: &str) -> &str {

@@ -1,12 +1,17 @@
 //! Reads Terraform and OpenTofu configuration. It does no I/O: callers hand it the files.
 //!
 //! `syntax` gives native and JSON files one shape, `module` merges the files of a directory, and `configuration`
-//! follows module calls from the root. Reading never fails: what cannot be read is recorded as [`Unreadable`].
+//! follows module calls from the root. `lifecycle` reads the guards, and `declarations` what each block says.
+//! Reading never fails: what cannot be read is recorded as [`Unreadable`].
 
 pub mod address;
 mod configuration;
+mod declarations;
 mod engine;
+mod expression;
 mod files;
+mod installed;
+mod lifecycle;
 mod literals;
 mod model;
 mod module;
@@ -17,8 +22,11 @@ mod tests;
 mod text;
 
 pub use configuration::Configuration;
+pub use declarations::Declarations;
 pub use engine::Engine;
+pub use expression::Expression;
 pub use files::Files;
+pub use installed::{LockedProvider, provider_name};
 pub use literals::literal_texts;
-pub use model::{Backend, Guard, Location, Move, Reason, Removal, Resource, Setting, Unreadable, Variable};
+pub use model::*;
 pub use text::{BrokenUtf16, to_utf8};

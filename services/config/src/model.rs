@@ -32,8 +32,60 @@ pub struct Variable {
 pub struct Resource {
     pub location: Location,
     pub prevent_destroy: Option<Guard>,
-    /// The nested blocks that `dynamic` generates. A plan's copy of the configuration leaves them out.
-    pub dynamic_blocks: Vec<String>,
+    pub create_before_destroy: Option<Guard>,
+    pub ignore_changes: Option<Ignored>,
+    /// The references in `replace_triggered_by`.
+    pub triggers: Vec<String>,
+    pub provisioners: Vec<Provisioner>,
+}
+
+/// A resource's `ignore_changes`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ignored {
+    /// Each as its names and keys. `all` is the empty path. None where the list cannot be read.
+    pub paths: Option<Vec<Vec<String>>>,
+    pub location: Location,
+}
+
+/// A `precondition` or `postcondition`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Condition {
+    /// The block's kind.
+    pub kind: String,
+    /// [`Expression::digest`](crate::Expression::digest) of what it checks.
+    pub digest: u64,
+    pub location: Location,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Provisioner {
+    pub kind: String,
+    pub on_destroy: bool,
+}
+
+/// Where a module comes from.
+#[derive(Clone, PartialEq, Eq)]
+pub struct ModuleCall {
+    /// It can hold credentials.
+    pub source: String,
+    /// The `version` argument, or nothing.
+    pub constraint: String,
+    /// The version that `init` chose.
+    pub installed: Option<String>,
+    pub location: Location,
+}
+
+impl std::fmt::Debug for ModuleCall {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("ModuleCall").field("location", &self.location).finish_non_exhaustive()
+    }
+}
+
+impl Location {
+    /// Whether `init` put the file there, so that the repository does not have it.
+    pub fn is_downloaded(&self) -> bool {
+        self.file.split('/').any(|part| part == ".terraform")
+    }
 }
 
 /// A `lifecycle` switch, and the place that has the last word on it.
@@ -56,6 +108,11 @@ impl Resource {
         self.prevent_destroy.as_ref().map_or(&Setting::Off, |guard| &guard.setting)
     }
 
+    /// What `ignore_changes` covers. None where that cannot be read.
+    pub fn ignored_paths(&self) -> Option<&[Vec<String>]> {
+        self.ignore_changes.as_ref().map_or(Some(&[]), |ignored| ignored.paths.as_deref())
+    }
+
     /// Where `prevent_destroy` is set, or else where the block begins.
     pub fn guard_location(&self) -> &Location {
         self.prevent_destroy.as_ref().map_or(&self.location, |guard| &guard.location)
@@ -76,6 +133,7 @@ pub struct Removal {
     pub from: String,
     /// The objects leave the state and go on existing.
     pub forgets: bool,
+    pub provisioners: Vec<Provisioner>,
     pub location: Location,
 }
 

@@ -1,11 +1,12 @@
 //! Merges the files of one directory as the engine does.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::files::{self, Files};
-use crate::model::{Backend, Guard, Location, Move, Reason, Removal, Resource, Setting, Unreadable, Variable};
-use crate::syntax::{self, Argument, Block};
-use crate::{Engine, address, text};
+use crate::model::{Backend, Condition, Location, ModuleCall, Move, Reason, Removal, Resource, Unreadable, Variable};
+use crate::syntax::{self, Block};
+use crate::{Declarations, Engine, address, declarations, lifecycle, text};
 
 /// One directory. Its addresses are relative, since several calls can share it.
 #[derive(Debug, Default)]
@@ -13,7 +14,10 @@ pub(crate) struct Module {
     pub has_files: bool,
     /// By `type.name`.
     pub resources: BTreeMap<String, Resource>,
-    pub calls: BTreeMap<String, Call>,
+    pub declarations: Declarations,
+    /// By the name of their declaration.
+    pub conditions: BTreeMap<String, Vec<Condition>>,
+    pub calls: BTreeMap<String, ModuleCall>,
     pub variables: BTreeMap<String, Variable>,
     pub backend: Option<Backend>,
     pub moves: Vec<Move>,
@@ -21,14 +25,6 @@ pub(crate) struct Module {
     pub unreadable: Vec<Unreadable>,
     /// Each file that OpenTofu skips, and the file that it reads instead.
     pub hidden: BTreeMap<String, String>,
-}
-
-/// A `module` block.
-#[derive(Debug)]
-pub(crate) struct Call {
-    pub source: String,
-    pub version: String,
-    pub location: Location,
 }
 
 impl Module {
@@ -51,10 +47,18 @@ impl Module {
 
     fn add_file(&mut self, file: &str, text: &str, engine: Engine) {
         let parsed = syntax::parse(file, text);
+        let shared_name = Arc::from(file);
         for block in &parsed.body.blocks {
-            let location = Location { file: file.to_owned(), line: block.line };
+            let location = lifecycle::at(file, block.line);
+            self.declarations.add(block, &shared_name);
+            let conditions = lifecycle::conditions(block, &shared_name);
+            if let Some(name) = declarations::name_of(block).filter(|_| !conditions.is_empty()) {
+                self.conditions.entry(name).or_default().extend(conditions);
+            }
             match (block.kind.as_str(), block.labels.as_slice()) {
-                ("resource", [kind, name]) => self.merge_resource(format!("{kind}.{name}"), block, location),
+                ("resource", [kind, name]) => {
+                    self.merge_resource(format!("{kind}.{name}"), Resource::read(block, file))
+                }
                 ("module", [name]) => self.merge_call(name, block, location),
                 ("variable", [name]) => self.merge_variable(name, block),
                 ("terraform", []) => self.merge_backend(block, file),
@@ -70,29 +74,25 @@ impl Module {
     }
 
     fn add_unreadable(&mut self, file: &str, line: u32, reason: Reason, content: &str) {
-        let location = Location { file: file.to_owned(), line };
+        let location = lifecycle::at(file, line);
         self.unreadable.push(Unreadable { module: String::new(), location, reason, content: content.into() });
     }
 
-    fn merge_resource(&mut self, name: String, block: &Block, location: Location) {
-        let guard = block.body.lifecycle_argument("prevent_destroy").map(|argument| Guard {
-            setting: setting(argument),
-            location: Location { file: location.file.clone(), line: argument.line },
-        });
-        let first = Resource { location, prevent_destroy: None, dynamic_blocks: Vec::new() };
-        let resource = self.resources.entry(name).or_insert(first);
-        resource.prevent_destroy = guard.or(resource.prevent_destroy.take());
-        resource.dynamic_blocks.extend(block.body.blocks_of("dynamic").flat_map(|block| block.labels.clone()));
+    fn merge_resource(&mut self, name: String, resource: Resource) {
+        match self.resources.get_mut(&name) {
+            Some(earlier) => earlier.override_with(resource),
+            None => _ = self.resources.insert(name, resource),
+        }
     }
 
     fn merge_call(&mut self, name: &str, block: &Block, location: Location) {
-        let first = Call { source: String::new(), version: String::new(), location };
+        let first = ModuleCall { source: String::new(), constraint: String::new(), installed: None, location };
         let call = self.calls.entry(name.to_owned()).or_insert(first);
         if let Some(source) = block.body.argument("source") {
             source.unquoted().clone_into(&mut call.source);
         }
         if let Some(version) = block.body.argument("version") {
-            version.unquoted().clone_into(&mut call.version);
+            version.unquoted().clone_into(&mut call.constraint);
         }
     }
 
@@ -139,14 +139,6 @@ fn tofu_twin(name: &str) -> Option<String> {
     native.or_else(|| name.strip_suffix(".tf.json").map(|stem| format!("{stem}.tofu.json")))
 }
 
-fn setting(argument: &Argument) -> Setting {
-    match argument.flag() {
-        Some(true) => Setting::On,
-        Some(false) => Setting::Off,
-        None => Setting::Unreadable(argument.source.split_whitespace().collect()),
-    }
-}
-
 fn is_compound_type(written: &str) -> bool {
     let written = written.trim_start_matches(|character: char| !character.is_alphabetic());
     ["list", "set", "map", "object", "tuple"].iter().any(|keyword| written.starts_with(keyword))
@@ -161,7 +153,8 @@ fn read_removal(block: &Block, location: Location, engine: Engine) -> Option<Rem
         Some(destroy) => destroy.flag() != Some(true),
         None => engine == Engine::Tofu,
     };
-    Some(Removal { from: address::block_of(&endpoint(block, "from")?).into_owned(), forgets, location })
+    let from = address::block_of(&endpoint(block, "from")?).into_owned();
+    Some(Removal { from, forgets, provisioners: lifecycle::provisioners(block), location })
 }
 
 fn endpoint(block: &Block, name: &str) -> Option<String> {

@@ -270,7 +270,7 @@ fn links_stay_within_the_tree() {
         ("outside.tf", "-> ../a.hcl"),
         ("notes.md", "-> other.md"),
     ]);
-    assert_eq!(files.missing_link_targets(), ["shared/a.hcl"]);
+    assert_eq!(files.missing_link_targets(), ["../a.hcl", "shared/a.hcl"]);
     let configuration = Configuration::read(&files, "", Engine::Tofu);
     assert_eq!(configuration.unreadable().iter().filter(|file| file.reason == Reason::BrokenLink).count(), 4);
 }

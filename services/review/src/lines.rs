@@ -16,8 +16,11 @@ pub(crate) fn lines(plan: &Plan, inputs: &Inputs, statefulness: &mut Statefulnes
     let mut lines = Vec::with_capacity(entries.len());
     for (entry, action) in entries {
         let values = entry.values(plan.drift_of(entry));
-        let resource = inputs.config.and_then(|config| config.resource(&entry.block()));
-        let dynamic_blocks = resource.map_or(&[][..], |resource| &resource.dynamic_blocks);
+        let block = entry.block();
+        let (module, name) = interlock_config::address::split(&block);
+        let written = inputs.config.and_then(|config| config.declarations(module)?.get(name));
+        let dynamic_blocks: &Vec<String> =
+            &written.iter().flat_map(|block| block.members()).map(|(name, _)| name.to_owned()).collect();
         let subject = Subject { plan, entry, action, values: &values, dynamic_blocks, masker };
         lines.push(line(&subject, statefulness.judge(entry, &values), inputs));
     }

@@ -11,19 +11,24 @@ use crate::text::Lines;
 /// JSON does not tell blocks from arguments. These are the blocks that are read, with their number of labels.
 fn labels_of(parent: &str, kind: &str) -> Option<usize> {
     match (parent, kind) {
-        ("", "resource") => Some(2),
-        ("", "module" | "variable") | ("terraform", "backend") | ("resource", "dynamic") => Some(1),
-        ("", "terraform" | "moved" | "removed") | ("terraform", "cloud") | ("resource" | "removed", "lifecycle") => {
-            Some(0)
-        }
+        ("", "resource" | "data") => Some(2),
+        ("", "module" | "variable" | "output" | "provider")
+        | ("terraform", "backend")
+        | ("resource" | "data", "dynamic")
+        | ("resource" | "removed", "provisioner") => Some(1),
+        ("", "terraform" | "moved" | "removed" | "locals")
+        | ("terraform", "cloud")
+        | ("resource" | "data" | "removed", "lifecycle")
+        | ("lifecycle" | "output", "precondition" | "postcondition") => Some(0),
         _ => None,
     }
 }
 
-pub(super) fn parse(text: &str) -> Parsed {
+/// `top` is the kind of block that the file is the body of. It is empty for configuration.
+pub(super) fn parse(top: &str, text: &str) -> Parsed {
     let mut reader = Reader { text, lines: Lines::of(text), broken_at: None };
     match serde_json::from_str(text) {
-        Ok(root) => Parsed { body: reader.body("", root), broken_at: reader.broken_at },
+        Ok(root) => Parsed { body: reader.body(top, root), broken_at: reader.broken_at },
         Err(error) => Parsed { body: Body::default(), broken_at: Some(u32::try_from(error.line()).unwrap_or(1)) },
     }
 }
@@ -91,10 +96,16 @@ fn expression(value: Value) -> Expression {
         Value::Null => Expression::null(),
         Value::Bool(flag) => flag.into(),
         Value::Number(number) => number.as_f64().map_or_else(Expression::null, Expression::from),
-        Value::String(text) => text.into(),
+        Value::String(text) => template(&text).unwrap_or_else(|| text.into()),
         Value::Array(items) => items.into_iter().map(expression).collect(),
         Value::Object(members) => {
             members.into_iter().map(|(key, value)| (Expression::from(key), expression(value))).collect()
         }
     }
+}
+
+fn template(text: &str) -> Option<Expression> {
+    let parsed =
+        (text.contains("${") || text.contains("%{")).then(|| hcl_edit::parser::parse_template(text).ok())??;
+    Some(Expression::StringTemplate(parsed.into_iter().collect()))
 }

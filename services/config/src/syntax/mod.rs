@@ -2,6 +2,7 @@
 
 mod json;
 mod native;
+mod reduce;
 mod statements;
 
 use hcl_edit::expr::{Expression, UnaryOperator};
@@ -38,8 +39,14 @@ pub(crate) struct Parsed {
     pub broken_at: Option<u32>,
 }
 
+/// The assignments of a file of variables, whose names can be those of blocks.
+pub(crate) fn parse_assignments(file_name: &str, text: &str) -> Vec<Argument> {
+    let parsed = if file_name.ends_with(".json") { json::parse("tfvars", text) } else { native::parse(text) };
+    parsed.body.arguments
+}
+
 pub(crate) fn parse(file_name: &str, text: &str) -> Parsed {
-    if file_name.ends_with(".json") { json::parse(text) } else { native::parse(text) }
+    if file_name.ends_with(".json") { json::parse("", text) } else { native::parse(text) }
 }
 
 impl Body {
@@ -60,6 +67,11 @@ impl Argument {
     /// The value, if it is a constant that the engines take for a boolean.
     pub fn flag(&self) -> Option<bool> {
         flag(self.expression.as_ref()?)
+    }
+
+    /// Whether it is written as a list.
+    pub fn is_list(&self) -> bool {
+        self.expression.as_ref().is_some_and(Expression::is_array)
     }
 
     /// The value, if it is a plain string.

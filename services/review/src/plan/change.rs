@@ -19,6 +19,8 @@ pub(crate) struct ResourceChange<'a> {
     pub mode: Cow<'a, str>,
     #[serde(borrow, rename = "type")]
     pub resource_type: Cow<'a, str>,
+    #[serde(borrow, default)]
+    pub provider_name: Cow<'a, str>,
     pub action_reason: Option<String>,
     #[serde(borrow)]
     pub change: Change<'a>,

@@ -8,12 +8,16 @@ mod prior_state;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use interlock_config::Engine;
 use serde_json::value::RawValue;
 
 pub(crate) use self::change::{Change, ResourceChange, Values};
 pub(crate) use self::configuration::{Expressions, PlannedConfiguration};
 pub(crate) use self::prior_state::PriorState;
 use crate::document::{self, Document, Opened};
+
+/// Whoever reads a plan from a file or a stream stops here.
+pub const MAX_PLAN_BYTES: usize = 1 << 30;
 
 /// The top-level lists that are read, or known to change nothing.
 const KNOWN_LISTS: [&str; 5] =
@@ -77,6 +81,15 @@ impl<'a> Plan<'a> {
             major_format,
             drift_index,
         })
+    }
+
+    /// The engine that the plan hints at, by its providers' registry or a field that only Terraform writes.
+    pub fn likely_engine(&self) -> Option<Engine> {
+        let from_opentofu = |entry: &ResourceChange| entry.provider_name.starts_with("registry.opentofu.org/");
+        match self.complete {
+            Some(_) => Some(Engine::Terraform),
+            None => self.changes.iter().any(from_opentofu).then_some(Engine::Tofu),
+        }
     }
 
     /// What the refresh found for the object of `change`.
