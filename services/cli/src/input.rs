@@ -1,6 +1,8 @@
 //! Secrets, values and files that commands read. A secret never comes as an argument, where other users could see it.
 
+use std::fs::File;
 use std::io::{BufRead, IsTerminal, Read};
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -69,6 +71,19 @@ pub fn file(path: &Path) -> Result<Vec<u8>> {
         return standard_input();
     }
     std::fs::read(path).with_context(|| format!("Cannot read {}", path.display()))
+}
+
+/// Like [`file`], but gives nothing as soon as there prove to be more than `most_bytes`.
+pub fn file_within(path: &Path, most_bytes: usize) -> std::io::Result<Option<Vec<u8>>> {
+    let file = if path == "-" { File::from(std::io::stdin().as_fd().try_clone_to_owned()?) } else { File::open(path)? };
+    // A pipe's size is zero.
+    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    if size > most_bytes {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(size);
+    file.take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= most_bytes).then_some(bytes))
 }
 
 /// A text file with LF line endings, however it was saved.

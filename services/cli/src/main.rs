@@ -4,6 +4,7 @@ mod commands;
 mod demo;
 mod input;
 mod output;
+mod review;
 mod saved_login;
 mod server;
 mod session;
@@ -18,9 +19,11 @@ use crate::output::{ClosedPipe, Output};
 
 const AFTER_HELP: &str = "\
 The client reads INTERLOCK_URL, INTERLOCK_TOKEN and INTERLOCK_ORG, else what `interlock login` saved.
-Exit status: 0 done, 1 refused or failed, 2 wrong usage.
+Exit status: 0 done, 1 refused or failed, 2 wrong usage. `review` adds 3, needs a signature, and 4, blocked.
 
 New here? `interlock demo` starts a server with a sample change that waits for your signature.";
+
+const REVIEW_STATUS: &str = "Exit status: 0 safe or no changes, 3 needs a signature, 4 blocked, 1 unreadable input.";
 
 /// The one path from a merged commit to changed infrastructure
 #[derive(Parser)]
@@ -38,6 +41,13 @@ enum Command {
     /// Try Interlock on a sample repository, without a cloud account
     #[command(after_help = example(&["interlock demo", "interlock demo --listen 127.0.0.1:8080 --data ./demo"]))]
     Demo(demo::DemoArgs),
+    /// Explain a plan and say what in it needs a signature, without a server
+    #[command(after_help = format!("{REVIEW_STATUS}\n\n{}", example(&[
+        "tofu show -json plan.bin | interlock review -",
+        "interlock review plan.json --config envs/prod --base ../main/envs/prod",
+        "interlock review plan.json --config . --stateful 'module.db.*' --markdown > review.md",
+    ])))]
+    Review(review::ReviewArgs),
     /// Run the server, with its built-in runner
     #[command(after_help = example(&["interlock serve --data /var/lib/interlock --listen 127.0.0.1:8080"]))]
     Serve(server::ServeArgs),
@@ -58,21 +68,26 @@ struct UsageError(String);
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = Output::new(cli.json);
-    let result = match cli.command {
-        Command::Demo(args) => block_on(demo::run(args, output)),
-        Command::Serve(args) => server::serve(args),
-        Command::ResetPassword(args) => block_on(server::reset_password(args, output)),
-        Command::BuiltInRunner(args) => server::built_in_runner(args),
-        Command::Client(command) => block_on(command.run(output)),
-    };
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
+    match run(cli.command, output) {
+        Ok(status) => status,
         Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
             output::report(&error);
             ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
         }
     }
+}
+
+fn run(command: Command, output: Output) -> Result<ExitCode> {
+    let done = match command {
+        Command::Review(args) => return review::run(args, output),
+        Command::Demo(args) => block_on(demo::run(args, output)),
+        Command::Serve(args) => server::serve(args),
+        Command::ResetPassword(args) => block_on(server::reset_password(args, output)),
+        Command::BuiltInRunner(args) => server::built_in_runner(args),
+        Command::Client(command) => block_on(command.run(output)),
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }
 
 fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {

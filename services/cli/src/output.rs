@@ -7,15 +7,18 @@ pub mod format;
 mod page;
 mod text;
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use page::Page;
+use text::HarmlessJson;
 pub use text::{Text, Tone};
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Standard output, in the form that was asked for.
 #[derive(Debug, Clone, Copy)]
@@ -58,8 +61,22 @@ impl Output {
         Ok(())
     }
 
+    /// Prints one long page in parts, without ever holding all of it.
+    pub fn pages(self, mut parts: impl Iterator<Item = Page>) -> Result<()> {
+        let colour = has_colour(&std::io::stdout());
+        stream(|stdout| parts.try_for_each(|part| stdout.write_all(part.render(colour).as_bytes())))
+    }
+
     pub fn json(self, value: &Value) -> Result<()> {
-        write(text::harmless_json(&format!("{value:#}\n")).as_bytes())
+        self.json_of(value)
+    }
+
+    /// Prints JSON as it is serialized, without ever holding all of it.
+    pub fn json_of(self, value: &impl Serialize) -> Result<()> {
+        stream(|stdout| {
+            serde_json::to_writer_pretty(HarmlessJson(&mut *stdout), value)?;
+            stdout.write_all(b"\n")
+        })
     }
 
     /// Prints a document of JSON byte for byte, unless a terminal would act on some of its bytes.
@@ -105,8 +122,12 @@ fn notice(text: &Text) {
 }
 
 fn write(bytes: &[u8]) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    stream(|stdout| stdout.write_all(bytes))
+}
+
+fn stream(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) -> Result<()> {
+    let mut stdout = BufWriter::with_capacity(BUFFER_BYTES, std::io::stdout().lock());
+    match print(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
         result => result.context("Cannot write to standard output, so what it holds is incomplete"),
     }

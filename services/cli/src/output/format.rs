@@ -1,8 +1,7 @@
 //! The forms that values take in text for people.
 
-use std::fmt::Display;
-
 use chrono::{DateTime, Utc};
+pub use interlock_review::markdown::outline::{count, shorten, words};
 
 /// Always in UTC, so that people in different places quote the same time.
 pub fn time(at: DateTime<Utc>) -> String {
@@ -11,24 +10,6 @@ pub fn time(at: DateTime<Utc>) -> String {
 
 pub fn commit(hash: &str) -> String {
     format!("{hash:.8}")
-}
-
-/// A name from the API, such as `awaiting_approval`, as words.
-pub fn words(name: impl Display) -> String {
-    name.to_string().replace('_', " ")
-}
-
-pub fn count(number: impl Display, noun: &str) -> String {
-    let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
-
-/// Cuts text down to fit a table's column.
-pub fn shorten(text: &str, most_chars: usize) -> String {
-    if text.chars().count() <= most_chars {
-        return text.to_owned();
-    }
-    text.chars().take(most_chars - 1).chain(['…']).collect()
 }
 
 /// Quotes words so that a shell reads them back as they are.

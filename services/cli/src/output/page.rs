@@ -40,6 +40,11 @@ impl Page {
         self.lines.push(if text.is_empty() { text } else { Text::from(INDENT.repeat(self.depth)) + text });
     }
 
+    pub fn append(&mut self, part: Page) {
+        part.lines.into_iter().for_each(|line| self.line(line));
+        self.notices.extend(part.notices);
+    }
+
     /// A message that may have several lines.
     pub fn paragraph(&mut self, tone: Tone, message: &str) {
         message.lines().for_each(|line| self.line(tone.of(line.replace('\t', "    "))));

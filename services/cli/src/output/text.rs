@@ -1,8 +1,10 @@
 //! One line of styled text that is safe to print.
 
+use std::io::Write;
 use std::ops::Add;
 
 use anstyle::{AnsiColor, Style};
+use interlock_review::markdown::outline::{spelled_out, steers_a_display};
 use unicode_width::UnicodeWidthStr;
 
 /// Characters that a terminal would act on are spelled out as it is made, as in `\u{1b}`.
@@ -25,7 +27,7 @@ pub enum Tone {
 
 impl Tone {
     pub fn of(self, text: impl AsRef<str>) -> Text {
-        let text = escape(text.as_ref(), |c| c.escape_default().to_string(), &[]);
+        let text = spelled_out(text.as_ref());
         Text { spans: if text.is_empty() { Vec::new() } else { vec![(self, text)] } }
     }
 
@@ -98,17 +100,31 @@ pub fn harmless_json(json: &str) -> String {
     escape(json, |c| format!("\\u{:04x}", u32::from(c)), &['\n', '\r', '\t'])
 }
 
+/// Applies [`harmless_json`] to what `serde_json` writes, which is never a part of a character.
+pub struct HarmlessJson<W>(pub W);
+
+impl<W: Write> Write for HarmlessJson<W> {
+    fn write(&mut self, json: &[u8]) -> std::io::Result<usize> {
+        // `serde_json` escapes the control characters below the space itself.
+        if json.iter().all(|byte| *byte <= b'~') {
+            self.0.write_all(json)?;
+        } else {
+            self.0.write_all(harmless_json(&String::from_utf8_lossy(json)).as_bytes())?;
+        }
+        Ok(json.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.0.flush()
+    }
+}
+
 fn escape(text: &str, spell: impl Fn(char) -> String, kept: &[char]) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        if steers_a_terminal(c) && !kept.contains(&c) { escaped.push_str(&spell(c)) } else { escaped.push(c) }
+        if steers_a_display(c) && !kept.contains(&c) { escaped.push_str(&spell(c)) } else { escaped.push(c) }
     }
     escaped
-}
-
-/// Control characters, and those that break a line or reverse the text around them.
-fn steers_a_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]
@@ -131,8 +147,10 @@ mod tests {
     #[test]
     fn json_keeps_its_value() {
         let value = serde_json::json!({"reason": HOSTILE});
-        let printed = harmless_json(&format!("{value:#}"));
-        assert!(!printed.contains(|c| c != '\n' && steers_a_terminal(c)));
+        let mut printed = Vec::new();
+        serde_json::to_writer_pretty(HarmlessJson(&mut printed), &value).unwrap();
+        let printed = String::from_utf8(printed).unwrap();
+        assert!(!printed.contains(|c| c != '\n' && steers_a_display(c)));
         assert_eq!(serde_json::from_str::<serde_json::Value>(&printed).unwrap(), value);
     }
 

@@ -62,17 +62,19 @@ fn a_waiting_run_shows_the_danger_first_and_never_fills_in_the_address() {
   Digest   d1
   Page     https://example.com/r1
 
+This plan destroys aws_db_instance.orders["a b"] and its data, destroys 1 other object, and weakens what guards 1 block.
+
 Needs a signature
   ± replace aws_db_instance.orders["a b"]
     Data is at stake.
     zone: "a" → "b"  forces replacement
     password: (sensitive) → (sensitive)
     Unsigned (item l 3)
+  - delete aws_sqs_queue.old
+    Signed by bo, at 2030-01-02 03:04 UTC: unused\nSigned by cy
   prevent destroy removed aws_db_instance.orders  db.tf:14
     The guard is gone.
     Unsigned (item o1)
-  - delete aws_sqs_queue.old
-    Signed by bo, at 2030-01-02 03:04 UTC: unused\nSigned by cy
 
 Changes that need no signature
   + create aws_sqs_queue.new
