@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use actix_web::HttpMessage;
 use actix_web::http::StatusCode;
 use askama::Template;
 use askama::filters::HtmlSafe;
@@ -72,6 +73,10 @@ impl Frame {
 
 impl Forms {
     pub fn new<Who: Identity>(visit: &Visit<Who>, refusal: Option<Error>) -> Forms {
+        if let Some(error) = &refusal {
+            // For the audit event of the refusal.
+            visit.request.extensions_mut().insert(error.clone());
+        }
         let refusal =
             refusal.map(reply::disclose).map(|(status, message)| Refusal::new(status, message, &visit.fields));
         Forms { csrf_token: visit.csrf_token(), refusal }

@@ -18,6 +18,14 @@ impl Org {
         &self.home
     }
 
+    pub fn workspaces(&self) -> String {
+        format!("{}/workspaces", self.home)
+    }
+
+    pub fn commit(&self, hash: &str) -> String {
+        format!("{}/commits/{hash}", self.home)
+    }
+
     pub fn workspace(&self, name: &str) -> String {
         format!("{}/workspaces/{name}", self.home)
     }
@@ -72,6 +80,8 @@ fn page_of_form(action: &str) -> String {
         ["", "orgs", org, "runs", run, ..] => Org::new(org).run(run),
         ["", "orgs", org, "workspaces", workspace, ..] => Org::new(org).workspace(workspace),
         ["", "orgs", org, "requests", ..] => Org::new(org).requests(),
+        ["", "orgs", org, "commits", commit, ..] => Org::new(org).commit(commit),
+        ["", "orgs", org, "audit", ..] => format!("{}/streams", Org::new(org).audit()),
         _ => "/".to_owned(),
     }
 }

@@ -18,6 +18,7 @@ pub fn all() -> Vec<Route> {
         get("/invite/{code}", account::invitation),
         post("/invite/{code}", account::accept_invitation),
         get("/orgs/{org}", workspaces::list),
+        get("/orgs/{org}/workspaces", workspaces::list),
         get("/orgs/{org}/workspaces/{workspace}", workspace::show),
         post("/orgs/{org}/workspaces/{workspace}/runs", workspace::start_run),
         post("/orgs/{org}/workspaces/{workspace}/force-unlock", workspace::force_unlock),

@@ -4,7 +4,7 @@
 
 use actix_web::dev::Payload;
 use actix_web::http::{Method, StatusCode};
-use actix_web::{FromRequest, HttpRequest, web};
+use actix_web::{FromRequest, HttpMessage, HttpRequest, web};
 use futures_util::future::LocalBoxFuture;
 use interlock_control::{Actor, Caller, Channel, Control};
 
@@ -137,6 +137,8 @@ impl Identity for Member {
     async fn identify(control: &Control, request: &HttpRequest) -> Result<Self, Failure> {
         let caller = Caller::identify(control, request).await?;
         let actor = control.enter(&caller, request.match_info().query("org")).await?;
+        // For the audit event, should the request be refused.
+        request.extensions_mut().insert(actor.clone());
         Ok(Member { caller, actor })
     }
 

@@ -1,7 +1,9 @@
-//! The pages, in real Chromium and over plain HTTP. They need `chromium` and `chromedriver` on the `PATH`.
+//! The pages, in real Chromium and over plain HTTP. They need `chromium` and `chromedriver` on the `PATH`,
+//! and axe-core in `web/node_modules`.
 
 mod account;
 mod audit;
+mod axe;
 mod chromium;
 mod denials;
 mod headers;

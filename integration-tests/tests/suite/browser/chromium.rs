@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
+use super::axe;
+
 const FLAGS: [&str; 9] = [
     "--headless",
     "--disable-gpu",
@@ -133,6 +135,20 @@ impl Browser {
         self.command("goog/cdp/execute", json!({"cmd": "Emulation.clearDeviceMetricsOverride", "params": {}}));
     }
 
+    /// Asserts that axe-core finds no serious or critical fault, in light or dark, and that the page fits a phone.
+    /// It needs JavaScript, and sees only what is unfolded.
+    #[track_caller]
+    pub fn is_accessible(&self) {
+        self.runtime.block_on(self.client.execute(&axe::source(), vec![])).unwrap();
+        for scheme in ["dark", "light"] {
+            let media = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
+            self.command("goog/cdp/execute", json!({"cmd": "Emulation.setEmulatedMedia", "params": media}));
+            let faults = axe::describe(&self.evaluate(axe::FAULTS));
+            assert!(faults.is_empty(), "{} in {scheme}:\n{faults}", self.path());
+        }
+        self.fits_a_phone();
+    }
+
     /// Violations of the content security policy and uncaught errors, since the last call.
     pub fn complaints(&self) -> Vec<String> {
         let entries = self.command("se/log", json!({"type": "browser"}));
@@ -180,6 +196,7 @@ fn capabilities(javascript: bool) -> Value {
     // Chromium refuses to run its sandbox as root.
     let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
     json!({
+        "timeouts": {"script": DEADLINE.as_secs() * 1000},
         "goog:loggingPrefs": {"browser": "ALL"},
         "goog:chromeOptions": {
             "binary": program(&["chromium", "chromium-browser", "google-chrome"]),

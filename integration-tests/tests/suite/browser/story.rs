@@ -33,7 +33,7 @@ fn a_second_person_signs_in_the_browser_and_the_audit_page_names_everyone() {
     browser.follow("#awaiting .row-title");
     browser.sees("#signers", &["bo (you)"]);
     browser.sees("#commits", &[commit, &ann.email()]);
-    browser.fits_a_phone();
+    browser.is_accessible();
     browser.fill("#sign-together [name=reason]", "The move needs it");
     browser.fill("#stateful [name=confirm]", "terraform_data.order");
     browser.fill("#stateful [name=reason]", BACKUP);
@@ -64,7 +64,7 @@ fn a_second_person_signs_in_the_browser_and_the_audit_page_names_everyone() {
     browser.fill("[name=pattern]", "*orders*");
     browser.follow("#search button");
     browser.sees(".destruction", &[ORDERS, commit, &ann.email(), "Signed by\nbo", BACKUP]);
-    browser.fits_a_phone();
+    browser.is_accessible();
     browser.follow(".destruction a");
     assert_eq!(browser.path(), page_of(&run));
 }
