@@ -14,14 +14,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use interlock_config::{Engine, to_utf8};
-use interlock_review::{Inputs, Plan, Reading, Review, Summary, Verdict, markdown, markdown::outline};
+use interlock_review::{Inputs, MAX_PLAN_BYTES, Plan, Reading, Review, Summary, Verdict, markdown, outline};
 
 use self::checkout::Checkout;
 pub use self::view::View;
 use crate::output::{self, ClosedPipe, Output, Page, Text, Tone};
 use crate::{UsageError, commands, input};
-
-const MAX_PLAN_BYTES: usize = 1 << 30;
 
 #[derive(Args)]
 pub struct ReviewArgs {
@@ -85,7 +83,7 @@ fn review(args: &ReviewArgs, config: Option<&Checkout>, base: Option<&Checkout>)
 
     let reading =
         |engine| Reading { config: config.map(|it| it.as_read_by(engine)), base: base.map(|it| it.as_read_by(engine)) };
-    let engine = args.engine.unwrap_or(Engine::Tofu);
+    let engine = args.engine.or_else(|| plan.likely_engine()).unwrap_or(Engine::Tofu);
     let other_engine = Engine::ALL.into_iter().find(|other| *other != engine && args.engine.is_none());
     let Reading { config, base } = reading(engine);
     let inputs = Inputs {

@@ -4,12 +4,11 @@
 
 mod entry;
 mod inert;
-pub mod outline;
 #[cfg(test)]
 mod tests;
 
 use self::inert::{code, prose};
-use self::outline::{Entry, Group, count, shorten};
+use crate::outline::{self, Entry, Group, count, shorten};
 use crate::{Review, Summary};
 
 /// The size of a comment on GitHub, in characters.

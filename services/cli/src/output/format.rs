@@ -1,7 +1,7 @@
 //! The forms that values take in text for people.
 
 use chrono::{DateTime, Utc};
-pub use interlock_review::markdown::outline::{count, shorten, words};
+pub use interlock_review::outline::{count, shorten, words};
 
 /// Always in UTC, so that people in different places quote the same time.
 pub fn time(at: DateTime<Utc>) -> String {

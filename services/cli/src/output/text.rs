@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Add;
 
 use anstyle::{AnsiColor, Style};
-use interlock_review::markdown::outline::{spelled_out, steers_a_display};
+use interlock_review::outline::{spelled_out, steers_a_display};
 use unicode_width::UnicodeWidthStr;
 
 /// Characters that a terminal would act on are spelled out as it is made, as in `\u{1b}`.

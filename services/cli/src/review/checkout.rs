@@ -1,4 +1,4 @@
-//! Reads a root module from disk, with the modules below it.
+//! Reads a root module from disk, and of all that lies around it only the modules that it calls.
 //!
 //! Paths are relative to the root, as in `main.tf` and `../../modules/db/main.tf`, so two checkouts name their files
 //! alike wherever they are.
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use interlock_config::{Configuration, Engine, Files, Reason, Unreadable};
-use interlock_review::markdown::outline::names;
+use interlock_review::outline::names;
 
 use crate::input;
 
@@ -84,19 +84,33 @@ struct Disk {
 }
 
 impl Disk {
+    /// Each reading asks for the modules one call further down, until one asks for nothing new.
     fn configuration(&mut self, engine: Engine) -> Result<Configuration> {
-        self.add_below("")?;
-        Ok(Configuration::read(&self.files, "", engine))
+        loop {
+            let configuration = Configuration::read(&self.files, "", engine);
+            let sought: Vec<String> =
+                configuration.directories().filter(|path| !self.visited.contains(*path)).map(str::to_owned).collect();
+            if sought.is_empty() {
+                return Ok(configuration);
+            }
+            for directory in sought {
+                self.add_directory(&directory)?;
+            }
+        }
     }
 
-    fn add_below(&mut self, prefix: &str) -> Result<()> {
-        for entry in fs::read_dir(self.root.join(prefix))? {
-            let entry = entry?;
-            let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
-            if entry.file_type()?.is_dir() && !self.visited.contains(&path) {
-                self.add_files_in(&path)?;
-                self.add_below(&format!("{path}/"))?;
-            }
+    /// Where a link lies on the way, only the link is added, and the next reading asks for where it leads. A `../`
+    /// in the module must start from there, as it does for the engines.
+    fn add_directory(&mut self, directory: &str) -> Result<()> {
+        let mut on_the_way = directory.match_indices('/').map(|(end, _)| &directory[..end]).chain([directory]);
+        let Some(link) = on_the_way.find(|path| self.root.join(path).is_symlink()) else {
+            return self.add_files_in(directory).map(drop);
+        };
+        self.visited.insert(directory.to_owned());
+        let path = self.root.join(link);
+        // A link that is broken or goes in circles leaves the module missing.
+        if let (Ok(target), Some(Ok(parent))) = (path.canonicalize(), path.parent().map(Path::canonicalize)) {
+            self.files.insert_link(link, &relative(&parent, &target));
         }
         Ok(())
     }
@@ -133,4 +147,11 @@ impl Disk {
         self.files.insert(path, bytes.with_context(|| format!("{path} is larger than {} MiB", MAX_FILE_BYTES >> 20))?);
         Ok(())
     }
+}
+
+/// The way from one absolute directory to another.
+fn relative(from: &Path, to: &Path) -> String {
+    let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
+    let down: PathBuf = to.components().skip(shared).collect();
+    format!("./{}{}", "../".repeat(from.components().count() - shared), down.display())
 }

@@ -1,6 +1,6 @@
 //! A review, for people: what blocks the plan, then what needs a signature, then the rest.
 
-use interlock_review::markdown::outline::{self, Change, Entry, Group, Listing, Remark};
+use interlock_review::outline::{self, Change, Entry, Group, Listing, Remark};
 use interlock_review::{Action, Finding, Line, Mark, Review};
 
 use crate::output::{Page, Text, Tone};

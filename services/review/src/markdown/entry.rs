@@ -1,7 +1,7 @@
 //! One line, override or finding as Markdown.
 
 use super::inert::{code, fenced, prose};
-use super::outline::{self, Change, Entry, Listing, Remark, count, shorten, spelled_out};
+use crate::outline::{self, Change, Entry, Listing, Remark, count, shorten, spelled_out};
 use crate::{Finding, Line, Mark};
 
 const MAX_ATTRIBUTES: usize = 30;

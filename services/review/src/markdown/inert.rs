@@ -3,7 +3,7 @@
 //! A backslash is not enough, since forges look for `@name`, `#12` and URLs in the text once it is rendered. They
 //! leave code alone, so all but plain words is set as code.
 
-use super::outline::{shorten, spelled_out};
+use crate::outline::{shorten, spelled_out};
 
 /// It also keeps a span's delimiter below the 80 backticks that GitHub recognises.
 const MAX_CODE_CHARS: usize = 500;

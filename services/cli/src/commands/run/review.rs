@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use interlock_protocol::api::{Basis, SignedItem};
-use interlock_review::{Review, markdown::outline};
+use interlock_review::{Review, outline};
 
 use crate::output::{Page, Tone, format};
 use crate::review::View;
