@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use interlock_config::address::{block_of, escape, replace_keys, within};
+use interlock_config::address::{block_of, escape, key_text, keys, modules_around, replace_keys, split, steps, within};
 use interlock_fuzz::check_review;
 use interlock_review::outline::steers_a_display;
 use interlock_review::{Inputs, Plan, pattern_matches, review};
@@ -15,6 +15,11 @@ fuzz_target!(|text: &str| {
     assert!(!block.contains('['));
     assert_eq!(block_of(&block), block);
     assert_eq!(within(&block, &block), Some(""));
+    assert_eq!(keys(text).map(|key| key.len()).sum::<usize>(), text.len() - block.len());
+    assert_eq!(steps(text).collect::<String>().replace('.', ""), text.replace('.', ""));
+    let (module, name) = split(&block);
+    assert!(block.starts_with(module) && block.ends_with(name));
+    assert!(modules_around(&block).all(|module| within(&block, module).is_some()));
     assert!(pattern_matches("*", text));
     assert!(text.contains(['*', '?']) || pattern_matches(text, text));
 
@@ -23,6 +28,7 @@ fuzz_target!(|text: &str| {
     let address = format!("module.m[\"{key}\"].aws_s3_bucket.b[\"{key}\"]");
     assert_eq!(block_of(&address), "module.m.aws_s3_bucket.b");
     assert_eq!(replace_keys(&address, |_| "[]".to_owned()), "module.m[].aws_s3_bucket.b[]");
+    assert_eq!(steps(&address).map(key_text).collect::<Vec<_>>(), ["module", "m", &key, "aws_s3_bucket", "b", &key]);
 
     // The same text, wherever a plan can hold one.
     let entry = |address: &str, previous: &str, actions: &[&str]| {
