@@ -105,7 +105,10 @@ fn denied(row: &Row) -> Vec<(String, &'static [u16])> {
     if row.path.contains("{org}") {
         deny(&["another organization", "another organization's service"], hidden);
     }
-    if ["{workspace}", "{held}", "{run}", "{request}"].iter().any(|parameter| row.path.contains(parameter)) {
+    if ["{workspace}", "{held}", "{run}", "{request}", "{freeze}", "{opening}"]
+        .iter()
+        .any(|parameter| row.path.contains(parameter))
+    {
         deny(&["another workspace"], hidden);
     } else if row.path.contains("{org}") && row.needs != "viewer" {
         deny(&["another workspace"], &[403]);

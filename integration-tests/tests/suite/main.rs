@@ -9,12 +9,14 @@ mod access;
 mod approvals;
 mod artifact;
 mod audit;
+mod break_glass;
 mod browser;
 mod crashes;
 mod denials;
 mod destruction;
 mod disconnects;
 mod errors;
+mod freezes;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod interruptions;

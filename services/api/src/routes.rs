@@ -5,6 +5,9 @@ mod account;
 mod approvals;
 mod audit;
 pub(crate) mod backend;
+mod break_glass;
+mod freezes;
+mod policy;
 mod repos;
 mod requests;
 mod runner;
@@ -27,6 +30,9 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Endpoint> {
         state::ENDPOINTS,
         backend::ENDPOINTS,
         requests::ENDPOINTS,
+        policy::ENDPOINTS,
+        freezes::ENDPOINTS,
+        break_glass::ENDPOINTS,
         audit::ENDPOINTS,
         runner::ENDPOINTS,
     ];

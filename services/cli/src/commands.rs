@@ -3,7 +3,10 @@
 mod account;
 mod approvals;
 mod audit;
+mod break_glass;
+mod freeze;
 mod org;
+mod policy;
 mod repo;
 mod request;
 pub mod run;
@@ -15,7 +18,7 @@ mod workspace;
 
 use std::str::FromStr;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use interlock_protocol::api::{Done, Engine, Role};
@@ -47,6 +50,18 @@ pub enum ClientCommand {
     /// Confirm or reject changes that wait for a second person
     #[command(subcommand)]
     Request(request::Command),
+    /// Set what is stateful, what is exempt, and how many people sign
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// Stop applies in a workspace or a label for a time
+    #[command(subcommand)]
+    Freeze(freeze::Command),
+    /// Keep newer merges from superseding one run
+    #[command(subcommand)]
+    Reservation(freeze::ReservationCommand),
+    /// Act alone in an emergency, and review those who did
+    #[command(subcommand)]
+    BreakGlass(break_glass::Command),
     /// Search, export and verify the audit log
     #[command(subcommand)]
     Audit(audit::Command),
@@ -68,6 +83,10 @@ impl ClientCommand {
             ClientCommand::Approvals(command) => command.run(output).await,
             ClientCommand::Audit(command) => command.run(output).await,
             ClientCommand::Org(command) => command.run(&Session::open()?.top, output).await,
+            ClientCommand::BreakGlass(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Freeze(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Policy(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Reservation(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Repo(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Request(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Run(command) => command.run(&Session::open()?.org, output).await,
@@ -96,6 +115,18 @@ where
     T: FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+/// What a repeating flag and its `--clear-…` twin ask for. `None` leaves the list as it is.
+fn replacement(given: Vec<String>, clear: bool) -> Option<Vec<String>> {
+    (clear || !given.is_empty()).then_some(given)
+}
+
+fn seconds(text: &str) -> Result<u32> {
+    let seconds = humantime::parse_duration(text).ok().and_then(|duration| u32::try_from(duration.as_secs()).ok());
+    let seconds = seconds.unwrap_or(0);
+    ensure!(seconds > 0, "give a duration of at least a second, such as 90m, 24h or 7d");
+    Ok(seconds)
 }
 
 fn done(done: Done) -> Page {

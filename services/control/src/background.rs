@@ -68,7 +68,11 @@ impl Control {
                 self.listening.restart();
             }
             last_sweep = now;
-            for result in [self.abandon_silent_jobs(timeout, now).await, self.expire_plans(now).await] {
+            for result in [
+                self.abandon_silent_jobs(timeout, now).await,
+                self.expire_plans(now).await,
+                self.end_due_reservations(now).await,
+            ] {
                 if let Err(error) = result {
                     tracing::error!(error = error.cause(), "sweep failed");
                 }

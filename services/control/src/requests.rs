@@ -1,16 +1,14 @@
 //! Changes that take two people.
 
 mod changes;
-
-use std::collections::BTreeSet;
+mod deciders;
+pub(crate) mod differences;
 
 use interlock_protocol::api::{self, Changed, RequestQuery, RequestStatus};
-use interlock_rules::access::Permission;
-use interlock_rules::requests::Requester;
 use interlock_store::{Change, Db, Json, Member, Request, RequestId, Word, WorkspaceId};
 use serde_json::json;
 
-use crate::actor::{approvers, approvers_anywhere};
+use self::deciders::{check_may_reject, check_second_person, deciders, is_visible};
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result, page_size};
 
@@ -51,7 +49,7 @@ impl Control {
         let mut work = self.work(actor).await?;
         let mut request = load(&work, actor, id).await?;
         let members = work.members(&actor.org.id).await?;
-        check_second_person(actor, &members, &request)?;
+        let opening = check_second_person(&work, actor, &members, &request).await?;
         require_pending(&request)?;
         if let Some(note) = changes::outdated(&work, &members, &request).await? {
             request.note = Some(note.to_owned());
@@ -60,6 +58,11 @@ impl Control {
             return Err(Error::Conflict(void_message(note)));
         }
         request.acted_alone = request.responsible == actor.name();
+        if let Some(opening) = opening {
+            let what = format!("Confirmed their own request: {}", request.summary);
+            work.note_glass_use(&opening.id, what, None, Some(&request.id)).await?;
+            request.break_glass = Some(opening.id);
+        }
         work.carry_out(&mut request).await?;
         work.commit().await?;
         self.request(actor, id).await
@@ -110,6 +113,7 @@ impl Work<'_> {
             status: Word(RequestStatus::Pending),
             decided_by: None,
             acted_alone: actor.requester().acts_alone(&deciders),
+            break_glass: None,
             note: None,
             created_at: self.now,
             decided_at: None,
@@ -142,10 +146,14 @@ impl Work<'_> {
         let details = json!({
             "request": request.id, "change": kind(&request.change)?, "summary": request.summary,
             "reason": request.reason, "requested_by": request.requested_by, "acted_alone": request.acted_alone,
-            "note": request.note,
+            "note": request.note, "break_glass": request.break_glass,
         });
-        let event = Event::new(format!("request.{happening}"), details);
-        let event = match &request.workspace_id {
+        self.record_in(request.workspace_id.as_ref(), Event::new(format!("request.{happening}"), details)).await
+    }
+
+    /// Records an event about one workspace, or with `None` about the organization.
+    pub(crate) async fn record_in(&mut self, workspace: Option<&WorkspaceId>, event: Event) -> Result<()> {
+        let event = match workspace {
             Some(workspace) => event.in_workspace(&self.get(workspace).await?),
             None => event,
         };
@@ -155,48 +163,6 @@ impl Work<'_> {
 
 pub(crate) fn done(summary: String) -> Changed {
     Changed { status: RequestStatus::Done, summary, request: None }
-}
-
-/// A change to a person can be confirmed by any approver, even one of a single workspace: the alternative would be
-/// that an admin acts alone although a second person exists.
-fn deciders(members: &[Member], workspace: Option<&WorkspaceId>) -> BTreeSet<String> {
-    match workspace {
-        Some(_) => approvers(members, workspace),
-        None => approvers_anywhere(members),
-    }
-}
-
-fn is_visible(actor: &Actor, request: &Request) -> bool {
-    request.org_id == actor.org.id
-        && match &request.workspace_id {
-            Some(workspace) => actor.sees(workspace),
-            None => actor.require(Permission::Read).is_ok() || actor.best_standing().allows(Permission::Decide),
-        }
-}
-
-fn check_decider(actor: &Actor, request: &Request) -> Result<()> {
-    let standing = match &request.workspace_id {
-        Some(workspace) => actor.standing(Some(workspace)),
-        None => actor.best_standing(),
-    };
-    Ok(standing.check(Permission::Decide)?)
-}
-
-fn check_may_reject(actor: &Actor, request: &Request) -> Result<()> {
-    if actor.name() == request.requested_by { Ok(()) } else { check_decider(actor, request) }
-}
-
-fn check_second_person(actor: &Actor, members: &[Member], request: &Request) -> Result<()> {
-    check_decider(actor, request)?;
-    let deciders = deciders(members, request.workspace_id.as_ref());
-    let requester =
-        Requester { responsible: &request.responsible, is_person: request.responsible == request.requested_by };
-    if requester.may_be_confirmed_by(actor.name(), &deciders) {
-        return Ok(());
-    }
-    let others: Vec<String> = deciders.into_iter().filter(|name| *name != request.responsible).collect();
-    let how = if requester.is_person { "You asked" } else { "A token that you made asked" };
-    Err(Error::Forbidden(format!("{how} for this, so a second person must confirm it. Ask {}.", others.join(" or "))))
 }
 
 fn require_pending(request: &Request) -> Result<()> {
@@ -224,10 +190,10 @@ fn kind(change: &Change) -> Result<String> {
 async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) -> Result<api::Request> {
     let is_pending = *request.status == RequestStatus::Pending;
     let cannot_confirm = match is_pending {
-        true => changes::outdated(db, members, &request)
-            .await?
-            .map(void_message)
-            .or_else(|| check_second_person(actor, members, &request).err().map(|error| error.to_string())),
+        true => match changes::outdated(db, members, &request).await? {
+            Some(note) => Some(void_message(note)),
+            None => check_second_person(db, actor, members, &request).await.err().map(|error| error.to_string()),
+        },
         false => None,
     };
     let workspace = db.get_optional(request.workspace_id.as_ref()).await?.map(|workspace| workspace.name);
@@ -237,6 +203,8 @@ async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) 
         status: *request.status,
         may_reject: is_pending && check_may_reject(actor, &request).is_ok(),
         workspace,
+        changes: differences::of(&request.change),
+        break_glass: request.break_glass.map(|id| id.to_string()),
         summary: request.summary,
         details: request.details.0,
         reason: request.reason,

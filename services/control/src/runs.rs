@@ -2,13 +2,16 @@
 
 mod lifecycle;
 mod log;
-mod panel;
+pub(crate) mod panel;
+mod reservations;
 mod signing;
 mod start;
 mod stop;
 mod views;
+mod wait;
 
-pub(crate) use lifecycle::{RunOrder, current_inputs, staleness};
+pub(crate) use lifecycle::{RunOrder, current_inputs, plan_again, revision, staleness};
 pub(crate) use log::log_purpose;
 pub(crate) use panel::Signing;
+pub(crate) use reservations::reservation_view;
 pub(crate) use signing::AUTO_APPLY;

@@ -1,21 +1,27 @@
-//! Creating and showing workspaces.
+//! Creating workspaces.
 
 mod holds;
+mod loosening;
 mod settings;
+mod values;
 mod variables;
+mod views;
 
 use chrono::{TimeDelta, Utc};
 pub(crate) use holds::{Obstacles, last_heartbeat, what_to_check};
 use interlock_protocol::api::{self, NewWorkspace, StateMode, StateSource, WorkspaceChange};
-use interlock_rules::access::{Permission, Role};
+use interlock_rules::access::Permission;
 use interlock_rules::names;
+use interlock_rules::policy::Level;
 use interlock_store::{Db, Json, RepoId, StateId, Word, Workspace, WorkspaceId};
+pub(crate) use loosening::Loosening;
 use serde_json::json;
 
-use crate::runs::RunOrder;
+use crate::policy::Policies;
+use crate::runs::{RunOrder, revision};
 use crate::state::StoredState;
 use crate::work::Event;
-use crate::{Actor, Control, Error, Result, state};
+use crate::{Actor, Control, Error, Result};
 
 impl Control {
     /// Checks the branch and the directory first, and queues a first run.
@@ -23,7 +29,7 @@ impl Control {
         actor.require(Permission::Administer)?;
         names::check_name(&new.name)?;
         if new.state == Some(StateMode::External) {
-            let message = "This version keeps state itself only. Give --state managed, then bring the present state with `interlock state push`.";
+            let message = "This version keeps state itself only. Choose managed state (--state managed), then bring the present state with `interlock state push`.";
             return Err(Error::Invalid(message.to_owned()));
         }
         let db = self.store.read();
@@ -33,7 +39,7 @@ impl Control {
         let (commit, root) = self.fetch_root(&mut workspace).await?;
         if let Some(backend) = root.backend().filter(|_| new.state.is_none()) {
             return Err(Error::Invalid(format!(
-                "{} declares the backend {:?}, and Interlock would replace it with its own state. To agree, give --state managed. Then bring the present state with `interlock state push`, or add --new if nothing exists yet.",
+                "{} declares the backend {:?}, and Interlock would replace it with its own state. To agree, choose managed state (--state managed). Then bring the present state with `interlock state push`, or declare the workspace new (--new) if nothing exists yet.",
                 backend.file, backend.kind
             )));
         }
@@ -46,29 +52,22 @@ impl Control {
         }
         let state = work.next_state(&workspace, first_state, StateSource::Initial).await?;
         (workspace.head, workspace.state_id) = (Some(commit.id.clone()), state.id.clone());
+        // A label's exemptions were agreed for the workspaces that carried it, so here they need agreeing again.
+        let policies = Policies::load(&work, &actor.org.id).await?;
+        workspace.labels.retain(|label| policies.at(&Level::Label(label.clone())).exemptions.is_empty());
         work.insert(&workspace).await?;
         work.insert(&state).await?;
-        let details = json!({"settings": settings::describe(&work, &workspace).await?});
+        let settings = settings::describe(&work, &workspace).await?;
+        let details = json!({"settings": settings, "before": null, "after": settings});
         work.record(Event::new("workspace.created", details).in_workspace(&workspace)).await?;
-        work.queue_run(&workspace, RunOrder::tracked("the workspace was created".to_owned()), commit.into()).await?;
+        let labels = WorkspaceChange { labels: Some(new.labels), ..WorkspaceChange::default() };
+        let request = work.change_settings(actor, &workspace, labels).await?.request;
+        work.queue_run(&workspace, RunOrder::tracked("the workspace was created".to_owned()), revision(commit, None))
+            .await?;
         // A push since the fetch above was heard while no workspace tracked the branch.
         work.sync_after_commit(&workspace.repo_id);
         work.commit().await?;
-        self.workspace(actor, &new.name).await
-    }
-
-    pub async fn workspaces(&self, actor: &Actor) -> Result<Vec<api::Workspace>> {
-        let db = self.store.read();
-        let mut views = Vec::new();
-        for workspace in db.workspaces(&actor.org.id).await?.into_iter().filter(|workspace| actor.sees(&workspace.id)) {
-            views.push(self.workspace_view(&db, actor, workspace).await?);
-        }
-        Ok(views)
-    }
-
-    pub async fn workspace(&self, actor: &Actor, name: &str) -> Result<api::Workspace> {
-        let db = self.store.read();
-        self.workspace_view(&db, actor, actor.workspace(&db, name, Permission::Read).await?).await
+        Ok(api::Workspace { request, ..self.workspace(actor, &new.name).await? })
     }
 
     pub(crate) fn plan_ttl(&self, workspace: &Workspace) -> TimeDelta {
@@ -89,7 +88,8 @@ impl Control {
             declared_new: false,
             auto_apply: false,
             self_sign_off: false,
-            stateful: Json::default(),
+            labels: Json::default(),
+            policy: Json::default(),
             plan_ttl_seconds: None,
             settings_version: 1,
             variables_version: 0,
@@ -103,44 +103,6 @@ impl Control {
             created_at: Utc::now(),
         }
     }
-
-    async fn workspace_view(&self, db: &Db<'_>, actor: &Actor, workspace: Workspace) -> Result<api::Workspace> {
-        let repo = db.get(&workspace.repo_id).await?;
-        let obstacles = Obstacles::load(db, &workspace).await?;
-        let latest_run = match db.newest_run(&workspace.id).await? {
-            Some(run) => Some(self.run_view(db, actor, &workspace, run).await?),
-            None => None,
-        };
-        let newest_tracked = db.newest_tracked_run(&workspace.id).await?.map(|run| run.id);
-        Ok(api::Workspace {
-            repo: repo.name,
-            engine: *workspace.engine,
-            state: StateMode::Managed,
-            new: workspace.declared_new,
-            auto_apply: workspace.auto_apply,
-            self_sign_off: workspace.self_sign_off,
-            plan_ttl_seconds: u32::try_from(self.plan_ttl(&workspace).num_seconds()).unwrap_or(u32::MAX),
-            held: obstacles.hold(&workspace),
-            leased_to: obstacles.holder.map(|(run, _)| run.id.to_string()),
-            candidates: obstacles.candidates.into_iter().map(state::candidate_view).collect(),
-            behind: newest_tracked != workspace.accepted_run,
-            resources: db.get(&workspace.state_id).await?.resources.cast_unsigned(),
-            latest_run,
-            state_url: format!(
-                "{}/api/v1/orgs/{}/workspaces/{}/backend",
-                self.public_url(),
-                actor.org(),
-                workspace.name
-            ),
-            role: actor.standing(Some(&workspace.id)).role.unwrap_or(Role::Viewer),
-            source_error: repo.error.or(workspace.source_error),
-            name: workspace.name,
-            dir: workspace.directory,
-            branch: workspace.branch,
-            stateful: workspace.stateful.0,
-            created_at: workspace.created_at,
-        })
-    }
 }
 
 fn first_settings(new: &NewWorkspace) -> WorkspaceChange {
@@ -153,6 +115,8 @@ fn first_settings(new: &NewWorkspace) -> WorkspaceChange {
         auto_apply: Some(new.auto_apply),
         self_sign_off: Some(new.self_sign_off),
         stateful: Some(new.stateful.clone()),
+        policy: None,
+        labels: Some(new.labels.clone()),
         plan_ttl_seconds: new.plan_ttl_seconds,
     }
 }

@@ -3,6 +3,9 @@
 mod access;
 pub mod approvals;
 mod audit;
+mod break_glass;
+mod freezes;
+mod policy;
 mod repos;
 mod requests;
 mod runs;
@@ -11,17 +14,22 @@ mod workspaces;
 
 pub use access::*;
 pub use audit::*;
+pub use break_glass::*;
+pub use freezes::*;
 pub use interlock_config::Engine;
 pub use interlock_rules::access::Role;
+pub use interlock_rules::freeze::FreezeStatus;
+pub use interlock_rules::policy::{EffectivePolicy, Level, Pattern, Policy, PolicyChange};
 pub use interlock_rules::run::{RunKind, RunOptions, RunStatus};
 pub use interlock_rules::signing::Basis;
 pub use interlock_rules::variables::Phase;
+pub use policy::*;
 pub use repos::*;
 pub use requests::*;
 pub use runs::*;
 use serde::{Deserialize, Serialize};
 pub use state::*;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 pub use workspaces::*;
 
 /// The body of every refusal and failure.
@@ -38,4 +46,12 @@ pub struct Problem {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Done {
     pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AllQuery {
+    /// Include the newest 1,000 of those that are over.
+    #[serde(default)]
+    pub all: bool,
 }

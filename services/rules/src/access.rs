@@ -23,6 +23,8 @@ pub enum Permission {
     Decide,
     /// Ask for a change to state or to a lease, which another approver confirms.
     RequestStateChange,
+    /// Freeze or reserve a workspace, and end that.
+    Restrain,
     ReadRawState,
     Administer,
 }
@@ -52,7 +54,7 @@ impl Standing {
         let needed = match permission {
             Permission::Read | Permission::ReadRawState => Role::Viewer,
             Permission::Operate => Role::Operator,
-            Permission::Decide | Permission::RequestStateChange => Role::Approver,
+            Permission::Decide | Permission::RequestStateChange | Permission::Restrain => Role::Approver,
             Permission::Administer => Role::Admin,
         };
         match permission {
@@ -83,7 +85,7 @@ mod tests {
 
     fn allowed(role: Option<Role>, is_person: bool, reads_raw_state: bool) -> Vec<Permission> {
         let standing = Standing { role, is_person, reads_raw_state };
-        let all = [Read, Operate, Decide, RequestStateChange, ReadRawState, Administer];
+        let all = [Read, Operate, Decide, RequestStateChange, Restrain, ReadRawState, Administer];
         all.into_iter().filter(|permission| standing.allows(*permission)).collect()
     }
 
@@ -92,8 +94,8 @@ mod tests {
         assert_eq!(allowed(None, true, true), []);
         assert_eq!(allowed(Some(Role::Viewer), true, false), [Read]);
         assert_eq!(allowed(Some(Role::Operator), true, false), [Read, Operate]);
-        assert_eq!(allowed(Some(Role::Approver), true, false), [Read, Operate, Decide, RequestStateChange]);
-        assert_eq!(allowed(Some(Role::Admin), true, false).len(), 6);
+        assert_eq!(allowed(Some(Role::Approver), true, false), [Read, Operate, Decide, RequestStateChange, Restrain]);
+        assert_eq!(allowed(Some(Role::Admin), true, false).len(), 7);
     }
 
     #[test]

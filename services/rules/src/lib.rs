@@ -3,8 +3,11 @@
 //! Everything here takes values and returns values: no database, network or clock.
 
 pub mod access;
+pub mod break_glass;
+pub mod freeze;
 pub mod lease;
 pub mod names;
+pub mod policy;
 pub mod requests;
 pub mod run;
 pub mod signing;

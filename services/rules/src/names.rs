@@ -1,6 +1,9 @@
 //! The forms of the names and short texts that people give.
 
+use std::collections::BTreeSet;
+
 const MAX_NAME_BYTES: usize = 64;
+const MAX_LABELS: usize = 50;
 const MAX_TEXT_CHARS: usize = 2000;
 const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 8..=256;
 
@@ -10,6 +13,12 @@ pub enum FormError {
         "{0:?} cannot be a name. Use up to {MAX_NAME_BYTES} letters, digits, `-`, `_` and `.`, starting with a letter or digit."
     )]
     Name(String),
+    #[error(
+        "{0:?} cannot be a label. Use up to {MAX_NAME_BYTES} letters, digits, `-`, `_`, `.` and `:`, starting with a letter or digit."
+    )]
+    Label(String),
+    #[error("A workspace has at most {MAX_LABELS} labels. Leave some out.")]
+    Labels,
     #[error("{0:?} is not an email address. Give the one that the person's commits carry, such as ann@example.com.")]
     Email(String),
     #[error("{0:?} is not a directory inside the repository. Give a relative path without `..`, such as envs/prod.")]
@@ -30,6 +39,18 @@ pub fn check_name(name: &str) -> Result<(), FormError> {
         && name.len() <= MAX_NAME_BYTES
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
     if well_formed { Ok(()) } else { Err(FormError::Name(name.to_owned())) }
+}
+
+/// In lower case, so that `Prod` cannot slip past the policy of `prod`.
+pub fn label(given: &str) -> Result<String, FormError> {
+    let label = given.trim().to_ascii_lowercase();
+    check_name(&label.replace(':', "-")).map_err(|_| FormError::Label(given.to_owned()))?;
+    Ok(label)
+}
+
+pub fn labels(given: &[String]) -> Result<BTreeSet<String>, FormError> {
+    let labels = given.iter().map(|given| label(given)).collect::<Result<BTreeSet<_>, _>>()?;
+    if labels.len() > MAX_LABELS { Err(FormError::Labels) } else { Ok(labels) }
 }
 
 /// The form in which addresses are compared.
@@ -89,6 +110,12 @@ mod tests {
         for name in ["", "-x", "..", "a/b", "a b", "é", &"a".repeat(65)] {
             assert!(check_name(name).is_err(), "{name}");
         }
+    }
+
+    #[test]
+    fn labels_compare_without_case() {
+        assert_eq!(label(" Env:Prod ").unwrap(), "env:prod");
+        assert!(["", ":a", "a b", "a/b", "a,b"].into_iter().all(|given| label(given).is_err()));
     }
 
     #[test]

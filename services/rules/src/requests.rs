@@ -15,7 +15,6 @@ pub struct Gates<'a> {
     pub auto_apply: bool,
     pub self_sign_off: bool,
     pub declared_new: bool,
-    pub stateful: &'a [String],
 }
 
 /// The settings whose change weakens a gate.
@@ -28,7 +27,6 @@ pub fn weakened(before: Gates<'_>, after: Gates<'_>) -> Vec<&'static str> {
         ("auto_apply", after.auto_apply && !before.auto_apply),
         ("self_sign_off", after.self_sign_off && !before.self_sign_off),
         ("new", after.declared_new && !before.declared_new),
-        ("stateful", before.stateful.iter().any(|pattern| !after.stateful.contains(pattern))),
     ];
     changes.into_iter().filter_map(|(name, weakens)| weakens.then_some(name)).collect()
 }
@@ -80,7 +78,6 @@ mod tests {
 
     #[test]
     fn only_loosening_weakens() {
-        let patterns = ["db.*".to_owned()];
         let strict = Gates {
             repo: "infra",
             branch: "main",
@@ -89,10 +86,9 @@ mod tests {
             auto_apply: false,
             self_sign_off: false,
             declared_new: false,
-            stateful: &patterns,
         };
-        let loose = Gates { auto_apply: true, self_sign_off: true, stateful: &[], ..strict };
-        assert_eq!(weakened(strict, loose), ["auto_apply", "self_sign_off", "stateful"]);
+        let loose = Gates { auto_apply: true, self_sign_off: true, ..strict };
+        assert_eq!(weakened(strict, loose), ["auto_apply", "self_sign_off"]);
         assert!(weakened(loose, strict).is_empty());
         assert_eq!(weakened(strict, Gates { branch: "other", ..strict }), ["branch"]);
     }

@@ -55,6 +55,8 @@ pub enum RunEvent {
     /// A failure before any apply.
     Fail,
     Approve,
+    /// A signature that the approval rested on was taken back.
+    Withdraw,
     Reject,
     Supersede,
     GoStale,
@@ -88,6 +90,7 @@ pub fn transition(kind: RunKind, status: RunStatus, event: RunEvent) -> Result<R
         (S::Planning, E::PlanIsEmpty) => S::NoChanges,
         (S::Planning, E::PlanHasChanges) => S::AwaitingApproval,
         (S::AwaitingApproval, E::Approve) => S::Approved,
+        (S::Approved, E::Withdraw) => S::AwaitingApproval,
         (S::AwaitingApproval | S::Approved, E::Reject) => S::Rejected,
         (S::Approved, E::StartApply) => S::Applying,
         (_, E::Fail) if status.is_before_apply() => S::Failed,
@@ -172,6 +175,7 @@ impl RunEvent {
             RunEvent::PlanIsEmpty | RunEvent::PlanHasChanges | RunEvent::PlanIsBlocked => "take a plan",
             RunEvent::Fail => "fail",
             RunEvent::Approve => "be approved",
+            RunEvent::Withdraw => "lose its approval",
             RunEvent::Reject => "be rejected",
             RunEvent::Supersede => "be superseded",
             RunEvent::GoStale => "go stale",

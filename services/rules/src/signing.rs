@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::policy::Level;
+
 /// The people who matter to one run, by name.
 #[derive(Debug, Clone, Default)]
 pub struct Panel {
@@ -13,6 +15,23 @@ pub struct Panel {
     /// Those who made the change, each with what they did.
     pub makers: BTreeMap<String, Part>,
     pub self_sign_off: bool,
+    /// Someone who cannot approve here can do so in another workspace, and could be asked to help.
+    pub has_approvers_elsewhere: bool,
+}
+
+/// One person's signature on an item.
+#[derive(Debug, Clone, Copy)]
+pub struct Mark<'a> {
+    pub person: &'a str,
+    /// It was made with break-glass, which still vouches for it.
+    pub by_glass: bool,
+}
+
+/// How far an item's signatures go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Tally {
+    pub counted: u32,
+    pub needs: u32,
 }
 
 /// How someone took part in a change.
@@ -37,6 +56,27 @@ pub enum Basis {
     OneOfTwo,
     /// Nobody else is able to approve.
     ActedAlone,
+    /// The signer had opened break-glass, and so stands in for everyone.
+    BreakGlass,
+}
+
+impl Basis {
+    /// What a reader should know about a signature on this ground, to follow the signer's name.
+    pub fn remark(self) -> Option<&'static str> {
+        match self {
+            Basis::SecondPerson => None,
+            Basis::SelfSignOff => Some("having made the change, as this workspace allows"),
+            Basis::OneOfTwo => Some("as one of two, since every approver had a part in the change"),
+            Basis::ActedAlone => Some("acting alone as the only approver"),
+            Basis::BreakGlass => Some("acting alone with break-glass"),
+        }
+    }
+}
+
+impl Tally {
+    pub fn is_met(self) -> bool {
+        self.counted >= self.needs
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -71,11 +111,40 @@ impl Panel {
         self.approvers.iter().filter(|name| self.basis(name).is_ok()).cloned().collect()
     }
 
+    /// How many signatures an item needs, where policy asks for `asked`. Only an organization's one approver gets by
+    /// with fewer.
+    pub fn needs(&self, asked: u32) -> u32 {
+        let any_two_sign = self.approvers.iter().any(|name| self.basis(name) == Ok(Basis::OneOfTwo));
+        match self.approvers.len() {
+            1 if !self.has_approvers_elsewhere => 1,
+            _ if any_two_sign => asked.max(2),
+            _ => asked,
+        }
+    }
+
     /// Judged by today's panel, so a signature lapses when its signer loses the role or turns out to be a maker.
-    pub fn is_signed<'a>(&self, signers: impl IntoIterator<Item = &'a str>) -> bool {
-        let signers: BTreeSet<&str> = signers.into_iter().collect();
-        let bases: Vec<Basis> = signers.into_iter().filter_map(|signer| self.basis(signer).ok()).collect();
-        bases.len() >= 2 || bases.iter().any(|basis| *basis != Basis::OneOfTwo)
+    pub fn counts(&self, mark: Mark<'_>) -> bool {
+        self.basis(mark.person).is_ok() || (mark.by_glass && self.approvers.contains(mark.person))
+    }
+
+    pub fn tally<'a>(&self, asked: u32, marks: impl IntoIterator<Item = Mark<'a>>) -> Tally {
+        let counting: Vec<Mark<'_>> = marks.into_iter().filter(|mark| self.counts(*mark)).collect();
+        let people: BTreeSet<&str> = counting.iter().map(|mark| mark.person).collect();
+        Tally {
+            counted: u32::try_from(people.len()).unwrap_or(u32::MAX),
+            needs: if counting.iter().any(|mark| mark.by_glass) { 1 } else { self.needs(asked) },
+        }
+    }
+
+    /// What is missing and the way out, if fewer people may sign than the policy of `level` asks for.
+    pub fn shortage(&self, asked: u32, level: &Level) -> Option<String> {
+        let (needs, eligible) = (self.needs(asked), self.eligible());
+        (eligible.len() < needs as usize).then(|| {
+            let who = if eligible.is_empty() { "nobody".to_owned() } else { format!("only {}", eligible.join(" and ")) };
+            format!(
+                "The policy of {level} asks for {needs} signatures, and {who} may sign. Make someone who had no part in the change an approver here, have two people change that policy and plan again, or in an emergency use break-glass."
+            )
+        })
     }
 }
 
@@ -102,54 +171,4 @@ impl std::fmt::Display for Part {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn panel(approvers: &[&str], makers: &[&str]) -> Panel {
-        Panel {
-            approvers: approvers.iter().map(|name| name.to_string()).collect(),
-            makers: makers.iter().map(|name| (name.to_string(), Part::Wrote { commit: "0123456789".into() })).collect(),
-            self_sign_off: false,
-        }
-    }
-
-    #[test]
-    fn p4_the_author_cannot_sign() {
-        let panel = panel(&["ann", "bo"], &["ann"]);
-        let refusal = panel.basis("ann").unwrap_err().to_string();
-        assert_eq!(refusal, "You wrote or committed 01234567, so a second person must sign. Ask bo.");
-        assert!(!panel.is_signed(["ann"]));
-        assert!(panel.is_signed(["bo"]));
-    }
-
-    #[test]
-    fn when_every_approver_took_part_any_two_sign() {
-        let panel = panel(&["ann", "bo", "cy"], &["ann", "bo", "cy"]);
-        assert_eq!(panel.basis("ann"), Ok(Basis::OneOfTwo));
-        assert!(!panel.is_signed(["ann", "ann"]));
-        assert!(!panel.is_signed(["ann", "stranger"]));
-        assert!(panel.is_signed(["ann", "cy"]));
-    }
-
-    #[test]
-    fn a_sole_approver_acts_alone_until_there_is_another() {
-        assert_eq!(panel(&["ann"], &["ann"]).basis("ann"), Ok(Basis::ActedAlone));
-        assert!(panel(&["ann"], &["ann"]).is_signed(["ann"]));
-        assert!(!panel(&["ann", "bo"], &["ann"]).is_signed(["ann"]));
-    }
-
-    #[test]
-    fn self_sign_off_admits_makers_but_only_approvers() {
-        let panel = Panel { self_sign_off: true, ..panel(&["ann", "bo"], &["ann", "cy"]) };
-        assert_eq!(panel.basis("ann"), Ok(Basis::SelfSignOff));
-        assert_eq!(panel.basis("cy"), Err(Refusal::NotAnApprover));
-    }
-
-    #[test]
-    fn a_stateful_line_takes_its_address_and_a_reason() {
-        let typed = [" db.orders ".to_owned()];
-        assert_eq!(check_stateful("db.orders", &typed, Some("snapshot 12")), Ok(()));
-        assert!(matches!(check_stateful("db.order", &typed, Some("x")), Err(Refusal::AddressNotTyped(_))));
-        assert!(matches!(check_stateful("db.orders", &typed, Some(" \n")), Err(Refusal::NoReason(_))));
-    }
-}
+mod tests;

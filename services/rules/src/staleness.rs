@@ -27,7 +27,7 @@ pub enum Staleness {
     Content(u64),
     #[error("The workspace's variables changed since this plan.")]
     Variables,
-    #[error("The workspace's settings changed since this plan.")]
+    #[error("The workspace's settings or policy changed since this plan.")]
     Settings,
     #[error("The plan is older than the workspace's plan_ttl.")]
     Expired,

@@ -48,7 +48,7 @@ pub enum VariableError {
     #[error("An environment variable cannot hold a NUL byte. Encode the value, for example as base64.")]
     NulByte,
     #[error(
-        "{0} cannot have a phase, because the saved plan fixes its value. Leave out --phase, make it an environment variable (--env), or declare it `ephemeral = true`."
+        "{0} cannot have a phase, because the saved plan fixes its value. Give it none, make it an environment variable (--env), or declare it `ephemeral = true`."
     )]
     PhaseOfOrdinary(String),
 }

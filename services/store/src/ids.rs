@@ -77,6 +77,10 @@ ids! {
     JobId "job" job,
     StateId "sv" state,
     RequestId "req" request,
+    PolicyId "pol" policy,
+    FreezeId "frz" freeze,
+    GrantId "grant" grant,
+    OpeningId "glass" opening,
 }
 
 /// `N` bytes from the system's generator, in hexadecimal.

@@ -39,7 +39,8 @@ fn run(status: &str, review: Value) -> RunDetail {
     }))
     .unwrap();
     let items = detail.review.as_ref().unwrap().items().into_iter();
-    detail.items = items.map(|item| SignedItem { item, signed: false, signatures: vec![] }).collect();
+    detail.items =
+        items.map(|item| SignedItem { item, signed: false, needs: 1, counted: 0, signatures: vec![] }).collect();
     detail
 }
 

@@ -19,6 +19,7 @@ impl Cast {
         let mut parameters = make_runs(&world);
         let tokens = make_callers(&world);
         parameters.extend(make_targets(&world));
+        parameters.extend(make_gates(&world, &tokens["approver"]));
         parameters.extend(super::approvals::targets(&world, &parameters));
         parameters.extend(super::audit::targets(&world, &parameters));
         Cast { world, tokens, parameters }
@@ -54,8 +55,10 @@ impl Cast {
 
     /// Everything that a call could change.
     pub fn snapshot(&self) -> Vec<Value> {
-        let paths = ["workspaces", "members", "tokens", "requests", "audit/events", "/orgs", "workspaces/prod/runs"];
-        paths.into_iter().map(|path| self.world.admin.get(path)).collect()
+        let paths = ["workspaces", "members", "tokens", "requests", "/orgs", "workspaces/prod/runs"];
+        let events = self.world.admin.events("");
+        let decisions = events.list().iter().filter(|event| event["kind"] != "access.refused").take(20).cloned();
+        paths.into_iter().map(|path| self.world.admin.get(path)).chain(decisions).collect()
     }
 
     fn fill(&self, template: &str) -> String {
@@ -139,6 +142,26 @@ fn make_targets(world: &World) -> BTreeMap<&'static str, String> {
         ("request", changed["request"].text()),
         ("repo_path", world.repo.path.to_str().unwrap()),
         ("webhook", world.webhook.url.rsplit_once('/').unwrap().1),
+    ];
+    parameters.into_iter().map(|(name, value)| (name, value.to_owned())).collect()
+}
+
+/// A freeze, a grant for the approver, and an opening of break-glass that they can review.
+fn make_gates(world: &World, approver: &str) -> BTreeMap<&'static str, String> {
+    let (admin, approver) = (&world.admin, world.admin.with_token(approver));
+    for person in ["ann", "admin"] {
+        approver
+            .json(format!("request approve {}", admin.json(format!("break-glass grant {person}"))["request"].text()));
+    }
+    let opening = admin.json("break-glass open prod --reason Test");
+    admin.json(format!("break-glass close {}", opening["id"].text()));
+    let (freeze, grants) = (admin.json("freeze set prod --for 1h --reason Test"), admin.json("break-glass grants"));
+    let parameters = [
+        ("label", "prod"),
+        ("freeze", freeze["id"].text()),
+        ("soon", freeze["until"].text()),
+        ("grant", grants.find("person", "ann")["id"].text()),
+        ("opening", opening["id"].text()),
     ];
     parameters.into_iter().map(|(name, value)| (name, value.to_owned())).collect()
 }

@@ -85,7 +85,10 @@ fn shown(request: Request) -> Page {
 }
 
 fn details(request: &Request) -> Page {
-    let alone = request.acted_alone.then_some(", alone, since nobody else could approve");
+    let alone = request.acted_alone.then_some(match request.break_glass {
+        Some(_) => ", alone, with break-glass",
+        None => ", alone, since nobody else could approve",
+    });
     let decided = request
         .decided_at
         .map(|at| Text::from(format::time(at)) + request.decided_by.as_ref().map(|name| format!(" by {name}")) + alone);

@@ -2,12 +2,12 @@
 
 mod view;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
 use interlock_protocol::api::{Engine, NewWorkspace, Reason, StateMode, WorkspaceChange};
 use interlock_protocol::client::Method;
 
-use super::{engines, one_of, request};
+use super::{engines, one_of, replacement, request, seconds};
 use crate::example;
 use crate::output::Output;
 use crate::session::Api;
@@ -70,6 +70,9 @@ pub struct CreateArgs {
     /// Treat matching addresses or types as holding data. Repeats
     #[arg(long, value_name = "PATTERN")]
     stateful: Vec<String>,
+    /// Give it a label, which selects policy and freezes. Repeats
+    #[arg(long)]
+    label: Vec<String>,
     /// How long a plan can wait before it goes stale, such as 4h [default: the server's]
     #[arg(long, value_name = "DURATION", value_parser = seconds)]
     plan_ttl: Option<u32>,
@@ -106,6 +109,12 @@ pub struct UpdateArgs {
     /// Remove all of those patterns
     #[arg(long, group = "change", conflicts_with = "stateful")]
     clear_stateful: bool,
+    /// Replace its labels, which select policy and freezes. Repeats
+    #[arg(long, group = "change")]
+    label: Vec<String>,
+    /// Remove all of its labels
+    #[arg(long, group = "change", conflicts_with = "label")]
+    clear_labels: bool,
     /// How long a plan can wait before it goes stale, such as 4h
     #[arg(long, group = "change", value_name = "DURATION", value_parser = seconds)]
     plan_ttl: Option<u32>,
@@ -143,6 +152,7 @@ impl CreateArgs {
             auto_apply: self.auto_apply,
             self_sign_off: self.self_sign_off,
             stateful: self.stateful,
+            labels: self.label,
             plan_ttl_seconds: self.plan_ttl,
         }
     }
@@ -158,15 +168,10 @@ impl UpdateArgs {
             new: self.new.then_some(true),
             auto_apply: self.auto_apply,
             self_sign_off: self.self_sign_off,
-            stateful: (self.clear_stateful || !self.stateful.is_empty()).then_some(self.stateful),
+            stateful: replacement(self.stateful, self.clear_stateful),
+            policy: None,
+            labels: replacement(self.label, self.clear_labels),
             plan_ttl_seconds: self.plan_ttl,
         }
     }
-}
-
-fn seconds(text: &str) -> Result<u32> {
-    let seconds = humantime::parse_duration(text).ok().and_then(|duration| u32::try_from(duration.as_secs()).ok());
-    let seconds = seconds.unwrap_or(0);
-    ensure!(seconds > 0, "give a duration of at least a second, such as 90m, 24h or 7d");
-    Ok(seconds)
 }

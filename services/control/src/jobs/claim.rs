@@ -1,5 +1,7 @@
 //! Handing out work. Runs that are approved or queued are the queue, and applies go first.
 
+mod gate;
+
 use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
@@ -7,13 +9,13 @@ use interlock_protocol::runner::{self, Claim, Instruction, Task};
 use interlock_rules::run::{RunEvent, RunStatus};
 use interlock_rules::staleness;
 use interlock_rules::variables::Phase;
-use interlock_store::{Job, JobId, JobStatus, Json, Lease, Repo, Run, Signal, Word, Workspace};
-use serde_json::json;
+use interlock_store::{Job, JobId, JobStatus, Json, Repo, Run, Signal, Word, Workspace};
 
 use super::{Assignment, RunnerPass};
 use crate::access::Audience;
-use crate::runs::{AUTO_APPLY, Signing, current_inputs, staleness};
-use crate::work::{Event, Work};
+use crate::freezes::Frost;
+use crate::runs::current_inputs;
+use crate::work::Work;
 use crate::workspaces::Obstacles;
 use crate::{Control, Error, Result, Stage};
 
@@ -60,8 +62,10 @@ impl Control {
 
     async fn try_to_start(&self, seen: &Run, runner: &str) -> Result<Option<runner::Job>> {
         let db = self.store.read();
+        let workspace = db.get(&seen.workspace_id).await?;
         if !self.is_before(Stage::Draining)
-            || !Obstacles::load(&db, &db.get(&seen.workspace_id).await?).await?.allow_work()
+            || !Obstacles::load(&db, &workspace).await?.allow_work()
+            || Frost::load(&db, &workspace, seen, Utc::now()).await?.stops()
         {
             return Ok(None);
         }
@@ -72,13 +76,15 @@ impl Control {
             return Ok(None);
         }
 
+        let branch = self.look_at_branch(&workspace, seen).await?;
+
         let mut work = self.system_work(&seen.org_id, "dispatch").await?;
         let (run, workspace) = (work.get(&seen.id).await?, work.get(&seen.workspace_id).await?);
         if run.status != seen.status || !Obstacles::load(&work, &workspace).await?.allow_work() {
             return Ok(None);
         }
         let assignment = match *run.status {
-            RunStatus::Approved => work.start_apply(workspace, run, runner).await?,
+            RunStatus::Approved => work.start_apply(workspace, run, &branch, runner).await?,
             _ => Some(work.start_plan(workspace, run, runner).await?),
         };
         let job = match &assignment {
@@ -100,58 +106,6 @@ impl Work<'_> {
         run.inputs = Some(Json(current_inputs(self, &workspace).await?));
         self.advance(&workspace, &mut run, RunEvent::StartPlan).await?;
         Ok(Assignment { job: self.new_job(&run, Phase::Plan, runner).await?, run, workspace })
-    }
-
-    /// The one gate before every apply. It checks everything again, takes the lease and uses up the artifact.
-    async fn start_apply(
-        &mut self,
-        mut workspace: Workspace,
-        mut run: Run,
-        runner: &str,
-    ) -> Result<Option<Assignment>> {
-        if let Some(why) = self.objection(&workspace, &run).await? {
-            self.end(&workspace, &mut run, RunEvent::GoStale, Some(why)).await?;
-            return Ok(None);
-        }
-        let job = self.new_job(&run, Phase::Apply, runner).await?;
-        workspace.fence += 1;
-        workspace.last_apply_run = Some(run.id.clone());
-        self.update(&workspace).await?;
-        let lease = Lease {
-            workspace_id: workspace.id.clone(),
-            run_id: run.id.clone(),
-            job_id: job.id.clone(),
-            fence: workspace.fence,
-        };
-        self.insert(&lease).await?;
-        self.advance(&workspace, &mut run, RunEvent::StartApply).await?;
-        let details = json!({"digest": run.digest, "commit": run.commit_id, "runner": runner, "fence": lease.fence});
-        self.record(Event::new("run.apply_started", details).of_run(&workspace, &run)).await?;
-        Ok(Some(Assignment { job, run, workspace }))
-    }
-
-    async fn objection(&self, workspace: &Workspace, run: &Run) -> Result<Option<String>> {
-        if let Some(stale) = staleness(self, workspace, run, self.now).await? {
-            return Ok(Some(stale));
-        }
-        let signing = Signing::of_planned(self, workspace, run).await?;
-        let approver_stands = match run.approved_by.as_deref() {
-            Some(AUTO_APPLY) => workspace.auto_apply,
-            Some(person) => signing.panel.approvers.contains(person),
-            None => false,
-        };
-        let objection = if workspace.head.as_ref() != Some(&run.head) {
-            "The branch moved after this plan."
-        } else if workspace.last_apply_run != signing.plan.follows {
-            "Another apply started after this plan."
-        } else if !signing.pending().is_empty() {
-            "A signature no longer counts: its signer lost the role, or turned out to have a part in the change."
-        } else if !approver_stands {
-            "Whoever approved this run is no longer an approver."
-        } else {
-            return Ok(None);
-        };
-        Ok(Some(format!("{objection} Plan again with `interlock run plan-again {}`.", run.id)))
     }
 
     async fn new_job(&mut self, run: &Run, phase: Phase, runner: &str) -> Result<Job> {

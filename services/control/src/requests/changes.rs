@@ -1,11 +1,14 @@
 //! For each kind of change: when a request for it is outdated, and what makes it.
 
-use interlock_protocol::api::StateSource;
+use chrono::Utc;
+use interlock_protocol::api::{Level, StateSource};
 use interlock_store::{Change, Db, Member, MemberId, Request, StateId, StateStanding, Workspace, WorkspaceId};
 
 use super::deciders;
 use crate::access::own_role;
+use crate::policy::{Policies, reached};
 use crate::work::Work;
+use crate::workspaces::Loosening;
 use crate::{Error, Result};
 
 /// Why the request no longer means what its requester saw.
@@ -13,9 +16,35 @@ pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
     if !deciders(members, request.workspace_id.as_ref()).contains(&request.responsible) {
         return Ok(Some("whoever asked for it is no longer an approver"));
     }
-    match &request.workspace_id {
-        Some(workspace) => outdated_in_workspace(db, &db.get(workspace).await?, &request.change).await,
-        None => Ok(outdated_about_person(members, &request.change)),
+    match (&*request.change, &request.workspace_id) {
+        (Change::LiftFreeze { freeze }, _) => {
+            Ok(db.get(freeze).await?.status(Utc::now()).is_over().then_some("the freeze is over"))
+        }
+        (Change::SetPolicy { level, from, reaches, .. }, _) => {
+            if Policies::load(db, &request.org_id).await?.at(level) != *from {
+                return Ok(Some("that policy changed after it was made"));
+            }
+            let workspaces = db.workspaces(&request.org_id).await?;
+            let has_spread = reached(level, &workspaces).any(|workspace| !reaches.contains(&workspace.id));
+            Ok((has_spread && *level != Level::Organization)
+                .then_some("another workspace took the label after it was made"))
+        }
+        (Change::GrantBreakGlass { member, workspace }, _) => {
+            if db.get_optional(workspace.as_ref()).await?.is_some_and(|workspace| workspace.live_name.is_none()) {
+                return Ok(Some("the workspace was deleted"));
+            }
+            if db
+                .grants(&request.org_id)
+                .await?
+                .iter()
+                .any(|grant| grant.member_id == *member && grant.holds_in(workspace.as_ref()))
+            {
+                return Ok(Some("the person holds that grant already"));
+            }
+            Ok(outdated_about_person(members, &request.change))
+        }
+        (change, Some(workspace)) => outdated_in_workspace(db, &db.get(workspace).await?, change).await,
+        (change, None) => Ok(outdated_about_person(members, change)),
     }
 }
 
@@ -46,8 +75,12 @@ async fn outdated_in_workspace(db: &Db<'_>, workspace: &Workspace, change: &Chan
         | Change::DeleteWorkspace { state: over } => state_moved(over),
         // Its name may now stand for other code than the second person was shown.
         Change::UpdateWorkspace { repo, .. } if db.find(repo).await?.is_none() => Some("the repository was removed"),
-        Change::UpdateWorkspace { settings_version, .. } => {
-            (*settings_version != workspace.settings_version).then_some("the settings changed after it was made")
+        Change::UpdateWorkspace { settings_version, .. } if *settings_version != workspace.settings_version => {
+            Some("the settings changed after it was made")
+        }
+        Change::UpdateWorkspace { change, weakens, .. } => {
+            let now = Loosening::judge(db, workspace, change).await?;
+            now.words.iter().any(|words| !weakens.contains(words)).then_some("it would now weaken more than it says")
         }
         _ => None,
     })
@@ -64,7 +97,7 @@ fn outdated_about_person(members: &[Member], change: &Change) -> Option<&'static
             check(member, &|member| own_role(member, workspace.as_ref()) == *from)
         }
         Change::SetEmails { member, from, .. } => check(member, &|member| *member.emails == *from),
-        Change::RemoveMember { member } => check(member, &|_| true),
+        Change::RemoveMember { member } | Change::GrantBreakGlass { member, .. } => check(member, &|_| true),
         _ => None,
     }
 }
@@ -84,6 +117,11 @@ impl Work<'_> {
             }
             (Change::SetEmails { member, to, .. }, ..) => self.set_member_emails(member, to).await,
             (Change::RemoveMember { member }, ..) => self.remove_member(member).await,
+            (Change::SetPolicy { level, to, .. }, _, request) => self.set_policy(level, to, request).await,
+            (Change::LiftFreeze { freeze }, _, Some(request)) => self.lift_freeze(freeze, request).await,
+            (Change::GrantBreakGlass { member, workspace }, _, Some(request)) => {
+                self.grant_break_glass(member, workspace.as_ref(), request).await
+            }
             (Change::UpdateWorkspace { change, .. }, Some(workspace), _) => {
                 self.update_workspace(workspace, change).await
             }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use interlock_connectors::git::Commit;
 use interlock_rules::run::{self, RunEvent, RunKind, RunOptions, RunStatus};
 use interlock_rules::staleness::{self, PlanInputs, Staleness};
-use interlock_store::{Db, Json, Run, RunId, Signal, Word, Workspace};
+use interlock_store::{Db, Json, Revision, Run, RunId, Signal, Word, Workspace};
 use serde_json::json;
 
 use crate::Result;
@@ -19,45 +19,28 @@ pub(crate) struct RunOrder {
     pub asked_by: Vec<String>,
 }
 
-/// The commit that a run plans.
-pub(crate) struct Revision {
-    id: String,
-    subject: String,
-    author: String,
-}
-
 impl RunOrder {
     pub fn tracked(trigger: String) -> RunOrder {
         RunOrder { kind: RunKind::Tracked, options: RunOptions::default(), trigger, asked_by: Vec::new() }
     }
 }
 
-impl From<Commit> for Revision {
-    fn from(commit: Commit) -> Revision {
-        Revision { id: commit.id, subject: commit.subject, author: commit.author_email }
-    }
+pub(crate) fn revision(commit: Commit, problem: Option<String>) -> Revision {
+    Revision { id: commit.id, subject: commit.subject, author: commit.author_email, problem }
 }
 
 impl Work<'_> {
-    /// Queues a run. One that has nothing to plan fails at once, since an empty directory would destroy everything.
-    pub(crate) async fn queue_source(&mut self, workspace: &Workspace, order: RunOrder, source: Source) -> Result<Run> {
-        let mut run = self.queue_run(workspace, order, source.commit.into()).await?;
-        if let Err(problem) = source.root {
-            let (name, resources) = (&workspace.name, self.get(&workspace.state_id).await?.resources);
-            let next_step = match resources {
-                0 => format!(
-                    "Restore it, or point the workspace elsewhere with `interlock workspace update {name} --dir`."
-                ),
-                _ => format!(
-                    "Nothing was destroyed: the workspace's resources still exist ({resources} in its state). If the directory moved, follow it with `interlock workspace update {name} --dir NEW`. If they should go, destroy them from the last accepted commit with `interlock run start {name} --destroy`."
-                ),
-            };
-            self.end(workspace, &mut run, RunEvent::Fail, Some(format!("{problem} {next_step}"))).await?;
+    /// Queues a run of the branch's new head. While the workspace is reserved, that waits.
+    pub(crate) async fn queue_source(&mut self, workspace: &Workspace, order: RunOrder, source: Source) -> Result<()> {
+        let head = revision(source.commit, source.root.err());
+        match self.reservation(&workspace.id).await? {
+            Some(reservation) => self.defer(reservation, head).await,
+            None => self.queue_run(workspace, order, head).await.map(drop),
         }
-        Ok(run)
     }
 
-    /// Queues a run in place of the workspace's open one.
+    /// Queues a run in place of the workspace's open one. One that has nothing to plan fails at once, since an empty
+    /// directory would destroy everything.
     pub(crate) async fn queue_run(&mut self, workspace: &Workspace, order: RunOrder, commit: Revision) -> Result<Run> {
         let id = RunId::generate();
         let mut displaced_tracked = false;
@@ -66,7 +49,7 @@ impl Work<'_> {
             open.superseded_by = Some(id.clone());
             self.advance(workspace, &mut open, RunEvent::Supersede).await?;
         }
-        let run = Run {
+        let mut run = Run {
             id,
             org_id: workspace.org_id.clone(),
             workspace_id: workspace.id.clone(),
@@ -108,6 +91,11 @@ impl Work<'_> {
             "replace": run.options.replace, "target": run.options.target, "asked_by": *run.asked_by,
         });
         self.record(Event::new("run.queued", details).of_run(workspace, &run)).await?;
+        if let Some(problem) = commit.problem {
+            let resources = self.get(&workspace.state_id).await?.resources;
+            run.error = Some(format!("{problem} {}", find_the_directory(&workspace.name, resources)));
+            self.advance(workspace, &mut run, RunEvent::Fail).await?;
+        }
         Ok(run)
     }
 
@@ -144,6 +132,7 @@ impl Work<'_> {
             let accepted = Workspace { accepted_run: Some(run.id.clone()), ..self.get(&workspace.id).await? };
             self.update(&accepted).await?;
         }
+        self.end_reservation(workspace, run, "the run ended").await?;
         if resumes { self.resume_tracked(workspace, run).await } else { Ok(()) }
     }
 
@@ -181,8 +170,12 @@ impl Work<'_> {
             open.resumes_tracked = run::is_detour(*open.kind, &open.options);
             return self.save_run(&mut open).await;
         }
-        let commit =
-            Revision { id: detour.commit_id.clone(), subject: detour.subject.clone(), author: detour.author.clone() };
+        let commit = Revision {
+            id: detour.commit_id.clone(),
+            subject: detour.subject.clone(),
+            author: detour.author.clone(),
+            problem: None,
+        };
         let order = RunOrder::tracked(format!("a tracked run gave way to {}", detour.id));
         self.queue_run(workspace, order, commit).await.map(drop)
     }
@@ -209,5 +202,19 @@ pub(crate) async fn staleness(
     let Some(planned) = &run.inputs else { return Ok(None) };
     let by_age = || run.expires_at.map_or(Ok(()), |at| staleness::check_age(at, now));
     let verdict = staleness::check_inputs(planned, &current_inputs(db, workspace).await?).and_then(|()| by_age());
-    Ok(verdict.err().map(|why: Staleness| format!("{why} Plan again with `interlock run plan-again {}`.", run.id)))
+    Ok(verdict.err().map(|why: Staleness| format!("{why} {}", plan_again(&run.id))))
+}
+
+/// The next step for a run that cannot go on.
+pub(crate) fn plan_again(run: &RunId) -> String {
+    format!("Plan again with `interlock run plan-again {run}`.")
+}
+
+fn find_the_directory(name: &str, resources: i64) -> String {
+    match resources {
+        0 => format!("Restore it, or point the workspace elsewhere with `interlock workspace update {name} --dir`."),
+        _ => format!(
+            "Nothing was destroyed: the workspace's resources still exist ({resources} in its state). If the directory moved, follow it with `interlock workspace update {name} --dir NEW`. If they should go, destroy them from the last accepted commit with `interlock run start {name} --destroy`."
+        ),
+    }
 }

@@ -2,15 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use chrono::{DateTime, Utc};
 use interlock_review::Item;
 use interlock_rules::names::fold_email;
-use interlock_rules::signing::{Panel, Part};
-use interlock_store::{Db, Member, Plan, Push, Run, Signature, Workspace};
+use interlock_rules::policy::{EffectivePolicy, Level};
+use interlock_rules::run::RunStatus;
+use interlock_rules::signing::{Basis, Mark, Panel, Part, Refusal, Tally};
+use interlock_store::{Changes, Db, Member, Plan, Push, Run, Signature, VariableChange, Workspace};
 
-use crate::actor::approvers;
+use crate::actor::{approvers, approvers_anywhere};
+use crate::break_glass::Glass;
+use crate::policy::Policies;
 use crate::{Error, Result};
 
-/// Always loaded afresh: roles and addresses change, and a webhook can name a pusher late.
+/// Always loaded afresh: roles and addresses change, a webhook can name a pusher late, and break-glass ends.
 pub(crate) struct Signing {
     pub plan: Plan,
     pub panel: Panel,
@@ -18,6 +23,9 @@ pub(crate) struct Signing {
     pub unattributed: Vec<String>,
     /// Those who pushed or merged, as the forge names them, and match nobody.
     pub unknown_pushers: Vec<String>,
+    pub glass: Glass,
+    policy: EffectivePolicy,
+    approved_at: Option<DateTime<Utc>>,
     signatures: HashMap<String, Vec<Signature>>,
 }
 
@@ -27,34 +35,28 @@ impl Signing {
         let (Some(plan), Some(digest)) = (db.plan(&run.id).await?, &run.digest) else { return Ok(None) };
         let members = db.members(&run.org_id).await?;
         let pushes = db.pushes(&run.repo_id, plan.changes.commits.iter().map(|commit| commit.id.as_str())).await?;
-
-        let mut makers = BTreeMap::new();
-        for change in db.variable_changes_after(&workspace.id, plan.changes.base_variables_version).await? {
-            makers.insert(change.person, Part::ChangedVariable { key: change.key });
-        }
-        makers.extend(
-            members.iter().filter_map(|member| Some((member.name.clone(), part_in_commits(member, &plan, &pushes)?))),
-        );
-        makers.extend(run.asked_by.iter().map(|person| (person.clone(), Part::AskedForRun)));
-
-        let mut signatures: HashMap<String, Vec<Signature>> = HashMap::new();
-        for signature in db.signatures(&run.id, digest).await? {
-            signatures.entry(signature.item_id.clone()).or_default().push(signature);
-        }
+        let variable_changes = db.variable_changes_after(&workspace.id, plan.changes.base_variables_version).await?;
+        let approvers = approvers(&members, Some(&workspace.id));
         let panel = Panel {
-            approvers: approvers(&members, Some(&workspace.id)),
-            makers,
+            has_approvers_elsewhere: approvers_anywhere(&members).len() > approvers.len(),
+            approvers,
+            makers: makers(&members, &plan.changes, &pushes, variable_changes, &run.asked_by),
             self_sign_off: workspace.self_sign_off,
         };
         let (by_members, by_strangers): (Vec<&Push>, Vec<&Push>) =
             pushes.iter().partition(|push| members.iter().any(|member| is_pusher(member, push)));
-        Ok(Some(Signing {
-            unattributed: unattributed(&members, &plan, &by_members),
+        let mut signing = Signing {
+            unattributed: unattributed(&members, &plan.changes, &by_members),
             unknown_pushers: pusher_names(&by_strangers),
             plan,
             panel,
-            signatures,
-        }))
+            glass: Glass::load(db, &workspace.id, Utc::now()).await?,
+            policy: Policies::load(db, &run.org_id).await?.effective(workspace),
+            approved_at: run.approved_at.filter(|_| *run.status == RunStatus::Approved),
+            signatures: HashMap::new(),
+        };
+        db.signatures(&run.id, digest).await?.into_iter().for_each(|signature| signing.add(signature));
+        Ok(Some(signing))
     }
 
     pub async fn of_planned(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Signing> {
@@ -65,16 +67,77 @@ impl Signing {
         self.signatures.get(item_id).map_or(&[], Vec::as_slice)
     }
 
+    /// Takes the place of the same person's signature on the item.
+    pub fn add(&mut self, signature: Signature) {
+        let of_item = self.signatures.entry(signature.item_id.clone()).or_default();
+        of_item.retain(|other| other.person != signature.person);
+        of_item.push(signature);
+    }
+
     pub fn pending(&self) -> Vec<String> {
-        let is_signed = |item: &&Item| {
-            self.panel.is_signed(self.signatures(&item.id).iter().map(|signature| signature.person.as_str()))
-        };
-        self.plan.items.iter().filter(|item| !is_signed(item)).map(|item| item.id.clone()).collect()
+        self.plan.items.iter().filter(|item| !self.tally(item).is_met()).map(|item| item.id.clone()).collect()
+    }
+
+    pub fn tally(&self, item: &Item) -> Tally {
+        self.panel.tally(self.asked(item).0, self.marks(item))
+    }
+
+    pub fn mark<'a>(&self, signature: &'a Signature) -> Mark<'a> {
+        let by_glass = *signature.basis == Basis::BreakGlass
+            && self.glass.vouching(&signature.person, signature.created_at, self.approved_at).is_some();
+        Mark { person: &signature.person, by_glass }
+    }
+
+    pub fn may_sign(&self, person: &str) -> Result<(), Refusal> {
+        match self.panel.basis(person) {
+            Err(Refusal::MadeTheChange { .. }) if self.glass.open_for(person).is_some() => Ok(()),
+            ordinary => ordinary.map(drop),
+        }
+    }
+
+    /// Break-glass is used only where an ordinary signature would leave the item unsigned.
+    pub fn basis(&self, person: &str, item: &Item) -> Result<Basis, Refusal> {
+        self.may_sign(person)?;
+        let with_theirs = self.marks(item).chain([Mark { person, by_glass: false }]);
+        match self.panel.basis(person) {
+            Ok(basis) if self.glass.open_for(person).is_none() => Ok(basis),
+            Ok(basis) if self.panel.tally(self.asked(item).0, with_theirs).is_met() => Ok(basis),
+            _ => Ok(Basis::BreakGlass),
+        }
+    }
+
+    /// What is missing and the way out, if an unsigned item needs more people than may sign.
+    pub fn shortage(&self) -> Option<String> {
+        let unsigned = self.plan.items.iter().filter(|item| !self.tally(item).is_met());
+        let (asked, level) = unsigned.map(|item| self.asked(item)).max()?;
+        self.panel.shortage(asked, level?)
+    }
+
+    fn asked(&self, item: &Item) -> (u32, Option<&Level>) {
+        self.policy.signatures_for(item.stateful, !self.unattributed.is_empty())
+    }
+
+    fn marks(&self, item: &Item) -> impl Iterator<Item = Mark<'_>> {
+        self.signatures(&item.id).iter().map(|signature| self.mark(signature))
     }
 }
 
-fn part_in_commits(member: &Member, plan: &Plan, pushes: &[Push]) -> Option<Part> {
-    let wrote = member.emails.iter().find_map(|email| plan.changes.writers.get(email));
+/// Those who made a run's change, each with what they did.
+pub(crate) fn makers(
+    members: &[Member],
+    changes: &Changes,
+    pushes: &[Push],
+    variable_changes: Vec<VariableChange>,
+    asked_by: &[String],
+) -> BTreeMap<String, Part> {
+    let changed = variable_changes.into_iter().map(|change| (change.person, Part::ChangedVariable { key: change.key }));
+    let committed =
+        members.iter().filter_map(|member| Some((member.name.clone(), part_in_commits(member, changes, pushes)?)));
+    changed.chain(committed).chain(asked_by.iter().map(|person| (person.clone(), Part::AskedForRun))).collect()
+}
+
+fn part_in_commits(member: &Member, changes: &Changes, pushes: &[Push]) -> Option<Part> {
+    let wrote = member.emails.iter().find_map(|email| changes.writers.get(email));
     let pushed = || {
         pushes.iter().find(|push| is_pusher(member, push)).map(|push| Part::Pushed { commit: push.commit_id.clone() })
     };
@@ -91,11 +154,11 @@ fn pusher_names(pushes: &[&Push]) -> Vec<String> {
     names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn unattributed(members: &[Member], plan: &Plan, by_members: &[&Push]) -> Vec<String> {
+fn unattributed(members: &[Member], changes: &Changes, by_members: &[&Push]) -> Vec<String> {
     let is_known = |id: &str, author: &String| {
         members.iter().any(|member| member.emails.contains(author))
             || by_members.iter().any(|push| push.commit_id == id)
     };
-    let unknown = plan.changes.commits.iter().filter(|commit| !is_known(&commit.id, &fold_email(&commit.author)));
+    let unknown = changes.commits.iter().filter(|commit| !is_known(&commit.id, &fold_email(&commit.author)));
     unknown.map(|commit| commit.id.clone()).collect()
 }

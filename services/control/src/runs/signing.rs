@@ -5,12 +5,16 @@ use std::collections::{BTreeSet, HashMap};
 use interlock_protocol::api::{Approve, Reason, RunDetail, SignOff};
 use interlock_review::Item;
 use interlock_rules::access::Permission;
+use interlock_rules::names;
 use interlock_rules::run::{RunEvent, RunStatus};
-use interlock_rules::{names, signing};
+use interlock_rules::signing::{self, Basis};
 use interlock_store::{Json, Run, Signature, Word, Workspace};
 use serde_json::json;
 
 use super::{Signing, staleness};
+use crate::break_glass::Glass;
+use crate::freezes::Frost;
+use crate::requests::differences;
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};
 
@@ -22,38 +26,7 @@ impl Control {
     pub async fn run_sign(&self, actor: &Actor, id: &str, sign: SignOff) -> Result<RunDetail> {
         let mut work = self.work(actor).await?;
         let (workspace, mut run) = actor.run(&work, id, Permission::Decide).await?;
-        let digest = work.require_signable(&workspace, &run, &sign.digest).await?;
-        let signing = Signing::of_planned(&work, &workspace, &run).await?;
-        let basis = signing.panel.basis(actor.name())?;
-        let reason = names::optional_text(sign.reason.as_deref())?;
-
-        for item in chosen_items(&signing.plan.items, &sign.items, &run)? {
-            if let Some(address) = item.address.as_deref().filter(|_| item.stateful) {
-                signing::check_stateful(address, &sign.confirm, reason.as_deref())?;
-            }
-            if signing.signatures(&item.id).iter().any(|signature| signature.person == actor.name()) {
-                continue;
-            }
-            let signature = Signature {
-                run_id: run.id.clone(),
-                item_id: item.id.clone(),
-                person: actor.name().to_owned(),
-                digest: digest.clone(),
-                basis: Word(basis),
-                reason: reason.clone(),
-                created_at: work.now,
-            };
-            work.insert(&signature).await?;
-            let details = json!({
-                "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": digest, "reason": reason,
-                "basis": basis, "commit": run.commit_id, "unattributed_commits": signing.unattributed.len(),
-                "unknown_pushers": signing.unknown_pushers,
-            });
-            work.record(Event::new("run.signed", details).of_run(&workspace, &run).about(item.address.as_deref()))
-                .await?;
-        }
-        run.pending = Json(Signing::of_planned(&work, &workspace, &run).await?.pending());
-        work.save_run(&mut run).await?;
+        work.sign(actor, &workspace, &mut run, sign).await?;
         work.commit().await?;
         self.run(actor, id).await
     }
@@ -61,15 +34,28 @@ impl Control {
     pub async fn run_approve(&self, actor: &Actor, id: &str, approve: Approve) -> Result<RunDetail> {
         let mut work = self.work(actor).await?;
         let (workspace, mut run) = actor.run(&work, id, Permission::Decide).await?;
-        work.require_signable(&workspace, &run, &approve.digest).await?;
-        let pending = Signing::of_planned(&work, &workspace, &run).await?.pending();
-        if !pending.is_empty() {
+        work.approve_signed(actor, &workspace, &mut run, &approve.digest).await?;
+        work.commit().await?;
+        self.run(actor, id).await
+    }
+
+    /// Takes over the approval of a run that waits for a freeze, with break-glass, so that it applies now.
+    pub async fn run_pass_freeze(&self, actor: &Actor, id: &str, approve: Approve) -> Result<RunDetail> {
+        let mut work = self.work(actor).await?;
+        let (workspace, mut run) = actor.run(&work, id, Permission::Decide).await?;
+        if !Frost::load(&work, &workspace, &run, work.now).await?.stops() {
             return Err(Error::Conflict(format!(
-                "The run cannot be approved while items are unsigned ({} now). `interlock run show {id}` lists them, and who may sign.",
-                pending.len()
+                "This run is not an approved one that waits for a freeze. `interlock run show {id}` says where it stands."
             )));
         }
-        work.approve(&workspace, &mut run, actor.name()).await?;
+        if Glass::load(&work, &workspace.id, work.now).await?.open_for(actor.name()).is_none() {
+            return Err(Error::Forbidden(format!(
+                "Only break-glass passes a freeze, and yours is not open in {}. Open it, or have the freeze lifted.",
+                workspace.name
+            )));
+        }
+        work.advance(&workspace, &mut run, RunEvent::Withdraw).await?;
+        work.approve_signed(actor, &workspace, &mut run, &approve.digest).await?;
         work.commit().await?;
         self.run(actor, id).await
     }
@@ -88,6 +74,85 @@ impl Control {
 }
 
 impl Work<'_> {
+    /// Signs all of the items or none. The run was loaded with the permission to decide.
+    pub(crate) async fn sign(
+        &mut self,
+        actor: &Actor,
+        workspace: &Workspace,
+        run: &mut Run,
+        sign: SignOff,
+    ) -> Result<()> {
+        let digest = self.require_signable(workspace, run, &sign.digest).await?;
+        let mut signing = Signing::of_planned(self, workspace, run).await?;
+        signing.may_sign(actor.name())?;
+        let reason = names::optional_text(sign.reason.as_deref())?;
+        let opening = signing.glass.open_for(actor.name()).map(|opening| opening.id.clone());
+        let mut signed_by_glass = Vec::new();
+
+        for item in chosen_items(&signing.plan.items, &sign.items, run)? {
+            if let Some(address) = item.address.as_deref().filter(|_| item.stateful) {
+                signing::check_stateful(address, &sign.confirm, reason.as_deref())?;
+            }
+            let basis = signing.basis(actor.name(), &item)?;
+            let break_glass = opening.as_ref().filter(|_| basis == Basis::BreakGlass);
+            match signing.signatures(&item.id).iter().find(|signature| signature.person == actor.name()) {
+                Some(earlier) if break_glass.is_none() || signing.mark(earlier).by_glass => continue,
+                Some(earlier) => self.delete(earlier).await?,
+                None => {}
+            }
+            let signature = Signature {
+                run_id: run.id.clone(),
+                item_id: item.id.clone(),
+                person: actor.name().to_owned(),
+                digest: digest.clone(),
+                basis: Word(basis),
+                reason: reason.clone(),
+                created_at: self.now,
+            };
+            self.insert(&signature).await?;
+            let details = json!({
+                "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": digest, "reason": reason,
+                "basis": basis, "commit": run.commit_id, "unattributed_commits": signing.unattributed.len(),
+                "unknown_pushers": signing.unknown_pushers, "needs": signing.tally(&item).needs, "break_glass": break_glass,
+            });
+            self.record(Event::new("run.signed", details).of_run(workspace, run).about(item.address.as_deref()))
+                .await?;
+            signing.add(signature);
+            signed_by_glass.extend(break_glass.map(|_| item.address.unwrap_or(item.kind)));
+        }
+        if let Some(opening) = opening.filter(|_| !signed_by_glass.is_empty()) {
+            let items: Vec<&str> = signed_by_glass.iter().map(String::as_str).collect();
+            let what = format!("Signed alone in run #{}: {}", run.number, differences::some_of(&items));
+            self.note_glass_use(&opening, what, Some(&run.id), None).await?;
+        }
+        run.pending = Json(signing.pending());
+        self.save_run(run).await
+    }
+
+    /// A person's approval. The run was loaded with the permission to decide.
+    pub(crate) async fn approve_signed(
+        &mut self,
+        actor: &Actor,
+        workspace: &Workspace,
+        run: &mut Run,
+        digest: &str,
+    ) -> Result<()> {
+        self.require_signable(workspace, run, digest).await?;
+        let signing = Signing::of_planned(self, workspace, run).await?;
+        let pending = signing.pending().len();
+        if pending > 0 {
+            let lists = || format!("`interlock run show {}` lists them, and who may sign.", run.id);
+            return Err(Error::Conflict(format!(
+                "The run cannot be approved while items are unsigned ({pending} now). {}",
+                signing.shortage().unwrap_or_else(lists)
+            )));
+        }
+        if let Some(opening) = signing.glass.open_for(actor.name()) {
+            self.note_glass_use(&opening.id, format!("Approved run #{}", run.number), Some(&run.id), None).await?;
+        }
+        self.approve(workspace, run, actor.name()).await
+    }
+
     pub(crate) async fn approve(&mut self, workspace: &Workspace, run: &mut Run, approver: &str) -> Result<()> {
         (run.approved_by, run.approved_at) = (Some(approver.to_owned()), Some(self.now));
         run.pending.clear();
@@ -97,7 +162,7 @@ impl Work<'_> {
     }
 
     /// Returns the run's digest, if that is what the person saw.
-    async fn require_signable(&self, workspace: &Workspace, run: &Run, seen: &str) -> Result<String> {
+    pub(crate) async fn require_signable(&self, workspace: &Workspace, run: &Run, seen: &str) -> Result<String> {
         let Some(digest) = run.digest.clone().filter(|_| *run.status == RunStatus::AwaitingApproval) else {
             let next_step = match (&run.superseded_by, &run.error) {
                 (Some(newer), _) => format!("Review {newer}, which took its place."),
@@ -122,14 +187,18 @@ impl Work<'_> {
     }
 }
 
-fn chosen_items<'a>(items: &'a [Item], ids: &[String], run: &Run) -> Result<Vec<&'a Item>> {
+fn chosen_items(items: &[Item], ids: &[String], run: &Run) -> Result<Vec<Item>> {
     let hint = format!("`interlock run show {}` lists the items that need a signature.", run.id);
     if ids.is_empty() {
         return Err(Error::Invalid(format!("Name at least one item to sign. {hint}")));
     }
     let by_id: HashMap<&str, &Item> = items.iter().map(|item| (item.id.as_str(), item)).collect();
     let find = |id: &str| {
-        by_id.get(id).copied().ok_or_else(|| Error::Invalid(format!("This run has no item {id:?} to sign. {hint}")))
+        by_id
+            .get(id)
+            .copied()
+            .cloned()
+            .ok_or_else(|| Error::Invalid(format!("This run has no item {id:?} to sign. {hint}")))
     };
     ids.iter().map(|id| id.trim()).collect::<BTreeSet<_>>().into_iter().map(find).collect()
 }

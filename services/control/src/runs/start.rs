@@ -6,7 +6,7 @@ use interlock_rules::names;
 use interlock_rules::run::{self, RunKind, RunOptions};
 use interlock_store::Workspace;
 
-use super::RunOrder;
+use super::{RunOrder, revision};
 use crate::repos::{Source, follows_same_source};
 use crate::{Actor, Control, Error, Result};
 
@@ -51,7 +51,8 @@ impl Control {
                 "The branch moved just now. Look at the new commit, then start the run again.".to_owned(),
             ));
         }
-        let run = work.queue_source(&workspace, order, source).await?;
+        work.require_unreserved(&workspace).await?;
+        let run = work.queue_run(&workspace, order, revision(source.commit, source.root.err())).await?;
         work.commit().await?;
         self.run(actor, run.id.as_str()).await
     }
@@ -81,7 +82,7 @@ fn read_order(new: NewRun) -> Result<(RunKind, RunOptions)> {
         (false, false) => RunKind::Tracked,
     };
     if kind != RunKind::Tracked && !new.replace.is_empty() {
-        return invalid("A destroy or refresh-only run replaces nothing. Leave out --replace.");
+        return invalid("A destroy or refresh-only run replaces nothing. Leave out the addresses to replace.");
     }
     if new.replace.len() + new.target.len() > MAX_ADDRESSES {
         return invalid(&format!("A run names at most {MAX_ADDRESSES} addresses. Target a module instead."));

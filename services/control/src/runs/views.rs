@@ -3,25 +3,20 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use chrono::Utc;
 use interlock_protocol::api::{self, Abilities, RunDetail, RunQuery, SignedItem, WaitQuery};
 use interlock_protocol::runner::Instruction;
 use interlock_rules::access::Permission;
 use interlock_rules::run::RunStatus;
 use interlock_store::{BlobKind, Db, Job, Run, RunId, Signal, Workspace};
 
-use super::Signing;
-use crate::workspaces::Obstacles;
+pub(super) use super::wait::Wait;
+use super::{Signing, reservation_view};
+use crate::freezes::{Freezes, Frost};
 use crate::{Actor, Control, Result, page_size};
 
 const COMMITS_SHOWN: usize = 100;
 const DEFAULT_WAIT_SECONDS: u64 = 30;
-
-/// What a run waits for.
-pub(super) struct Wait {
-    reason: Option<String>,
-    /// Nothing more happens without a person.
-    pub settled: bool,
-}
 
 impl Control {
     pub async fn runs(&self, actor: &Actor, workspace: &str, query: &RunQuery) -> Result<Vec<api::Run>> {
@@ -40,6 +35,17 @@ impl Control {
         let signing = Signing::load(&db, &workspace, &run).await?;
         let job = db.newest_job(&run.id).await?;
         let wait = Wait::load(&db, &workspace, &run).await?;
+        let (is_open, now) = (run.status.is_before_apply(), Utc::now());
+        let freezes = Freezes::active(&db, &actor.org.id, now).await?.views(actor, &workspace);
+        let reservation = db.reservation(&workspace.id).await?.filter(|reservation| reservation.run_id == run.id);
+        let you = abilities(actor, &workspace, &run, signing.as_ref(), job.as_ref());
+        let restrains = is_open && actor.standing(Some(&workspace.id)).allows(Permission::Restrain);
+        let you = Abilities {
+            reserve: restrains && reservation.is_none(),
+            unreserve: restrains && reservation.is_some(),
+            pass_freeze: you.break_glass && Frost::load(&db, &workspace, &run, now).await?.stops(),
+            ..you
+        };
         let mut detail = RunDetail {
             review: None,
             items: Vec::new(),
@@ -47,7 +53,13 @@ impl Control {
             unattributed: Vec::new(),
             unknown_pushers: Vec::new(),
             signers: Vec::new(),
-            you: abilities(actor, &workspace, &run, signing.as_ref(), job.as_ref()),
+            shortage: signing
+                .as_ref()
+                .filter(|_| *run.status == RunStatus::AwaitingApproval)
+                .and_then(Signing::shortage),
+            freezes: if is_open { freezes } else { Vec::new() },
+            reservation: reservation.as_ref().map(reservation_view),
+            you,
             waiting: wait.reason,
             settled: wait.settled,
             outcome: Vec::new(),
@@ -60,7 +72,7 @@ impl Control {
         if let Some(signing) = signing {
             let vault = self.store.vault(&actor.org.id).await?;
             detail.review = Some(vault.get_json(BlobKind::Review, &signing.plan.review).await?);
-            detail.items = signed_items(&signing, &detail.run.pending);
+            detail.items = signed_items(&signing, &detail.run);
             detail.signers = signing.panel.eligible();
             detail.commits = signing.plan.changes.0.commits.into_iter().take(COMMITS_SHOWN).collect();
             (detail.unattributed, detail.unknown_pushers) = (signing.unattributed, signing.unknown_pushers);
@@ -122,48 +134,6 @@ impl Control {
     }
 }
 
-impl Wait {
-    pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
-        match *run.status {
-            RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,
-            RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
-            RunStatus::Applying => {
-                let reason = match db.newest_job(&run.id).await?.map(|job| *job.instruction) {
-                    Some(Instruction::Interrupt) => {
-                        Some("The engine was asked to stop. It finishes what it began, and saves its state.")
-                    }
-                    Some(Instruction::Kill) => Some("The engine is being killed."),
-                    Some(Instruction::Continue) | None => None,
-                };
-                Ok(Wait { reason: reason.map(str::to_owned), settled: false })
-            }
-            _ => Ok(Wait { reason: None, settled: true }),
-        }
-    }
-
-    async fn before_start(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
-        let obstacles = Obstacles::load(db, workspace).await?;
-        if let Some(hold) = obstacles.hold(workspace) {
-            return Ok(Wait { reason: Some(format!("The workspace is held. {hold}")), settled: true });
-        }
-        // The run may have taken the lease itself since it was read.
-        if let Some((holder, _)) = obstacles.holder.filter(|(holder, _)| holder.id != run.id) {
-            return Ok(Wait {
-                reason: Some(format!("It waits for the apply of {} to end.", holder.id)),
-                settled: false,
-            });
-        }
-        let repo = db.get(&workspace.repo_id).await?;
-        Ok(match repo.error.filter(|_| run.approved_at.is_some() && repo.failed_at >= run.approved_at) {
-            Some(error) => Wait {
-                reason: Some(format!("It applies once Interlock can check the branch again. {error}")),
-                settled: true,
-            },
-            None => Wait { reason: Some("It waits for a runner.".to_owned()), settled: false },
-        })
-    }
-}
-
 fn abilities(
     actor: &Actor,
     workspace: &Workspace,
@@ -175,7 +145,7 @@ fn abilities(
     let (decides, operates) = (standing.allows(Permission::Decide), standing.allows(Permission::Operate));
     let awaited = signing.filter(|_| status == RunStatus::AwaitingApproval);
     let cannot_sign = awaited.and_then(|signing| match standing.check(Permission::Decide) {
-        Ok(()) => signing.panel.basis(actor.name()).err().map(|refusal| refusal.to_string()),
+        Ok(()) => signing.may_sign(actor.name()).err().map(|refusal| refusal.to_string()),
         Err(denial) => Some(denial.to_string()),
     });
     let instruction = job.filter(|job| job.is_live_apply()).map(|job| *job.instruction);
@@ -187,19 +157,30 @@ fn abilities(
         cancel: operates && (status.is_before_apply() || instruction == Some(Instruction::Continue)),
         kill: operates && instruction == Some(Instruction::Interrupt),
         plan_again: operates && status.has_ended() && workspace.live_name.is_some(),
+        break_glass: decides
+            && status.is_before_apply()
+            && signing.is_some_and(|signing| signing.glass.open_for(actor.name()).is_some()),
+        ..Abilities::default()
     }
 }
 
-fn signed_items(signing: &Signing, pending: &[String]) -> Vec<SignedItem> {
-    let pending: HashSet<&String> = pending.iter().collect();
+fn signed_items(signing: &Signing, run: &api::Run) -> Vec<SignedItem> {
+    let pending: HashSet<&String> = run.pending.iter().collect();
+    // Once a run applies or ends, its signatures are history, and today's roles and policy do not judge them.
+    let is_open = run.status.is_before_apply();
     let signed_item = |item: &interlock_review::Item| {
         let signatures = signing.signatures(&item.id).iter().map(|signature| api::Signature {
             by: signature.person.clone(),
             basis: *signature.basis,
+            counts: !is_open || signing.panel.counts(signing.mark(signature)),
             reason: signature.reason.clone(),
             at: signature.created_at,
         });
-        SignedItem { signed: !pending.contains(&item.id), signatures: signatures.collect(), item: item.clone() }
+        let signatures: Vec<api::Signature> = signatures.collect();
+        let (signed, tally) = (!pending.contains(&item.id), signing.tally(item));
+        let counted = if is_open { tally.counted } else { u32::try_from(signatures.len()).unwrap_or(u32::MAX) };
+        let needs = if signed && !is_open { tally.needs.min(counted).max(1) } else { tally.needs };
+        SignedItem { signed, needs, counted, signatures, item: item.clone() }
     };
     signing.plan.items.iter().map(signed_item).collect()
 }

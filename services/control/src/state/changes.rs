@@ -11,12 +11,10 @@ use interlock_store::{BlobKind, Change, Request, Signal, State, StateId, StateSt
 use serde_json::json;
 
 use super::{StoredState, named, parse, position};
-use crate::requests::Proposal;
+use crate::requests::{Proposal, differences};
 use crate::work::{Event, Work};
 use crate::workspaces::{Obstacles, what_to_check};
 use crate::{Actor, Control, Error, Result, blocking};
-
-const ADDRESSES_SHOWN: usize = 20;
 
 /// A workspace, and the checked reason for changing its state.
 struct Asked {
@@ -178,7 +176,7 @@ impl Work<'_> {
         let details = json!({
             "source": source, "version": state.id, "serial": state.serial, "lineage": state.lineage, "digest": state.digest,
             "replaced": replaced, "request": request.id, "requested_by": request.requested_by, "reason": request.reason,
-            "acted_alone": request.acted_alone,
+            "acted_alone": request.acted_alone, "break_glass": request.break_glass,
         });
         self.record(Event::new("state.replaced", details).in_workspace(&workspace)).await?;
         self.retire_stale_plan(&workspace).await
@@ -229,9 +227,7 @@ fn compare(current: Option<StateFile>, given: &StateFile) -> Vec<String> {
     for (label, only_here, other) in [("No longer managed", &now, &then), ("Newly managed", &then, &now)] {
         let addresses: Vec<&str> = only_here.difference(other).map(|(address, _)| address.as_str()).collect();
         if !addresses.is_empty() {
-            let shown = addresses[..addresses.len().min(ADDRESSES_SHOWN)].join(", ");
-            let rest = if addresses.len() > ADDRESSES_SHOWN { ", …" } else { "" };
-            details.push(format!("{label} ({}): {shown}{rest}", addresses.len()));
+            details.push(format!("{label} ({}): {}", addresses.len(), differences::some_of(&addresses)));
         }
     }
     details

@@ -6,18 +6,16 @@ use interlock_rules::access::{Permission, Role};
 use interlock_rules::names;
 use interlock_rules::requests::{self, Gates};
 use interlock_rules::run::RunEvent;
-use interlock_store::{Change, Db, Json, Word, Workspace};
+use interlock_store::{Change, Db, Word, Workspace};
 use serde_json::{Value, json};
 
-use super::Obstacles;
+use super::loosening::relabelled;
+use super::{Loosening, Obstacles};
 use crate::access::own_role;
 use crate::repos::{self, follows_same_source};
-use crate::requests::{Proposal, done};
+use crate::requests::{Proposal, differences, done};
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};
-
-const MAX_PATTERNS: usize = 200;
-const MAX_PATTERN_BYTES: usize = 500;
 
 impl Control {
     pub async fn workspace_update(&self, actor: &Actor, name: &str, change: WorkspaceChange) -> Result<Changed> {
@@ -34,23 +32,7 @@ impl Control {
 
         let mut work = self.work(actor).await?;
         let before = actor.workspace(&work, name, Permission::Administer).await?;
-        let after = changed(&work, &before, &change).await?;
-        let differences = differences(&describe(&work, &before).await?, &describe(&work, &after).await?);
-        if differences.is_empty() {
-            return Ok(done(format!("Leave {name} as it is")));
-        }
-        let weakened = requests::weakened(gates(&before), gates(&after));
-        let proposal = Proposal {
-            workspace: Some(before.id.clone()),
-            summary: format!("In {name}, change {}", differences.join("; ")),
-            details: vec![format!("This weakens a gate: {}.", weakened.join(", "))],
-            ..Proposal::of(Change::UpdateWorkspace {
-                settings_version: before.settings_version,
-                repo: after.repo_id,
-                change,
-            })
-        };
-        let reply = work.change(actor, proposal, !weakened.is_empty()).await?;
+        let reply = work.change_settings(actor, &before, change).await?;
         work.commit().await?;
         Ok(reply)
     }
@@ -83,6 +65,38 @@ impl Control {
 }
 
 impl Work<'_> {
+    /// Makes the change, or asks for it if it weakens a gate.
+    pub(super) async fn change_settings(
+        &mut self,
+        actor: &Actor,
+        before: &Workspace,
+        change: WorkspaceChange,
+    ) -> Result<Changed> {
+        let after = changed(self, before, &change).await?;
+        let loosening = Loosening::judge(self, before, &change).await?;
+        let mut weakened = [requests::weakened(gates(before), gates(&after)), loosening.settings].concat();
+        weakened.sort_unstable();
+        weakened.dedup();
+        let (old, new) = (describe(self, before).await?, describe(self, &after).await?);
+        let shown = differences::between(&old, &new, |setting| weakened.contains(&setting));
+        if shown.is_empty() {
+            return Ok(done(format!("Leave {} as it is", before.name)));
+        }
+        let proposal = Proposal {
+            workspace: Some(before.id.clone()),
+            summary: format!("In {}, change {}", before.name, differences::words(&shown)),
+            details: [vec![format!("This weakens a gate: {}.", weakened.join(", "))], loosening.words.clone()].concat(),
+            ..Proposal::of(Change::UpdateWorkspace {
+                settings_version: before.settings_version,
+                repo: after.repo_id,
+                change: Box::new(change),
+                shown,
+                weakens: loosening.words,
+            })
+        };
+        self.change(actor, proposal, !weakened.is_empty()).await
+    }
+
     pub(crate) async fn update_workspace(&mut self, before: Workspace, change: &WorkspaceChange) -> Result<()> {
         let mut after =
             Workspace { settings_version: before.settings_version + 1, ..changed(self, &before, change).await? };
@@ -110,14 +124,17 @@ impl Work<'_> {
                 self.update(&member).await?;
             }
         }
-        let details = json!({"resources": self.get(&workspace.state_id).await?.resources, "state": workspace.state_id});
+        let details = json!({
+            "resources": self.get(&workspace.state_id).await?.resources, "state": workspace.state_id,
+            "before": describe(self, &workspace).await?, "after": null,
+        });
         self.record(Event::new("workspace.deleted", details).in_workspace(&workspace)).await
     }
 }
 
 /// The workspace with the change checked and made, but not saved.
 pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &WorkspaceChange) -> Result<Workspace> {
-    let mut workspace = workspace.clone();
+    let mut workspace = relabelled(workspace, change)?;
     if let Some(repo) = &change.repo {
         workspace.repo_id = repos::named(db, &workspace.org_id, repo).await?.id;
     }
@@ -127,9 +144,7 @@ pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &Workspa
     if let Some(branch) = &change.branch {
         workspace.branch = branch_name(branch)?;
     }
-    if let Some(patterns) = &change.stateful {
-        workspace.stateful = Json(stateful_patterns(patterns)?);
-    }
+
     if change.plan_ttl_seconds == Some(0) {
         return Err(Error::Invalid(
             "With a plan_ttl of zero, no plan could be approved. Give one such as 24h.".to_owned(),
@@ -147,18 +162,15 @@ pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &Workspa
 
 /// The settings by their names in the API.
 pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value> {
-    let repo = db.get(&workspace.repo_id).await?;
+    let (repo, policy) = (db.get(&workspace.repo_id).await?, &workspace.policy);
     Ok(json!({
         "repo": repo.name, "repo_url": repo.url, "branch": workspace.branch, "dir": workspace.directory,
         "engine": *workspace.engine, "new": workspace.declared_new, "auto_apply": workspace.auto_apply,
-        "self_sign_off": workspace.self_sign_off, "stateful": *workspace.stateful,
-        "plan_ttl_seconds": workspace.plan_ttl_seconds,
+        "self_sign_off": workspace.self_sign_off, "plan_ttl_seconds": workspace.plan_ttl_seconds,
+        "labels": *workspace.labels, "stateful": policy.stateful, "exemptions": policy.exemptions,
+        "signatures": policy.signatures, "forbid_exemptions": policy.forbid_exemptions,
+        "two_if_unattributed": policy.two_if_unattributed,
     }))
-}
-
-fn differences(before: &Value, after: &Value) -> Vec<String> {
-    let changed = after.as_object().into_iter().flatten().filter(|(name, value)| before[name] != **value);
-    changed.map(|(name, value)| format!("{name} from {} to {value}", before[name])).collect()
 }
 
 fn gates(workspace: &Workspace) -> Gates<'_> {
@@ -170,7 +182,6 @@ fn gates(workspace: &Workspace) -> Gates<'_> {
         auto_apply: workspace.auto_apply,
         self_sign_off: workspace.self_sign_off,
         declared_new: workspace.declared_new,
-        stateful: &workspace.stateful,
     }
 }
 
@@ -180,15 +191,4 @@ fn branch_name(given: &str) -> Result<String> {
         return Err(Error::Invalid(format!("{given:?} is not a branch's name. Give one such as main.")));
     }
     Ok(name.to_owned())
-}
-
-fn stateful_patterns(given: &[String]) -> Result<Vec<String>> {
-    let patterns: Vec<String> = given.iter().map(|pattern| pattern.trim().to_owned()).collect();
-    if patterns.len() > MAX_PATTERNS || patterns.iter().any(|pattern| !(1..=MAX_PATTERN_BYTES).contains(&pattern.len()))
-    {
-        return Err(Error::Invalid(format!(
-            "Give up to {MAX_PATTERNS} stateful patterns of 1 to {MAX_PATTERN_BYTES} bytes, such as 'module.db.*'."
-        )));
-    }
-    Ok(patterns)
 }

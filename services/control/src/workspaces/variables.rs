@@ -1,12 +1,12 @@
 //! A workspace's variables.
 
 use interlock_protocol::api::{self, Done, Phase, SetVariable, VariableQuery};
-use interlock_protocol::runner::JobVariable;
 use interlock_rules::access::Permission;
 use interlock_rules::variables::{self, VariableError};
-use interlock_store::{Db, Variable, VariableChange, VariableId, Vault, Word, Workspace};
+use interlock_store::{Variable, VariableChange, VariableId, Word, Workspace};
 use serde_json::{Value, json};
 
+use super::values::purpose;
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};
 
@@ -58,6 +58,7 @@ impl Control {
         // Forgetting --secret while rotating a value must not reveal it.
         let secret =
             set.secret || replaced.iter().any(|old| old.secret) || declared.is_some_and(|declared| declared.sensitive);
+        let before = describe(replaced.iter().copied());
         for old in replaced {
             work.retire(old).await?;
         }
@@ -75,7 +76,10 @@ impl Control {
             updated_at: work.now,
         };
         work.insert(&variable).await?;
-        let details = json!({"key": key, "env": set.env, "secret": secret, "phase": set.phase});
+        let details = json!({
+            "key": key, "env": set.env, "secret": secret, "phase": set.phase,
+            "before": before, "after": describe([&variable]),
+        });
         work.note_variable_change(actor, workspace, key, "variable.set", details).await?;
         work.commit().await?;
         Ok(view(variable, set.value))
@@ -107,56 +111,13 @@ impl Control {
             }
         }
         let phases: Vec<Option<Phase>> = named.iter().map(|variable| variable.phase.map(|phase| *phase)).collect();
-        let details = json!({"key": key, "env": which.env, "phases": phases, "forgotten": which.forget});
+        let details = json!({
+            "key": key, "env": which.env, "phases": phases, "forgotten": which.forget,
+            "before": describe(named.iter().filter(|variable| !variable.retired)), "after": [],
+        });
         work.note_variable_change(actor, workspace, key, "variable.removed", details).await?;
         work.commit().await?;
         Ok(Done { message: format!("The variable {key} is removed.") })
-    }
-
-    /// The variables of a job's phase, and the values that its secrets had before.
-    pub(crate) async fn job_variables(
-        &self,
-        db: &Db<'_>,
-        workspace: &Workspace,
-        job: Phase,
-    ) -> Result<(Vec<JobVariable>, Vec<String>)> {
-        let (mut current, mut former) = (Vec::new(), Vec::new());
-        for (variable, value) in self.open_with_retired(db, workspace).await? {
-            let phase = variable.phase.map(|phase| *phase);
-            match variable.retired {
-                _ if !variables::reaches(phase, job) => {}
-                true => former.extend(with_parts(&variable, value)),
-                false => current.push(JobVariable {
-                    key: variable.key,
-                    value,
-                    env: variable.env,
-                    secret: variable.secret,
-                    phase,
-                }),
-            }
-        }
-        Ok((current, former))
-    }
-
-    /// The values that must be masked wherever they turn up.
-    pub(crate) async fn secret_values(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<String>> {
-        let opened = self.open_with_retired(db, workspace).await?;
-        let secrets = opened.into_iter().filter(|(variable, _)| variable.secret);
-        Ok(secrets.flat_map(|(variable, value)| with_parts(&variable, value)).collect())
-    }
-
-    async fn open_with_retired(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
-        let (mut opened, retired) =
-            (self.open_variables(db, workspace).await?, db.retired_secrets(&workspace.id).await?);
-        let vault = self.store.vault(&workspace.org_id).await?;
-        // Setting a damaged secret again is the way to mend it, so its remains must not get in the way.
-        opened.extend(retired.into_iter().filter_map(|variable| open(&vault, variable).ok()));
-        Ok(opened)
-    }
-
-    async fn open_variables(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
-        let vault = self.store.vault(&workspace.org_id).await?;
-        db.variables(&workspace.id).await?.into_iter().map(|variable| open(&vault, variable)).collect()
     }
 
     /// The `variable` block that the key sets, at the head of the branch.
@@ -218,31 +179,15 @@ impl Work<'_> {
     }
 }
 
+/// For the audit log, which never holds a value. A key can have one entry for each phase.
+fn describe<'a>(variables: impl IntoIterator<Item = &'a Variable>) -> Value {
+    let entry = |variable: &Variable| json!({"secret": variable.secret, "phase": variable.phase.map(|phase| *phase), "set_by": variable.updated_by});
+    variables.into_iter().map(entry).collect()
+}
+
 /// Without a phase, a key names its values of every phase.
 fn is_named(variable: &Variable, key: &str, env: bool, phase: Option<Phase>) -> bool {
     variable.key == key && variable.env == env && (phase.is_none() || variable.phase == phase.map(Word))
-}
-
-/// A configuration takes a list or a map apart, so each string in one is a secret by itself.
-fn with_parts(variable: &Variable, value: String) -> Vec<String> {
-    let is_collection =
-        variables::input_name(&variable.key, variable.env).is_some() && value.trim_start().starts_with(['{', '[']);
-    let parts = if is_collection { interlock_config::literal_texts(&value) } else { Vec::new() };
-    [parts, vec![value]].concat()
-}
-
-fn open(vault: &Vault, variable: Variable) -> Result<(Variable, String)> {
-    let value = vault.open_json(&purpose(&variable.id), &variable.value).map_err(|_| {
-        Error::Conflict(format!(
-            "The stored value of the variable {} is damaged. Set it again with `interlock var set`.",
-            variable.key
-        ))
-    })?;
-    Ok((variable, value))
-}
-
-fn purpose(id: &VariableId) -> String {
-    format!("variable {id}")
 }
 
 fn view(variable: Variable, value: String) -> api::Variable {

@@ -16,11 +16,16 @@ pub struct Request {
     pub summary: String,
     /// What the second person should know before confirming.
     pub details: Vec<String>,
+    /// For a change of settings, policy, role or addresses: each value before and after.
+    #[serde(default)]
+    pub changes: Vec<SettingChange>,
     pub reason: Option<String>,
     pub requested_by: String,
     pub decided_by: Option<String>,
-    /// Nobody else was able to approve.
+    /// Whoever asked also confirmed it: nobody else was able to approve, or they used break-glass.
     pub acted_alone: bool,
+    /// The opening of break-glass with which they did.
+    pub break_glass: Option<String>,
     /// Why it is void.
     pub note: Option<String>,
     /// Why the caller cannot confirm it. Null if they can, or if it is no longer pending.
@@ -28,6 +33,15 @@ pub struct Request {
     pub may_reject: bool,
     pub created_at: DateTime<Utc>,
     pub decided_at: Option<DateTime<Utc>>,
+}
+
+/// The values are plain words. A list is joined by commas, and nothing is the empty text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct SettingChange {
+    pub setting: String,
+    pub from: String,
+    pub to: String,
+    pub weakens: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, Display, EnumString)]

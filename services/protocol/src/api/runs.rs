@@ -6,7 +6,7 @@ use interlock_review::{Item, Review, Summary, Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Basis, RunKind, RunOptions, RunStatus};
+use super::{Basis, Freeze, Reservation, RunKind, RunOptions, RunStatus};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -63,10 +63,17 @@ pub struct RunDetail {
     pub unknown_pushers: Vec<String>,
     /// Who may sign.
     pub signers: Vec<String>,
+    /// Fewer people may sign than an item needs: what is missing, and the way out.
+    pub shortage: Option<String>,
+    /// The workspace's freezes, until the run applies or ends.
+    #[serde(default)]
+    pub freezes: Vec<Freeze>,
+    /// Set while the workspace is reserved for this run.
+    pub reservation: Option<Reservation>,
     pub you: Abilities,
     /// What keeps a queued or approved run from starting, or that an apply was asked to stop.
     pub waiting: Option<String>,
-    /// Nothing more happens without a person: it has ended, awaits approval, or waits behind a hold or a fault.
+    /// Nothing more happens without a person: it has ended, awaits approval, or waits behind a hold, freeze or fault.
     pub settled: bool,
     /// What the apply did to each line.
     pub outcome: Vec<LineOutcome>,
@@ -84,6 +91,12 @@ pub struct SignedItem {
     #[serde(flatten)]
     pub item: Item,
     pub signed: bool,
+    /// How many signatures it takes.
+    #[serde(default)]
+    pub needs: u32,
+    /// How many of its signatures count.
+    #[serde(default)]
+    pub counted: u32,
     pub signatures: Vec<Signature>,
 }
 
@@ -91,8 +104,15 @@ pub struct SignedItem {
 pub struct Signature {
     pub by: String,
     pub basis: Basis,
+    /// False once it has lapsed.
+    #[serde(default = "counts_unless_said")]
+    pub counts: bool,
     pub reason: Option<String>,
     pub at: DateTime<Utc>,
+}
+
+fn counts_unless_said() -> bool {
+    true
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -106,6 +126,7 @@ pub struct Commit {
 
 /// What the caller can do with a run now.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
 pub struct Abilities {
     pub sign: bool,
     /// Why they cannot sign a run that awaits approval.
@@ -116,6 +137,12 @@ pub struct Abilities {
     pub cancel: bool,
     pub kill: bool,
     pub plan_again: bool,
+    pub reserve: bool,
+    pub unreserve: bool,
+    /// Their break-glass is open here. Signing and approving use it where nothing less will do.
+    pub break_glass: bool,
+    /// The run is approved and frozen, and their break-glass can let it pass.
+    pub pass_freeze: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Candidate, Engine, Phase, Role, Run};
+use super::{Candidate, Engine, Freeze, Phase, PolicyChange, Reservation, Role, Run};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -22,6 +22,8 @@ pub struct NewWorkspace {
     pub auto_apply: bool,
     pub self_sign_off: bool,
     pub stateful: Vec<String>,
+    /// Those whose policy has exemptions are added once a second person agrees.
+    pub labels: Vec<String>,
     pub plan_ttl_seconds: Option<u32>,
 }
 
@@ -36,7 +38,12 @@ pub struct WorkspaceChange {
     pub new: Option<bool>,
     pub auto_apply: Option<bool>,
     pub self_sign_off: Option<bool>,
+    /// Short for `policy.stateful`.
     pub stateful: Option<Vec<String>>,
+    /// The workspace's own level of policy.
+    pub policy: Option<PolicyChange>,
+    /// Replaces all of its labels.
+    pub labels: Option<Vec<String>>,
     pub plan_ttl_seconds: Option<u32>,
 }
 
@@ -59,7 +66,16 @@ pub struct Workspace {
     pub new: bool,
     pub auto_apply: bool,
     pub self_sign_off: bool,
+    /// The patterns of its own level of policy.
     pub stateful: Vec<String>,
+    #[serde(default)]
+    pub labels: Vec<String>,
+    /// Only on creating it: the request that labels with exemptions wait for.
+    pub request: Option<String>,
+    /// Those in force now.
+    #[serde(default)]
+    pub freezes: Vec<Freeze>,
+    pub reservation: Option<Reservation>,
     pub plan_ttl_seconds: u32,
     /// Why nothing can run, and the way out.
     pub held: Option<String>,
@@ -77,7 +93,23 @@ pub struct Workspace {
     pub state_url: String,
     /// The caller's role in it.
     pub role: Role,
+    #[serde(default)]
+    pub may_freeze: bool,
+    /// The caller holds a grant to open break-glass here.
+    #[serde(default)]
+    pub may_break_glass: bool,
     pub created_at: DateTime<Utc>,
+}
+
+/// What it takes to choose among many workspaces.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct WorkspaceBrief {
+    pub name: String,
+    pub repo: String,
+    pub dir: String,
+    pub branch: String,
+    pub labels: Vec<String>,
+    pub role: Role,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]

@@ -1,13 +1,16 @@
 //! Changes that take two people.
 
-use interlock_protocol::api::{RequestStatus, WorkspaceChange};
+use interlock_protocol::api::{RequestStatus, SettingChange, WorkspaceChange};
 use interlock_rules::access::Role;
+use interlock_rules::policy::{Level, Policy};
 use sea_orm::ExprTrait;
 use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect, QueryTrait};
 use serde::{Deserialize, Serialize};
 
-use crate::{Db, JobId, Json, MemberId, OrgId, RepoId, RequestId, Result, StateId, Word, WorkspaceId};
+use crate::{
+    Db, FreezeId, JobId, Json, MemberId, OpeningId, OrgId, RepoId, RequestId, Result, StateId, Word, WorkspaceId,
+};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "requests")]
@@ -15,7 +18,7 @@ pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: RequestId,
     pub org_id: OrgId,
-    /// The workspace whose approvers decide. Null for a change to a person.
+    /// The workspace whose approvers decide. Null for a change to a person, a label or the organization.
     pub workspace_id: Option<WorkspaceId>,
     pub change: Json<Change>,
     pub summary: String,
@@ -27,6 +30,8 @@ pub struct Model {
     pub status: Word<RequestStatus>,
     pub decided_by: Option<String>,
     pub acted_alone: bool,
+    /// The opening with which its requester confirmed it.
+    pub break_glass: Option<OpeningId>,
     pub note: Option<String>,
     pub created_at: DateTimeUtc,
     pub decided_at: Option<DateTimeUtc>,
@@ -36,16 +41,65 @@ pub struct Model {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Change {
-    ForceUnlock { job: JobId, seemed_alive: bool },
-    PushState { over: StateId, digest: String },
-    RestoreState { over: StateId, version: StateId },
-    AdoptCandidate { over: StateId, candidate: StateId },
-    RejectCandidate { candidate: StateId },
-    UpdateWorkspace { settings_version: i64, repo: RepoId, change: WorkspaceChange },
-    DeleteWorkspace { state: StateId },
-    SetRole { member: MemberId, workspace: Option<WorkspaceId>, from: Option<Role>, to: Option<Role> },
-    SetEmails { member: MemberId, from: Vec<String>, to: Vec<String> },
-    RemoveMember { member: MemberId },
+    ForceUnlock {
+        job: JobId,
+        seemed_alive: bool,
+    },
+    PushState {
+        over: StateId,
+        digest: String,
+    },
+    RestoreState {
+        over: StateId,
+        version: StateId,
+    },
+    AdoptCandidate {
+        over: StateId,
+        candidate: StateId,
+    },
+    RejectCandidate {
+        candidate: StateId,
+    },
+    UpdateWorkspace {
+        settings_version: i64,
+        repo: RepoId,
+        change: Box<WorkspaceChange>,
+        #[serde(default)]
+        shown: Vec<SettingChange>,
+        /// What it weakens of policy and freezes, as the second person is told.
+        #[serde(default)]
+        weakens: Vec<String>,
+    },
+    SetPolicy {
+        level: Level,
+        from: Policy,
+        to: Policy,
+        reaches: Vec<WorkspaceId>,
+    },
+    LiftFreeze {
+        freeze: FreezeId,
+    },
+    GrantBreakGlass {
+        member: MemberId,
+        workspace: Option<WorkspaceId>,
+    },
+    DeleteWorkspace {
+        state: StateId,
+    },
+    SetRole {
+        member: MemberId,
+        workspace: Option<WorkspaceId>,
+        from: Option<Role>,
+        to: Option<Role>,
+    },
+    SetEmails {
+        member: MemberId,
+        from: Vec<String>,
+        to: Vec<String>,
+    },
+    RemoveMember {
+        member: MemberId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -54,7 +108,7 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 impl Db<'_> {
-    /// With `within`, only the requests of those workspaces and those about people.
+    /// With `within`, only the requests of those workspaces and those of no workspace.
     pub async fn requests(
         &self,
         org: &OrgId,

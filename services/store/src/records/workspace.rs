@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use interlock_config::Engine;
+use interlock_rules::policy::Policy;
 use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
 
@@ -24,9 +25,12 @@ pub struct Model {
     pub declared_new: bool,
     pub auto_apply: bool,
     pub self_sign_off: bool,
-    pub stateful: Json<Vec<String>>,
+    pub labels: Json<BTreeSet<String>>,
+    /// Its own level.
+    pub policy: Json<Policy>,
     /// Null follows the server's setting.
     pub plan_ttl_seconds: Option<i64>,
+    /// Also rises when another level changes its effective policy.
     pub settings_version: i64,
     pub variables_version: i64,
     /// The branch's commit at the last fetch. Null while the branch is gone.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use interlock_protocol::api::{Basis, SignedItem};
+use interlock_protocol::api::SignedItem;
 use interlock_review::{Review, outline};
 
 use crate::output::{Page, Tone, format};
@@ -24,18 +24,17 @@ pub fn describe(page: &mut Page, review: &Review, items: &[SignedItem]) {
 
 fn signatures(page: &mut Page, item: &SignedItem) {
     for signature in &item.signatures {
-        let basis = match signature.basis {
-            Basis::SecondPerson => "",
-            Basis::SelfSignOff => ", who took part in the change",
-            Basis::OneOfTwo => ", as one of two",
-            Basis::ActedAlone => ", the only approver",
-        };
+        let basis = signature.basis.remark().map(|remark| format!(", {remark}")).unwrap_or_default();
         let reason = signature.reason.as_ref().map(|reason| format!(": {reason}"));
         let when = format!("{basis}, at {}", format::time(signature.at));
-        page.line(Tone::Good.of(format!("Signed by {}", signature.by)) + when + reason);
+        let lapsed = (!signature.counts).then(|| Tone::Caution.of(" (lapsed)"));
+        page.line(Tone::Good.of(format!("Signed by {}", signature.by)) + lapsed + when + reason);
     }
     if !item.signed {
-        let lack = if item.signatures.is_empty() { "Unsigned" } else { "Needs another signature" };
+        let lack = match item.needs {
+            0 | 1 => "Unsigned".to_owned(),
+            needs => format!("Has {} of {needs} signatures", item.counted),
+        };
         page.line(Tone::Caution.of(lack) + Tone::Faint.of(format!(" (item {})", item.item.id)));
     }
 }

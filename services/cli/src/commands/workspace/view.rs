@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use interlock_protocol::api::{Candidate, Run, Workspace};
 
-use crate::commands::run;
+use crate::commands::{freeze, request, run};
 use crate::output::{Page, Text, Tone, format};
 
 pub fn list(workspaces: Vec<Workspace>) -> Page {
@@ -15,10 +15,11 @@ pub fn list(workspaces: Vec<Workspace>) -> Page {
             workspace.latest_run.as_ref().map(latest_run).into(),
             workspace.resources.to_string().into(),
             source(workspace).into(),
+            workspace.labels.join(", ").into(),
         ]
     });
     let when_empty = "No workspaces. `interlock workspace create NAME --repo REPO` makes one.";
-    Page::list(["NAME", "STATUS", "NEWEST RUN", "RESOURCES", "SOURCE"], rows, when_empty)
+    Page::list(["NAME", "STATUS", "NEWEST RUN", "RESOURCES", "SOURCE", "LABELS"], rows, when_empty)
 }
 
 pub fn details(workspace: Workspace) -> Page {
@@ -26,6 +27,11 @@ pub fn details(workspace: Workspace) -> Page {
     page.fields(settings(&workspace));
     for (heading, trouble) in [("Held", &workspace.held), ("The branch cannot be read", &workspace.source_error)] {
         page.section(Tone::Danger.of(heading), |page| page.paragraph(Tone::Plain, trouble.as_deref().unwrap_or("")));
+    }
+    workspace.freezes.iter().for_each(|one| freeze::describe(&mut page, one));
+    workspace.reservation.iter().for_each(|one| freeze::describe_reservation(&mut page, one));
+    if let Some(id) = &workspace.request {
+        request::ask_second_person(&mut page, id, "A label that brings exemptions is left out");
     }
     for candidate in &workspace.candidates {
         let heading = Tone::Caution.of(format!("Candidate state {}", candidate.id));
@@ -37,7 +43,7 @@ pub fn details(workspace: Workspace) -> Page {
     page
 }
 
-fn settings(workspace: &Workspace) -> [(&'static str, Text); 11] {
+fn settings(workspace: &Workspace) -> [(&'static str, Text); 12] {
     let gate = |is_open: bool| if is_open { Tone::Caution.of("on") } else { "off".into() };
     let plan_ttl = humantime::format_duration(Duration::from_secs(workspace.plan_ttl_seconds.into()));
     [
@@ -47,6 +53,7 @@ fn settings(workspace: &Workspace) -> [(&'static str, Text); 11] {
         ("State URL", workspace.state_url.as_str().into()),
         ("Auto-apply", gate(workspace.auto_apply)),
         ("Self sign-off", gate(workspace.self_sign_off)),
+        ("Labels", workspace.labels.join(", ").into()),
         ("Stateful", workspace.stateful.join(", ").into()),
         ("Plans last", plan_ttl.to_string().into()),
         ("Your role", workspace.role.to_string().into()),
@@ -73,6 +80,10 @@ fn condition(workspace: &Workspace) -> Text {
         Tone::Danger.of("held")
     } else if workspace.source_error.is_some() {
         Tone::Danger.of("unreadable")
+    } else if !workspace.freezes.is_empty() {
+        Tone::Caution.of("frozen")
+    } else if workspace.reservation.is_some() {
+        Tone::Caution.of("reserved")
     } else if workspace.behind {
         Tone::Caution.of("behind")
     } else {

@@ -1,0 +1,61 @@
+//! What a run waits for.
+
+use chrono::Utc;
+use interlock_protocol::runner::Instruction;
+use interlock_rules::run::RunStatus;
+use interlock_store::{Db, Run, Workspace};
+
+use crate::Result;
+use crate::freezes::Frost;
+use crate::workspaces::Obstacles;
+
+pub(crate) struct Wait {
+    pub reason: Option<String>,
+    /// Nothing more happens without a person, or before a freeze ends.
+    pub settled: bool,
+}
+
+impl Wait {
+    pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
+        match *run.status {
+            RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,
+            RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
+            RunStatus::Applying => {
+                let reason = match db.newest_job(&run.id).await?.map(|job| *job.instruction) {
+                    Some(Instruction::Interrupt) => {
+                        Some("The engine was asked to stop. It finishes what it began, and saves its state.")
+                    }
+                    Some(Instruction::Kill) => Some("The engine is being killed."),
+                    Some(Instruction::Continue) | None => None,
+                };
+                Ok(Wait { reason: reason.map(str::to_owned), settled: false })
+            }
+            _ => Ok(Wait { reason: None, settled: true }),
+        }
+    }
+
+    async fn before_start(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
+        let obstacles = Obstacles::load(db, workspace).await?;
+        if let Some(hold) = obstacles.hold(workspace) {
+            return Ok(Wait { reason: Some(format!("The workspace is held. {hold}")), settled: true });
+        }
+        if let Some(frozen) = Frost::load(db, workspace, run, Utc::now()).await?.explain(run) {
+            return Ok(Wait { reason: Some(frozen), settled: true });
+        }
+        // The run may have taken the lease itself since it was read.
+        if let Some((holder, _)) = obstacles.holder.filter(|(holder, _)| holder.id != run.id) {
+            return Ok(Wait {
+                reason: Some(format!("It waits for the apply of {} to end.", holder.id)),
+                settled: false,
+            });
+        }
+        let repo = db.get(&workspace.repo_id).await?;
+        Ok(match repo.error.filter(|_| run.approved_at.is_some() && repo.failed_at >= run.approved_at) {
+            Some(error) => Wait {
+                reason: Some(format!("It applies once Interlock can check the branch again. {error}")),
+                settled: true,
+            },
+            None => Wait { reason: Some("It waits for a runner.".to_owned()), settled: false },
+        })
+    }
+}

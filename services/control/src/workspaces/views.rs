@@ -1,0 +1,127 @@
+//! Showing workspaces.
+
+use chrono::Utc;
+use interlock_protocol::api::{self, StateMode, WorkspaceBrief};
+use interlock_rules::access::{Permission, Role};
+use interlock_store::{Db, Grant, Reservation, Workspace};
+
+use super::Obstacles;
+use crate::break_glass::own_grants;
+use crate::freezes::Freezes;
+use crate::runs::reservation_view;
+use crate::{Actor, Control, Result, state};
+
+/// What is loaded once, however many workspaces are shown.
+struct OrgGates {
+    freezes: Freezes,
+    reservations: Vec<Reservation>,
+    own_grants: Vec<Grant>,
+}
+
+impl Control {
+    pub async fn workspaces(&self, actor: &Actor) -> Result<Vec<api::Workspace>> {
+        let db = self.store.read();
+        let (gates, mut views) = (OrgGates::load(&db, actor).await?, Vec::new());
+        for workspace in db.workspaces(&actor.org.id).await?.into_iter().filter(|workspace| actor.sees(&workspace.id)) {
+            views.push(self.workspace_view(&db, actor, &gates, workspace).await?);
+        }
+        Ok(views)
+    }
+
+    /// By name, in two queries.
+    pub async fn workspace_briefs(&self, actor: &Actor) -> Result<Vec<WorkspaceBrief>> {
+        let db = self.store.read();
+        let (repos, mut workspaces) = (db.repos(&actor.org.id).await?, db.workspaces(&actor.org.id).await?);
+        workspaces.retain(|workspace| actor.sees(&workspace.id));
+        workspaces.sort_by(|one, other| one.name.cmp(&other.name));
+        let brief = |workspace: Workspace| WorkspaceBrief {
+            repo: repos
+                .iter()
+                .find(|repo| repo.id == workspace.repo_id)
+                .map(|repo| repo.name.clone())
+                .unwrap_or_default(),
+            role: role(actor, &workspace),
+            name: workspace.name,
+            dir: workspace.directory,
+            branch: workspace.branch,
+            labels: Vec::from_iter(workspace.labels.0),
+        };
+        Ok(workspaces.into_iter().map(brief).collect())
+    }
+
+    pub async fn workspace(&self, actor: &Actor, name: &str) -> Result<api::Workspace> {
+        let db = self.store.read();
+        let workspace = actor.workspace(&db, name, Permission::Read).await?;
+        self.workspace_view(&db, actor, &OrgGates::load(&db, actor).await?, workspace).await
+    }
+
+    async fn workspace_view(
+        &self,
+        db: &Db<'_>,
+        actor: &Actor,
+        gates: &OrgGates,
+        workspace: Workspace,
+    ) -> Result<api::Workspace> {
+        let repo = db.get(&workspace.repo_id).await?;
+        let obstacles = Obstacles::load(db, &workspace).await?;
+        let latest_run = match db.newest_run(&workspace.id).await? {
+            Some(run) => Some(self.run_view(db, actor, &workspace, run).await?),
+            None => None,
+        };
+        let newest_tracked = db.newest_tracked_run(&workspace.id).await?.map(|run| run.id);
+        let standing = actor.standing(Some(&workspace.id));
+        Ok(api::Workspace {
+            repo: repo.name,
+            engine: *workspace.engine,
+            state: StateMode::Managed,
+            new: workspace.declared_new,
+            auto_apply: workspace.auto_apply,
+            self_sign_off: workspace.self_sign_off,
+            plan_ttl_seconds: u32::try_from(self.plan_ttl(&workspace).num_seconds()).unwrap_or(u32::MAX),
+            held: obstacles.hold(&workspace),
+            leased_to: obstacles.holder.map(|(run, _)| run.id.to_string()),
+            candidates: obstacles.candidates.into_iter().map(state::candidate_view).collect(),
+            behind: newest_tracked != workspace.accepted_run,
+            resources: db.get(&workspace.state_id).await?.resources.cast_unsigned(),
+            latest_run,
+            state_url: format!(
+                "{}/api/v1/orgs/{}/workspaces/{}/backend",
+                self.public_url(),
+                actor.org(),
+                workspace.name
+            ),
+            role: role(actor, &workspace),
+            freezes: gates.freezes.views(actor, &workspace),
+            reservation: gates
+                .reservations
+                .iter()
+                .find(|reservation| reservation.workspace_id == workspace.id)
+                .map(reservation_view),
+            may_freeze: standing.allows(Permission::Restrain),
+            may_break_glass: standing.allows(Permission::Decide)
+                && gates.own_grants.iter().any(|grant| grant.holds_in(Some(&workspace.id))),
+            source_error: repo.error.or(workspace.source_error),
+            name: workspace.name,
+            dir: workspace.directory,
+            branch: workspace.branch,
+            stateful: workspace.policy.0.stateful,
+            labels: Vec::from_iter(workspace.labels.0),
+            request: None,
+            created_at: workspace.created_at,
+        })
+    }
+}
+
+impl OrgGates {
+    async fn load(db: &Db<'_>, actor: &Actor) -> Result<OrgGates> {
+        Ok(OrgGates {
+            freezes: Freezes::active(db, &actor.org.id, Utc::now()).await?,
+            reservations: db.reservations(&actor.org.id).await?,
+            own_grants: own_grants(db, actor).await?,
+        })
+    }
+}
+
+fn role(actor: &Actor, workspace: &Workspace) -> Role {
+    actor.standing(Some(&workspace.id)).role.unwrap_or(Role::Viewer)
+}
