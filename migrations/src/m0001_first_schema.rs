@@ -99,7 +99,7 @@ fn run_tables() -> Vec<TableCreateStatement> {
         ]),
         table("plans", &["run_id"], &[RUN], vec![
             text("run_id"), text("engine_version"), text("review"), text("configuration"), text("items"),
-            text("changes"), text_null("follows"), text("outcome"),
+            text("memory"), text("changes"), text_null("follows"), text("outcome"),
         ]),
         table("signatures", &["run_id", "item_id", "person"], &[RUN], vec![
             text("run_id"), text("item_id"), text("person"), text("digest"), text("basis"), text_null("reason"),

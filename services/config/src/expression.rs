@@ -19,6 +19,8 @@ pub struct Expression {
 pub(crate) enum Shape {
     /// A string, number or boolean.
     Constant(Box<str>),
+    /// Nothing but one reference.
+    Reference(String),
     /// Holds what it refers to, written like addresses: `aws_subnet.a[0].id`. A key that is computed is `[]`.
     Computed(Vec<String>),
     /// A block or an object that is written out. Repeated blocks, and lists of objects, are merged by key.
@@ -108,9 +110,14 @@ impl Expression {
     pub fn references(&self) -> Vec<&str> {
         match &self.shape {
             Shape::Constant(_) => Vec::new(),
+            Shape::Reference(reference) => vec![reference],
             Shape::Computed(references) => references.iter().map(String::as_str).collect(),
             Shape::Members(members) => members.values().flat_map(Expression::references).collect(),
         }
+    }
+
+    pub fn as_reference(&self) -> Option<&str> {
+        if let Shape::Reference(reference) = &self.shape { Some(reference) } else { None }
     }
 
     pub fn constant(&self) -> Option<&str> {

@@ -113,6 +113,11 @@ impl Resource {
         self.ignore_changes.as_ref().map_or(Some(&[]), |ignored| ignored.paths.as_deref())
     }
 
+    /// Whether `ignore_changes` covers this attribute, or a part of it.
+    pub fn ignores(&self, attribute: &str) -> bool {
+        self.ignored_paths().unwrap_or_default().iter().any(|path| path.first().is_none_or(|first| first == attribute))
+    }
+
     /// Where `prevent_destroy` is set, or else where the block begins.
     pub fn guard_location(&self) -> &Location {
         self.prevent_destroy.as_ref().map_or(&self.location, |guard| &guard.location)
@@ -133,6 +138,8 @@ pub struct Removal {
     pub from: String,
     /// The objects leave the state and go on existing.
     pub forgets: bool,
+    /// Its name among its file's [`Declarations`](crate::Declarations).
+    pub declaration: String,
     pub provisioners: Vec<Provisioner>,
     pub location: Location,
 }

@@ -154,7 +154,13 @@ fn read_removal(block: &Block, location: Location, engine: Engine) -> Option<Rem
         None => engine == Engine::Tofu,
     };
     let from = address::block_of(&endpoint(block, "from")?).into_owned();
-    Some(Removal { from, forgets, provisioners: lifecycle::provisioners(block), location })
+    Some(Removal {
+        from,
+        forgets,
+        declaration: declarations::name_of(block)?,
+        provisioners: lifecycle::provisioners(block),
+        location,
+    })
 }
 
 fn endpoint(block: &Block, name: &str) -> Option<String> {

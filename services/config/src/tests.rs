@@ -261,7 +261,7 @@ fn the_files_used_read_the_same_after_storage() {
 }
 
 #[test]
-fn links_stay_within_the_tree() {
+fn a_link_to_nothing_is_unreadable() {
     let files = files(&[
         ("a.tf", "-> shared/hop"),
         ("shared/hop", "-> a.hcl"),

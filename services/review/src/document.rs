@@ -4,8 +4,7 @@ use interlock_config::raw_json::Members;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-/// Bounds every recursion over values, and keeps a stored review within what `serde_json` reads back.
-pub(crate) const MAX_DEPTH: usize = 100;
+use crate::value::{MAX_DEPTH, is_too_deep};
 
 /// What a file turned out to be. It displays as the end of "the file is …", and never quotes the file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +31,10 @@ pub enum Document {
     Encrypted,
     #[error("a state file")]
     State,
+    #[error("several plans in one, each of which needs a review of its own")]
+    SeveralPlans,
+    #[error("the text that `plan` prints for people")]
+    PlanText,
     #[error("JSON of another kind")]
     OtherJson,
 }
@@ -45,17 +48,96 @@ pub(crate) struct Opened<'a> {
 /// Opens a document of the kind `expected`, or says what it is instead.
 pub(crate) fn open(bytes: &[u8], expected: Document) -> Result<Opened<'_>, Document> {
     let text = text_of(bytes)?;
-    let mut deserializer = serde_json::Deserializer::from_str(text);
-    let members = Members::deserialize(&mut deserializer).map_err(|error| why_unreadable(text, &error))?;
-    let found = kind_of(&members);
+    let opened = object_at_start(text).map_err(|error| why_unreadable(text, &error))?;
+    let found = kind_of(&opened.members);
     if found != expected {
         return Err(found);
     }
-    deserializer.end().map_err(|error| why_unreadable(text, &error))?;
-    if is_too_deep(text) {
-        return Err(Document::TooDeep);
+    if !text[opened.text.len()..].trim().is_empty() {
+        return Err(
+            serde_json::from_str::<&RawValue>(text).map_or_else(|error| why_unreadable(text, &error), |_| found)
+        );
     }
-    Ok(Opened { text, members })
+    within_depth(Opened { text, ..opened })
+}
+
+/// Opens a plan, also among the lines that a CI wrapper prints around it, or behind a prefix such as a timestamp.
+pub(crate) fn open_plan(bytes: &[u8]) -> Result<Opened<'_>, Document> {
+    let text = text_of(bytes)?;
+    let (mut plan, mut other): (Option<Opened>, Option<Document>) = (None, None);
+    let mut rest = text;
+    while let Some(candidate) = next_object(rest) {
+        let length = match object_at_start(candidate) {
+            Ok(opened) => {
+                let length = opened.text.len();
+                match (kind_of(&opened.members), &plan) {
+                    (Document::Plan, None) => plan = Some(opened),
+                    (Document::Plan, Some(first)) if first.text == opened.text => {}
+                    (Document::Plan, Some(_)) => return Err(Document::SeveralPlans),
+                    (kind, _) => other = other.filter(|known| *known != Document::OtherJson).or(Some(kind)),
+                }
+                length
+            }
+            Err(error) if begins_like_a_plan(candidate) => return Err(why_broken(text, candidate, &error)),
+            Err(error) if error.is_eof() => return plan.map_or(Err(Document::CutOff), within_depth),
+            // Going on from the fault keeps the search linear.
+            Err(error) => candidate.split_inclusive('\n').take(error.line().max(1)).map(str::len).sum(),
+        };
+        rest = &candidate[length..];
+    }
+    let other = other.filter(|kind| *kind != Document::OtherJson);
+    plan.map_or_else(|| Err(other.unwrap_or_else(|| why_no_plan(text))), within_depth)
+}
+
+/// Lines that begin with `::` are commands to GitHub Actions, where a wrapper repeats the output in a mangled form.
+fn next_object(mut text: &str) -> Option<&str> {
+    loop {
+        let brace = text.find('{')?;
+        let line = &text[text[..brace].rfind('\n').map_or(0, |end| end + 1)..];
+        if !line.starts_with("::") {
+            return Some(&text[brace..]);
+        }
+        text = line.split_once('\n')?.1;
+    }
+}
+
+fn object_at_start(text: &str) -> Result<Opened<'_>, serde_json::Error> {
+    let mut objects = serde_json::Deserializer::from_str(text).into_iter();
+    let members = objects.next().unwrap_or_else(|| serde_json::from_str(text))?;
+    Ok(Opened { text: &text[..objects.byte_offset()], members })
+}
+
+fn within_depth(opened: Opened) -> Result<Opened, Document> {
+    if is_too_deep(opened.text) { Err(Document::TooDeep) } else { Ok(opened) }
+}
+
+/// As the engines begin it, or a tool that sorts keys.
+fn begins_like_a_plan(candidate: &str) -> bool {
+    let first_key = candidate[1..].trim_start();
+    ["format_version", "applyable", "checks", "configuration"]
+        .iter()
+        .any(|key| first_key.strip_prefix('"').is_some_and(|rest| rest.starts_with(key)))
+}
+
+fn why_broken(text: &str, candidate: &str, error: &serde_json::Error) -> Document {
+    let first_line = candidate.lines().next().unwrap_or_default();
+    // A plan on one line that was cut off runs into the wrapper's next line.
+    let ends_with_its_line = first_line.len() > 1 && (error.line() > 1 || error.column() > first_line.len());
+    if error.is_eof() || ends_with_its_line {
+        return Document::CutOff;
+    }
+    let lines_before = text[..text.len() - candidate.len()].matches('\n').count();
+    Document::NotJson { line: lines_before + error.line(), column: error.column() }
+}
+
+fn why_no_plan(text: &str) -> Document {
+    if ["will perform the following actions", "No changes. ", "Changes to Outputs:"]
+        .iter()
+        .any(|words| text.contains(words))
+    {
+        return Document::PlanText;
+    }
+    serde_json::from_str::<&RawValue>(text).map_or_else(|error| why_unreadable(text, &error), |_| Document::OtherJson)
 }
 
 impl<'a> Opened<'a> {
@@ -104,22 +186,4 @@ fn kind_of(members: &Members) -> Document {
     } else {
         Document::OtherJson
     }
-}
-
-/// `json` is known to be valid.
-fn is_too_deep(json: &str) -> bool {
-    let mut depth = 0;
-    let mut in_string = false;
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string && depth == MAX_DEPTH => return true,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth -= 1,
-            _ => {}
-        }
-    }
-    false
 }

@@ -1,19 +1,22 @@
 //! Turns a plan and two configurations into a review. It does no I/O.
 //!
 //! [`review`] collects the plan's [`Secrets`] and the guarded blocks, and then makes a line of each entry: `diff`
-//! finds where its values differ, `attributes` explains and masks them, and `stateful` says what is at stake.
+//! finds where its values differ, `causes` where they come from, and `stateful` what is at stake.
 //! `guards` compares the two configurations, and `findings` judges the whole.
 //!
 //! After an apply, [`outcome::reconcile`] says what became of each line, with the help of [`state`].
 
-mod attributes;
+mod catalogue;
+mod causes;
 mod diff;
 mod document;
+mod drift;
 mod findings;
 mod guards;
 mod id;
 mod lines;
 pub mod markdown;
+mod memory;
 mod model;
 pub mod outcome;
 pub mod outline;
@@ -26,9 +29,13 @@ mod stateful;
 #[cfg(test)]
 mod tests;
 mod value;
+mod versions;
+mod words;
 
-pub use attributes::UNKNOWN;
+pub use causes::{Probe, ProbedFile};
 pub use document::Document;
+pub use lines::UNKNOWN;
+pub use memory::Memory;
 pub use model::*;
 pub use pattern::pattern_matches;
 pub use plan::{MAX_PLAN_BYTES, Plan, PlanError};

@@ -123,7 +123,7 @@ pub struct Snapshot {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct LostGuard {
     pub kind: OverrideKind,
-    /// The run whose review first showed the loss.
+    /// The run in which the loss was signed.
     pub run: String,
     pub commit: Option<Authorship>,
     pub file: Option<String>,
@@ -311,6 +311,16 @@ impl Action {
 }
 
 impl OverrideKind {
+    /// The weakening that a tightening of this kind takes back.
+    pub(crate) fn undoes(self) -> Option<OverrideKind> {
+        match self {
+            Self::PreventDestroyAdded => Some(Self::PreventDestroyRemoved),
+            Self::IgnoreChangesNarrowed => Some(Self::IgnoreChangesWidened),
+            Self::CreateBeforeDestroyAdded => Some(Self::CreateBeforeDestroyRemoved),
+            _ => None,
+        }
+    }
+
     pub fn weakens_a_guard(self) -> bool {
         !matches!(
             self,

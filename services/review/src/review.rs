@@ -1,11 +1,19 @@
 //! Puts a review together, and gives its verdict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use interlock_config::Configuration;
+use interlock_config::{Configuration, Setting};
 
-use crate::stateful::Statefulness;
-use crate::{FORMAT_VERSION, Masker, OutputChange, Plan, Review, Secrets, Verdict, findings, guards, lines};
+use crate::causes::{Cascades, Wiring};
+use crate::guards::{Changes, Moves};
+use crate::lines::Context;
+use crate::plan::ResourceChange;
+use crate::stateful::{self, Statefulness};
+use crate::versions::Versions;
+use crate::{
+    Action, Authorship, FORMAT_VERSION, Line, Masker, Memory, OutputChange, OverrideKind, Plan, Probe, Review, Secrets,
+    Verdict, drift, findings, guards, lines,
+};
 
 /// What a review knows besides the plan.
 #[derive(Clone, Default)]
@@ -52,6 +60,8 @@ pub struct History {
     pub state_never_written: bool,
     /// [`Reviewed::guarded`] of an earlier review.
     pub guarded: BTreeSet<String>,
+    /// [`Reviewed::memory`] of the last run that was accepted or applied, or an empty one.
+    pub memory: Option<Memory>,
 }
 
 #[derive(Debug, Clone)]
@@ -59,30 +69,141 @@ pub struct Reviewed {
     pub review: Review,
     /// The addresses of the blocks that are or were guarded, to be kept for the next review.
     pub guarded: BTreeSet<String>,
+    /// Follows [`History::memory`], where that was given.
+    pub memory: Option<Memory>,
+    /// The earlier weakenings that the plan undoes, by block address.
+    pub restored: Vec<(String, OverrideKind)>,
+    /// For each edit, the lines and overrides that go back to it.
+    edits: BTreeMap<BTreeSet<Probe>, Vec<Credited>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Credited {
+    Line(usize),
+    Override(usize),
+}
+
+impl Reviewed {
+    /// Names the commit behind each edit. `find` gives the newest one that changed what the probes find.
+    pub fn credit<E>(
+        &mut self,
+        mut find: impl FnMut(&BTreeSet<Probe>) -> Result<Option<Authorship>, E>,
+    ) -> Result<(), E> {
+        for (probes, credited) in std::mem::take(&mut self.edits) {
+            let commit = find(&probes)?;
+            for item in credited {
+                match item {
+                    Credited::Override(at) => self.review.overrides[at].commit = commit.clone(),
+                    Credited::Line(at) => {
+                        self.review.lines[at]
+                            .edit
+                            .iter_mut()
+                            .for_each(|edit| edit.commit = commit.clone().map(Box::new));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
     let masker = masker(plan, inputs);
+    let reading = Reading { config: inputs.config, base: inputs.base };
+    let (wiring, versions) = (Wiring::new(plan, reading), Versions::compare(reading, &masker));
     let mut guarded = guards::guarded(plan, inputs);
-    let mut statefulness = Statefulness::new(inputs, &guarded);
-    let lines = lines::lines(plan, inputs, &mut statefulness, &masker);
-    let protected = statefulness.protected;
-    guarded.extend(protected);
+    let mut guard_changes = guard_changes(plan, inputs, &wiring);
 
+    let entries = lines::entries(plan);
+    let cascades = Cascades::new(plan, &entries, inputs.base.is_some());
+    let statefulness = Statefulness::new(inputs, &guarded);
+    let context = Context {
+        plan,
+        inputs,
+        masker: &masker,
+        wiring: &wiring,
+        cascades: &cascades,
+        statefulness: &statefulness,
+        versions: &versions,
+    };
+    let (mut lines, line_sites) = lines::lines(&context, &entries, &mut guard_changes);
     let outputs = outputs(plan);
+    let findings = findings::findings(&context, &entries, &lines, &outputs);
+
+    let earlier = inputs.history.memory.as_ref();
+    if let Some(memory) = earlier {
+        show_lost_guards(memory, &guard_changes, &entries, &mut lines, inputs.config);
+    }
+    let moves = Moves::new(inputs.config.into_iter().flat_map(Configuration::moves));
+    let successors = |block: &str| moves.reachable_from(block).into_iter().collect();
+    let memory = earlier.map(|memory| memory.after(plan, inputs.config, &masker, successors));
+    let was_weakened = |(block, kind): &(String, OverrideKind)| {
+        !guard_changes.has(block, *kind)
+            && memory.as_ref().is_some_and(|memory| memory.weakening(block, *kind).is_some())
+    };
+    let restored = guard_changes.tightened.iter().filter(|tightened| was_weakened(tightened)).cloned().collect();
+    let (overrides, override_sites) = guard_changes.take_overrides();
+    guarded.append(&mut guard_changes.protected);
+
+    let mut edits: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let override_sites =
+        override_sites.into_iter().enumerate().filter_map(|(at, site)| Some((Credited::Override(at), site?)));
+    for (item, site) in line_sites.into_iter().map(|(at, site)| (Credited::Line(at), site)).chain(override_sites) {
+        edits.entry(site.probes).or_default().push(item);
+    }
     let mut review = Review {
         format_version: FORMAT_VERSION,
         verdict: Verdict::Blocked,
         summary: lines::summary(&lines),
-        drift: lines::drift(plan, &lines, &masker),
-        overrides: guards::overrides(plan, inputs),
-        findings: findings::findings(plan, inputs, &lines, &outputs, &masker),
+        drift: drift::drift(plan, &lines, &masker),
+        overrides,
+        findings,
         lines,
         outputs,
-        versions: Vec::new(),
+        versions: versions.into_changes(),
     };
     review.verdict = verdict(&review, plan);
-    Reviewed { review, guarded }
+    Reviewed { review, guarded, memory, restored, edits }
+}
+
+/// All but those in the attributes of lines, which are noted while each line's values are at hand.
+fn guard_changes(plan: &Plan, inputs: &Inputs, wiring: &Wiring) -> Changes {
+    let mut changes = Changes::default();
+    changes.compare(plan, wiring);
+    if let Some(reading) = inputs.other_reading {
+        let mut others = Changes::default();
+        others.compare(plan, &Wiring::new(plan, reading));
+        changes.add_weakenings_of(others);
+    }
+    for entry in plan.changes.iter().filter(|entry| entry.is_managed() && entry.action().is_none()) {
+        if let Some(drift) = plan.drift_of(entry) {
+            guards::note_switches(wiring, entry, &entry.values(Some(drift)), &mut changes);
+        }
+    }
+    changes
+}
+
+/// A destroy shows the guard that an earlier run took away, unless it is back or this run takes it away again.
+fn show_lost_guards(
+    memory: &Memory,
+    changes: &Changes,
+    entries: &[(&ResourceChange, Action)],
+    lines: &mut [Line],
+    config: Option<&Configuration>,
+) {
+    for ((entry, _), line) in entries.iter().zip(lines).filter(|(_, line)| line.puts_data_at_stake()) {
+        let block = entry.block();
+        let is_back = |kind| match kind {
+            OverrideKind::PreventDestroyRemoved => config
+                .and_then(|config| config.resource(&block))
+                .is_some_and(|resource| *resource.prevent_destroy() == Setting::On),
+            _ => stateful::protection(entry, &entry.before()).is_some(),
+        };
+        let kinds = [OverrideKind::PreventDestroyRemoved, OverrideKind::DeletionProtectionDisabled];
+        let mut lost = kinds.into_iter().filter(|kind| !changes.has(&block, *kind) && !is_back(*kind));
+        let lost = lost.find_map(|kind| memory.weakening(&entry.earlier_block(), kind));
+        line.lost_guard = lost.cloned().map(Box::new);
+    }
 }
 
 fn masker(plan: &Plan, inputs: &Inputs) -> Masker {
@@ -105,7 +226,7 @@ fn verdict(review: &Review, plan: &Plan) -> Verdict {
         && (!review.drift.is_empty() || plan.drift.iter().any(|entry| entry.moved_from().is_some()));
     if review.findings.iter().any(|finding| finding.blocks) {
         Verdict::Blocked
-    } else if !review.items().is_empty() {
+    } else if review.lines.iter().any(|line| line.needs_sign_off) || !review.items().is_empty() {
         Verdict::NeedsSignOff
     } else if !review.lines.is_empty() || !review.outputs.is_empty() || records_drift {
         Verdict::Safe

@@ -14,6 +14,8 @@ pub enum BlobKind {
     Review,
     /// The configuration files of a plan, kept as the base of later reviews.
     Configuration,
+    /// What a plan's review hands on to later ones.
+    Memory,
 }
 
 impl BlobKind {
@@ -23,6 +25,7 @@ impl BlobKind {
             BlobKind::State => "state",
             BlobKind::Review => "review",
             BlobKind::Configuration => "configuration",
+            BlobKind::Memory => "memory",
         }
     }
 

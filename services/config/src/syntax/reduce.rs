@@ -76,7 +76,11 @@ fn reduce(expression: &expr::Expression, file: &Arc<str>, line: u32) -> Expressi
         other => {
             let mut walk = Walk::default();
             walk.visit_expr(other);
-            Expression { digest: walk.hasher.finish(), ..Expression::referring_to(walk.references) }
+            let is_only_one = walk.references.len() == 1
+                && other.as_traversal().is_some_and(|traversal| traversal.expr.is_variable());
+            let shape =
+                if is_only_one { Shape::Reference(walk.references.concat()) } else { Shape::Computed(walk.references) };
+            Expression { digest: walk.hasher.finish(), shape, ..Expression::default() }
         }
     };
     reduced.placed(file, line)

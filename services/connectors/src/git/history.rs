@@ -1,7 +1,9 @@
 //! Reads commits and their ancestry from a mirror.
 
+use std::path::Path;
+
 use chrono::{DateTime, Utc};
-use git2::{ErrorCode, Oid, Repository, Sort};
+use git2::{ErrorCode, ObjectType, Oid, Repository, Sort};
 
 use super::{GitError, Mirror, is_commit_id};
 
@@ -36,6 +38,33 @@ impl Mirror {
                 walk.hide(base.id())?;
             }
             walk.map(|id| Ok(describe(&repository.find_commit(id?)?))).collect()
+        })
+    }
+
+    /// For each of `commits`, the id of the file's content there and then in each of its parents. A link is not
+    /// followed.
+    pub fn file_versions(&self, commits: &[&str], path: &str) -> Result<Vec<Vec<Option<String>>>, GitError> {
+        self.read(|repository| {
+            let version = |commit: git2::Commit<'_>| {
+                let entry = commit.tree()?.get_path(Path::new(path)).ok();
+                Ok(entry.filter(|entry| entry.kind() == Some(ObjectType::Blob)).map(|entry| entry.id().to_string()))
+            };
+            let versions = |id: &&str| {
+                let commit = require_commit(repository, id)?;
+                [commit.clone()].into_iter().chain(commit.parents()).map(version).collect()
+            };
+            commits.iter().map(versions).collect()
+        })
+    }
+
+    /// The content of one of [`Mirror::file_versions`]. None if it is larger than `most` bytes.
+    pub fn file_content(&self, version: &str, most: usize) -> Result<Option<Vec<u8>>, GitError> {
+        self.read(|repository| {
+            let id = Oid::from_str(version)?;
+            if repository.odb()?.read_header(id)?.0 > most {
+                return Ok(None);
+            }
+            Ok(Some(repository.find_blob(id)?.content().to_vec()))
         })
     }
 

@@ -1,30 +1,31 @@
 //! From a sealed artifact to a stored review, and what becomes of the run then.
 
+mod authorship;
+mod past;
+
 use std::collections::BTreeSet;
 
-use interlock_config::{Configuration, Files};
-use interlock_connectors::git::{self, Mirror};
-use interlock_protocol::api::{Commit, StateSource};
+use interlock_config::Configuration;
+use interlock_protocol::api::StateSource;
 use interlock_protocol::artifact;
-use interlock_review::{History, Inputs, Review, Reviewed, Verdict};
-use interlock_rules::names::fold_email;
+use interlock_review::{History, Inputs, OverrideKind, Review, Reviewed, Verdict};
+
 use interlock_rules::run::{AutoApply, RunEvent, RunStatus};
-use interlock_store::{BlobKind, Changes, Db, Json, Plan, Run, StateStanding, StoreError, Word, Workspace};
+use interlock_store::{BlobKind, Json, Plan, Run, StateStanding, Word, Workspace};
 use serde_json::json;
 
+use self::authorship::Authors;
 use super::Assignment;
 use crate::runs::AUTO_APPLY;
 use crate::work::{Event, Work};
 use crate::{Control, Error, Result, blocking};
-
-/// The commits whose pushers are looked up. Authors count however long the history is.
-const COMMITS_KEPT: usize = 1000;
 
 pub(super) struct ReviewedPlan {
     digest: String,
     plan: Plan,
     review: Review,
     guarded: BTreeSet<String>,
+    restored: Vec<(String, OverrideKind)>,
     sensitive_variables: Vec<String>,
 }
 
@@ -59,6 +60,7 @@ impl Control {
             .filter(|run| *run.status == RunStatus::Interrupted)
             .map(|run| run.id.to_string());
         let candidates = db.states(&workspace.id, StateStanding::Candidate).await?;
+        let memory = self.memory(&db, accepted.as_ref(), last_apply.as_ref()).await?;
         let base_run = accepted.or(last_apply);
         let first_run = base_run.is_none();
         let base = self.base_configuration(&db, base_run).await?;
@@ -67,7 +69,8 @@ impl Control {
             candidates: candidates.iter().map(|candidate| candidate.id.to_string()).collect(),
             interrupted_run,
             first_run,
-            base_lost: !first_run && base.is_none(),
+            base_lost: !first_run && (base.is_none() || memory.is_none()),
+            memory: Some(memory.unwrap_or_default()),
             targeted: !run.options.target.is_empty(),
             engine_error,
             history_rewritten,
@@ -79,7 +82,7 @@ impl Control {
 
         let (directory, patterns) = (run.directory.clone(), crate::policy::review_patterns(&db, workspace).await?);
         let engine_version = contents.manifest.engine_version.clone();
-        let (Reviewed { review, guarded }, files, sensitive_variables) = blocking(move || {
+        let (mut reviewed, files, sensitive_variables) = blocking(move || {
             let plan = interlock_review::Plan::parse(&contents.plan_json).map_err(|error| refuse(&error))?;
             let config = Configuration::read(&contents.files, &directory, contents.manifest.engine);
             let inputs = Inputs {
@@ -97,55 +100,29 @@ impl Control {
         })
         .await?;
 
+        let commits = changes.commits.clone();
+        let Reviewed { review, guarded, memory, restored, .. } = self
+            .with_mirror(&run.repo_id, move |mirror| {
+                let mut authors = Authors::among(mirror, &commits);
+                reviewed.credit(|probes| authors.of(probes))?;
+                Ok(reviewed)
+            })
+            .await?;
+        let mut memory = memory.unwrap_or_default();
+        memory.note_weakenings(&run.id.to_string(), &review.overrides);
+
         let plan = Plan {
             run_id: run.id.clone(),
             engine_version,
             review: vault.put_json(BlobKind::Review, &review).await?,
             configuration: vault.put_json(BlobKind::Configuration, &files).await?,
+            memory: vault.put_json(BlobKind::Memory, &memory).await?,
             items: Json(review.items()),
             changes: Json(changes),
             follows: workspace.last_apply_run.clone(),
             outcome: Json::default(),
         };
-        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, guarded, sensitive_variables })
-    }
-
-    async fn base_configuration(&self, db: &Db<'_>, base: Option<Run>) -> Result<Option<Configuration>> {
-        let Some(base) = base else { return Ok(None) };
-        let plan = db.plan_of(&base.id).await?;
-        let files: Files =
-            match self.store.vault(&base.org_id).await?.get_json(BlobKind::Configuration, &plan.configuration).await {
-                // Failing instead would leave no run that could ever become the new base.
-                Err(StoreError::MissingBlob(_) | StoreError::Damaged(_)) => return Ok(None),
-                stored => stored?,
-            };
-        blocking(move || Ok(Some(Configuration::read(&files, &base.directory, *base.engine)))).await
-    }
-
-    /// The changes since the accepted run, and the last apply's commit if the run's does not descend from it.
-    async fn trace_history(
-        &self,
-        run: &Run,
-        accepted: Option<&Run>,
-        last_apply: Option<&Run>,
-    ) -> Result<(Changes, Option<String>)> {
-        let base_variables_version =
-            accepted.and_then(|run| run.inputs.as_ref()).map_or(0, |inputs| inputs.variables_version);
-        let commit = run.commit_id.clone();
-        let (base, applied) = (accepted.map(|run| run.commit_id.clone()), last_apply.map(|run| run.commit_id.clone()));
-        self.with_mirror(&run.repo_id, move |mirror: &Mirror| {
-            let rewritten = match applied {
-                Some(applied) if !mirror.descends_from(&commit, &applied)? => Some(applied),
-                _ => None,
-            };
-            let mut commits = mirror.commits_since(&commit, base.as_deref())?;
-            if commits.is_empty() && base.as_ref() != Some(&commit) {
-                // The branch was moved back. Whoever pushed this commit made the change.
-                commits.push(mirror.commit(&commit)?);
-            }
-            Ok((Changes { base_variables_version, ..summarize(commits) }, rewritten))
-        })
-        .await
+        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, guarded, restored, sensitive_variables })
     }
 }
 
@@ -156,7 +133,7 @@ impl Work<'_> {
         run: &mut Run,
         reviewed: ReviewedPlan,
     ) -> Result<()> {
-        let ReviewedPlan { digest, plan, review, guarded, sensitive_variables } = reviewed;
+        let ReviewedPlan { digest, plan, review, guarded, restored, sensitive_variables } = reviewed;
         self.hide_sensitive_variables(workspace, &sensitive_variables).await?;
         self.insert(&plan).await?;
         workspace.guarded = Json(guarded);
@@ -166,6 +143,10 @@ impl Work<'_> {
         run.pending = Json(plan.items.iter().map(|item| item.id.clone()).collect());
         run.expires_at = Some(self.now + self.control.plan_ttl(workspace));
         self.record_review(workspace, run, &plan, &review).await?;
+        for (address, kind) in restored {
+            let details = json!({"override": kind, "commit": run.commit_id});
+            self.record(Event::new("guard.restored", details).of_run(workspace, run).about(Some(&address))).await?;
+        }
 
         match review.verdict {
             Verdict::Blocked => {
@@ -194,10 +175,20 @@ impl Work<'_> {
             "items": plan.items.len(), "findings": review.findings.iter().map(|finding| finding.kind).collect::<Vec<_>>(),
         });
         self.record(Event::new("run.planned", details).of_run(workspace, run)).await?;
+        for line in &review.lines {
+            if let Some(pattern) = &line.exempted_by {
+                let event = Event::new("run.exempted", json!({"pattern": pattern, "commit": run.commit_id}));
+                self.record(event.of_run(workspace, run).about_object(&line.address, &line.resource_type, None))
+                    .await?;
+            }
+        }
         for change in &review.overrides {
+            // No commit is behind a guard that a variable, or a new release of a module, has changed.
+            let (commit, author) =
+                change.commit.as_ref().map_or((&run.commit_id, &run.author), |made| (&made.id, &made.author));
             let details = json!({
                 "override": change.kind, "weakens": change.needs_sign_off, "file": change.file, "line": change.line,
-                "commit": run.commit_id, "author": run.author,
+                "commit": commit, "author": author, "traced": change.commit.is_some(), "message": change.message,
             });
             self.record(Event::new("guard.changed", details).of_run(workspace, run).about(Some(&change.address)))
                 .await?;
@@ -221,19 +212,4 @@ impl Work<'_> {
 fn unfinished_apply<'a>(accepted: Option<&Run>, last_apply: Option<&'a Run>) -> Option<&'a Run> {
     last_apply
         .filter(|run| *run.status != RunStatus::Applied && accepted.is_none_or(|accepted| accepted.number < run.number))
-}
-
-/// Committers and co-authors count as writers too, since an amend or a squash keeps another's name as the author.
-fn summarize(commits: Vec<git::Commit>) -> Changes {
-    let mut changes = Changes::default();
-    for commit in commits {
-        for email in [&commit.author_email, &commit.committer_email].into_iter().chain(&commit.co_author_emails) {
-            changes.writers.entry(fold_email(email)).or_insert_with(|| commit.id.clone());
-        }
-        if changes.commits.len() < COMMITS_KEPT {
-            let git::Commit { id, subject, author_name, author_email, at, .. } = commit;
-            changes.commits.push(Commit { id, subject, author_name, author: author_email, at });
-        }
-    }
-    changes
 }

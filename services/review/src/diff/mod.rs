@@ -1,8 +1,7 @@
 //! Finds the places where the planned value of an object differs from its live value.
 
 mod pairing;
-
-use std::collections::BTreeSet;
+pub(crate) mod text;
 
 use crate::Masker;
 use crate::plan::Values;
@@ -49,6 +48,13 @@ impl<'v> Sides<'v> {
     }
 }
 
+impl<'v> Difference<'v> {
+    /// The path without its list positions.
+    pub fn keys(&self) -> Vec<&'v str> {
+        self.path.iter().filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None }).collect()
+    }
+}
+
 struct Walk<'v, 'm> {
     masker: &'m Masker,
     hide_all: bool,
@@ -58,16 +64,12 @@ struct Walk<'v, 'm> {
 
 impl<'v> Walk<'v, '_> {
     fn members(&mut self, sides: Sides<'v>) {
-        let keys: BTreeSet<&str> = sides.live.members().chain(sides.planned.members()).map(|(key, _)| key).collect();
-        for key in keys {
-            self.visit(Step::Key(key), sides.map(|value| value.get(key)));
+        for (key, live, planned) in sides.live.zip(sides.planned).filter(|(_, live, planned)| !live.same(planned)) {
+            self.visit(Step::Key(key), Sides { state: sides.state.get(key), live, planned });
         }
     }
 
     fn visit(&mut self, step: Step<'v>, sides: Sides<'v>) {
-        if sides.live.same(sides.planned) {
-            return;
-        }
         self.path.push(step);
         let hidden = self.hide_all || sides.each().any(|value| self.masker.hides(value));
         let found_before = self.found.len();
@@ -87,7 +89,8 @@ impl<'v> Walk<'v, '_> {
         if sides.each().all(|value| is_map(value) || *value == Value::Null) {
             self.members(sides);
         } else if sides.each().all(|value| is_blocks(value) || *value == Value::Null) {
-            for (position, element) in pairing::changed_elements(sides) {
+            let elements = pairing::changed_elements(sides).into_iter();
+            for (position, element) in elements.filter(|(_, element)| !element.live.same(element.planned)) {
                 self.visit(Step::Position(position), element);
             }
         }

@@ -1,15 +1,127 @@
 //! Guards: which blocks have or had one, and what happened to them since the base.
 
+mod conditions;
+mod lifecycle;
 mod moves;
-mod prevent_destroy;
+mod switches;
+mod unreadable;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use interlock_config::{Configuration, Location, Removal, Setting, Unreadable, address};
+use interlock_config::{Configuration, Location, Removal, Setting, address};
 
-use self::moves::Moves;
+pub(crate) use self::moves::Moves;
+pub(crate) use self::switches::note_switches;
+use crate::causes::{Site, Wiring};
 use crate::plan::Plan;
-use crate::{Action, Inputs, Override, OverrideKind, id};
+use crate::{Action, Inputs, Override, OverrideKind, Reading, id};
+
+/// What happened to the guards, as it is found.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// At most one for each address and kind.
+    found: BTreeMap<(String, OverrideKind), Change>,
+    /// The guards that got stronger, each with the kind of weakening that this would undo.
+    pub tightened: BTreeSet<(String, OverrideKind)>,
+    /// The blocks in which deletion protection was seen.
+    pub protected: BTreeSet<String>,
+}
+
+pub(crate) struct Change {
+    message: String,
+    location: Option<Location>,
+    site: Option<Site>,
+    is_placed: bool,
+}
+
+impl Change {
+    /// Points at the guard itself rather than at the edit.
+    fn place_at(&mut self, location: &Location) {
+        if !std::mem::replace(&mut self.is_placed, true) {
+            self.location = Some(location.clone());
+        }
+    }
+}
+
+impl Changes {
+    fn add(&mut self, kind: OverrideKind, address: &str, message: String, site: Option<Site>) -> &mut Change {
+        if let Some(undone) = kind.undoes() {
+            self.tighten(address, undone);
+        }
+        let location = site.as_ref().map(|site| site.location.clone());
+        self.found.entry((address.to_owned(), kind)).or_insert(Change { message, location, site, is_placed: false })
+    }
+
+    fn tighten(&mut self, address: &str, undone: OverrideKind) {
+        self.tightened.insert((address.to_owned(), undone));
+    }
+
+    pub fn has(&self, address: &str, kind: OverrideKind) -> bool {
+        self.found.contains_key(&(address.to_owned(), kind))
+    }
+
+    /// Compares what the files say, as one engine reads them.
+    pub fn compare(&mut self, plan: &Plan, wiring: &Wiring) {
+        self.note_forgotten(plan, wiring.reading);
+        if let Reading { base: Some(base), config: Some(config) } = wiring.reading {
+            lifecycle::compare(plan, wiring, base, config, self);
+            unreadable::compare(wiring.reading, base, config, self);
+        }
+    }
+
+    /// Adds the weakenings that only the other engine's reading shows.
+    pub fn add_weakenings_of(&mut self, other: Changes) {
+        for (key, change) in other.found.into_iter().filter(|((_, kind), _)| kind.weakens_a_guard()) {
+            self.found.entry(key).or_insert(change);
+        }
+    }
+
+    /// In the order of address and kind, each with the site of its edit.
+    pub fn take_overrides(&mut self) -> (Vec<Override>, Vec<Option<Site>>) {
+        let (mut overrides, mut sites) = (Vec::new(), Vec::new());
+        for ((address, kind), Change { message, location, site, .. }) in std::mem::take(&mut self.found) {
+            let (file, line) = location.map(|location| (location.file, location.line)).unzip();
+            let (id, needs_sign_off) = (id::of_override(kind, &address), kind.weakens_a_guard());
+            overrides.push(Override { id, needs_sign_off, address, kind, file, line, message, commit: None });
+            sites.push(site);
+        }
+        id::make_unique(overrides.iter_mut().map(|found| &mut found.id));
+        (overrides, sites)
+    }
+
+    /// The blocks that the plan forgets, and those of the base that a new `removed` block will forget.
+    fn note_forgotten(&mut self, plan: &Plan, reading: Reading) {
+        let forgetting = |config: Option<&Configuration>| -> BTreeMap<String, Removal> {
+            let removals = config.into_iter().flat_map(Configuration::removals).filter(|removal| removal.forgets);
+            removals.map(|removal| (removal.from.clone(), removal)).collect()
+        };
+        let (before, now) = (forgetting(reading.base), forgetting(reading.config));
+        let removal_of =
+            |block: &str| [block].into_iter().chain(address::modules_around(block)).find_map(|scope| now.get(scope));
+
+        let planned = plan.changes.iter().filter(|entry| entry.action() == Some(Action::Forget));
+        let declared = reading
+            .base
+            .filter(|_| !now.is_empty())
+            .into_iter()
+            .flat_map(Configuration::resources)
+            .map(|(block, _)| block);
+        let declared =
+            declared.filter(|block| removal_of(block).is_some_and(|removal| !before.contains_key(&removal.from)));
+        // The engines differ on a `removed` block that says nothing, and then the plan tells.
+        let destroyed: BTreeSet<_> =
+            plan.changes.iter().filter(|entry| entry.is_delete()).map(|entry| entry.block()).collect();
+        let declared = declared.filter(|block| !destroyed.contains(block.as_str()));
+        for block in planned.map(|entry| entry.block().into_owned()).chain(declared) {
+            let message = format!("{block} leaves the state without being destroyed. It goes on existing, unmanaged.");
+            let site = removal_of(&block).map(|removal| {
+                let probe = crate::Probe::part(&removal.location.file, &removal.declaration, &[] as &[&str]);
+                Site { declaration: block.clone(), location: removal.location.clone(), probes: [probe].into() }
+            });
+            self.add(OverrideKind::RemovedWithoutDestroy, &block, message, site);
+        }
+    }
+}
 
 /// The blocks that are or were guarded, under their old addresses and their new ones.
 pub(crate) fn guarded(plan: &Plan, inputs: &Inputs) -> BTreeSet<String> {
@@ -29,75 +141,4 @@ pub(crate) fn guarded(plan: &Plan, inputs: &Inputs) -> BTreeSet<String> {
         guarded.extend(moves.reachable_from(&block));
     }
     guarded
-}
-
-/// At most one override for each address and kind, in that order.
-pub(crate) fn overrides(plan: &Plan, inputs: &Inputs) -> Vec<Override> {
-    let mut found = forgotten(plan, inputs);
-    if let (Some(base), Some(config)) = (inputs.base, inputs.config) {
-        found.extend(prevent_destroy::changes(plan, base, config));
-        found.extend(unreadable_parts(base, config));
-    }
-    found.sort_by(|left, right| (&left.address, left.kind).cmp(&(&right.address, right.kind)));
-    found.dedup_by(|later, earlier| later.address == earlier.address && later.kind == earlier.kind);
-    id::make_unique(found.iter_mut().map(|found| &mut found.id));
-    found
-}
-
-fn new_override(kind: OverrideKind, address: &str, location: Option<&Location>, message: String) -> Override {
-    Override {
-        id: id::of_override(kind, address),
-        needs_sign_off: kind.weakens_a_guard(),
-        address: address.to_owned(),
-        kind,
-        file: location.map(|location| location.file.clone()),
-        line: location.map(|location| location.line),
-        message,
-        commit: None,
-    }
-}
-
-/// The blocks that the plan forgets, and those of the base that a new `removed` block will forget.
-fn forgotten(plan: &Plan, inputs: &Inputs) -> Vec<Override> {
-    let forgetting = |config: Option<&Configuration>| -> BTreeMap<String, Removal> {
-        let removals = config.into_iter().flat_map(Configuration::removals).filter(|removal| removal.forgets);
-        removals.map(|removal| (removal.from.clone(), removal)).collect()
-    };
-    let (before, now) = (forgetting(inputs.base), forgetting(inputs.config));
-    let removal_of = |block: &str| now.values().find(|removal| address::within(block, &removal.from).is_some());
-
-    let planned = plan.changes.iter().filter(|entry| entry.action() == Some(Action::Forget));
-    let declared = inputs.base.into_iter().flat_map(Configuration::resources).map(|(block, _)| block);
-    let declared =
-        declared.filter(|block| removal_of(block).is_some_and(|removal| !before.contains_key(&removal.from)));
-    let blocks: BTreeSet<String> = planned.map(|entry| entry.block().into_owned()).chain(declared).collect();
-    let describe = |block: &String| {
-        let message = format!("{block} leaves the state without being destroyed. It goes on existing, unmanaged.");
-        let location = removal_of(block).map(|removal| &removal.location);
-        new_override(OverrideKind::RemovedWithoutDestroy, block, location, message)
-    };
-    blocks.iter().map(describe).collect()
-}
-
-/// What cannot be read on one side, and is not the very same on the other.
-fn unreadable_parts(base: &Configuration, config: &Configuration) -> Vec<Override> {
-    // A module that is called for the first time had no guard to lose.
-    let now = changed_unreadable(config, base).filter(|part| base.has_module(&part.module)).map(|part| (part, ""));
-    let before = changed_unreadable(base, config).map(|part| (part, " as it was last applied"));
-    let describe = |(part, when): (&Unreadable, &str)| {
-        let (address, name) = match part.module.as_str() {
-            module if part.is_whole_module() => (module.to_owned(), module),
-            _ => (part.location.file.clone(), part.location.file.as_str()),
-        };
-        let message = format!(
-            "{name} has changed, and cannot be read{when}: {}. Check by eye that it weakens no guard.",
-            part.reason
-        );
-        new_override(OverrideKind::GuardUnreadable, &address, Some(&part.location), message)
-    };
-    now.chain(before).map(describe).collect()
-}
-
-fn changed_unreadable<'c>(side: &'c Configuration, other: &Configuration) -> impl Iterator<Item = &'c Unreadable> {
-    side.unreadable().iter().filter(|part| !other.unreadable().iter().any(|twin| twin.is_same_as(part)))
 }

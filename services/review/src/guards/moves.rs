@@ -10,7 +10,7 @@ use crate::plan::Plan;
 const MAX_DESTINATIONS: usize = 1_000;
 
 /// Moves between block addresses.
-pub(super) struct Moves {
+pub(crate) struct Moves {
     /// From a resource or a module, to each place that it or some of its instances go.
     written: BTreeMap<String, BTreeSet<String>>,
 }

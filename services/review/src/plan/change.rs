@@ -32,7 +32,7 @@ pub(crate) struct Change<'a> {
     #[serde(borrow)]
     before: Option<&'a RawValue>,
     after: Option<&'a RawValue>,
-    after_unknown: Option<&'a RawValue>,
+    pub after_unknown: Option<&'a RawValue>,
     before_sensitive: Option<&'a RawValue>,
     after_sensitive: Option<&'a RawValue>,
     pub replace_paths: Option<&'a RawValue>,
@@ -77,6 +77,25 @@ impl<'a> ResourceChange<'a> {
         self.mode == "managed"
     }
 
+    pub fn is_delete(&self) -> bool {
+        self.change.actions == [Verb::Delete]
+    }
+
+    /// A data source that is read only during the apply.
+    pub fn is_deferred_read(&self) -> bool {
+        self.mode == "data" && self.change.actions == [Verb::Read]
+    }
+
+    /// The provider's namespace and name.
+    pub fn provider(&self) -> &str {
+        interlock_config::provider_name(&self.provider_name)
+    }
+
+    /// The object's address before this plan.
+    pub fn earlier_address(&self) -> &str {
+        self.moved_from().unwrap_or(&self.address)
+    }
+
     pub fn moved_from(&self) -> Option<&str> {
         self.previous_address.as_deref().filter(|previous| *previous != self.address)
     }
@@ -87,18 +106,34 @@ impl<'a> ResourceChange<'a> {
 
     /// The block that the object belonged to before this plan.
     pub fn earlier_block(&self) -> Cow<'_, str> {
-        address::block_of(self.moved_from().unwrap_or(&self.address))
+        address::block_of(self.earlier_address())
     }
 
     pub fn values(&self, drift: Option<&ResourceChange<'a>>) -> Values<'a> {
-        let mut values = self.change.values(drift.map(|drift| &drift.change));
-        if self.resource_type == "terraform_data" {
-            // Its `output` is its `input` without the marks.
-            for mask in self.change.masks(drift.map(|drift| &drift.change)) {
+        let mut values = self.change.unmarked_values(drift.map(|drift| &drift.change));
+        self.mark(&mut values, drift);
+        values
+    }
+
+    /// For an entry of the drift, where "before" is the state and "after" is what the refresh found.
+    pub fn refreshed_values(&self) -> Values<'a> {
+        let Values { state, planned, .. } = self.values(None);
+        Values { state, live: planned.clone(), planned }
+    }
+
+    pub fn mark(&self, values: &mut Values, drift: Option<&ResourceChange<'a>>) {
+        for mask in self.change.masks(drift.map(|drift| &drift.change)) {
+            values.mark(&mask);
+            if self.resource_type == "terraform_data" {
+                // Its `output` is its `input` without the marks.
                 values.mark(&Value::Map([("output".into(), mask.get("input").clone())].into()));
             }
         }
-        values
+    }
+
+    /// The object before the change, without marks.
+    pub fn before(&self) -> Value<'a> {
+        Value::parse_or_null(self.change.before)
     }
 }
 
@@ -116,6 +151,11 @@ impl<'a> Change<'a> {
         }
     }
 
+    /// Without marks, and with gaps for what is unknown.
+    pub fn after(&self) -> Value<'a> {
+        Value::parse_or_null(self.after)
+    }
+
     pub fn creates_first(&self) -> bool {
         self.actions == [Verb::Create, Verb::Delete]
     }
@@ -130,12 +170,18 @@ impl<'a> Change<'a> {
         [self.before_sensitive, self.after_sensitive].into_iter().flatten().any(|mask| mask.get().contains("true"))
     }
 
-    pub fn values(&self, drift: Option<&Change<'a>>) -> Values<'a> {
+    pub fn values(&self) -> Values<'a> {
+        let mut values = self.unmarked_values(None);
+        self.masks(None).for_each(|mask| values.mark(&mask));
+        values
+    }
+
+    fn unmarked_values(&self, drift: Option<&Change<'a>>) -> Values<'a> {
         let live = Value::parse_or_null(self.before);
         let state = drift.map_or_else(|| live.clone(), |drift| Value::parse_or_null(drift.before));
         let mut values = Values { state, live, planned: Value::parse_or_null(self.after) };
         values.planned.fill_unknown(&Value::parse_or_null(self.after_unknown));
-        self.masks(drift).for_each(|mask| values.mark(&mask));
+
         values
     }
 

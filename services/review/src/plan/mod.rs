@@ -12,7 +12,7 @@ use interlock_config::Engine;
 use serde_json::value::RawValue;
 
 pub(crate) use self::change::{Change, ResourceChange, Values};
-pub(crate) use self::configuration::{Expressions, PlannedConfiguration};
+pub(crate) use self::configuration::{PlannedConfiguration, provider_address};
 pub(crate) use self::prior_state::PriorState;
 use crate::document::{self, Document, Opened};
 
@@ -30,10 +30,12 @@ pub struct Plan<'a> {
     pub(crate) variables: Option<&'a RawValue>,
     pub(crate) prior_state: PriorState<'a>,
     pub(crate) configuration: PlannedConfiguration<'a>,
-    pub(crate) errored: bool,
+    /// None where the engine is too old to say.
+    pub(crate) errored: Option<bool>,
     /// The names of top-level lists that hold something, and that are not read.
     pub(crate) unread_lists: BTreeSet<String>,
     complete: Option<bool>,
+    only_deletes: bool,
     major_format: u32,
     /// The positions in `drift`, by address.
     drift_index: HashMap<String, Vec<usize>>,
@@ -50,12 +52,17 @@ pub enum PlanError {
     NewerFormat(u32),
     #[error("the plan's `{0}` is not as an engine writes it. Pass the output of `show -json` on unchanged")]
     Malformed(&'static str),
+    #[error("the plan is larger than {} MiB. Split the configuration into several roots", MAX_PLAN_BYTES >> 20)]
+    TooLarge,
 }
 
 impl<'a> Plan<'a> {
     /// Reads UTF-8, with or without a byte-order mark. `interlock_config::to_utf8` converts UTF-16.
     pub fn parse(json: &'a [u8]) -> Result<Plan<'a>, PlanError> {
-        let opened = document::open(json, Document::Plan).map_err(PlanError::NotAPlan)?;
+        if json.len() > MAX_PLAN_BYTES {
+            return Err(PlanError::TooLarge);
+        }
+        let opened = document::open_plan(json).map_err(PlanError::NotAPlan)?;
         match major_format(&opened).ok_or(PlanError::Malformed("format_version"))? {
             major @ 0..=1 => Plan::read(&opened, major).map_err(PlanError::Malformed),
             major => Err(PlanError::NewerFormat(major)),
@@ -68,8 +75,10 @@ impl<'a> Plan<'a> {
         for (position, entry) in drift.iter().enumerate() {
             drift_index.entry(entry.address.to_string()).or_default().push(position);
         }
+        let changes: Vec<ResourceChange> = opened.field("resource_changes")?;
         Ok(Plan {
-            changes: opened.field("resource_changes")?,
+            only_deletes: changes.iter().filter(|entry| entry.is_managed()).all(ResourceChange::is_delete),
+            changes,
             drift,
             outputs: opened.field("output_changes")?,
             variables: opened.field("variables")?,
@@ -98,6 +107,11 @@ impl<'a> Plan<'a> {
         positions.iter().map(|&position| &self.drift[position]).find(|drift| drift.deposed == change.deposed)
     }
 
+    /// As a destroy plan does.
+    pub(crate) fn only_deletes(&self) -> bool {
+        self.only_deletes
+    }
+
     /// Whether the plan looks at nothing but drift.
     pub(crate) fn is_refresh_only(&self) -> bool {
         !self.changes.iter().any(ResourceChange::is_managed)
@@ -106,13 +120,24 @@ impl<'a> Plan<'a> {
 
     /// Whether the plan leaves objects out. OpenTofu has no flag for it, so the prior state is searched too.
     pub(crate) fn is_partial(&self) -> bool {
-        let listed: HashSet<&str> =
-            self.changes.iter().filter(|change| change.is_managed()).map(|change| change.address.as_ref()).collect();
-        // Before format 1, addresses in the prior state can lack their module and key.
-        let can_compare = self.major_format >= 1 && !listed.is_empty();
-        let mut managed = self.prior_state.resources().into_iter().filter(|resource| resource.mode == "managed");
         self.complete == Some(false)
-            || (can_compare && managed.any(|resource| !listed.contains(resource.address.as_ref())))
+            || (self.changes.iter().any(ResourceChange::is_managed) && !self.left_out().is_empty())
+    }
+
+    /// The objects of the prior state for which the plan has no entry.
+    pub(crate) fn left_out(&self) -> Vec<&str> {
+        // Before format 1, addresses in the prior state can lack their module and key.
+        if self.major_format < 1 {
+            return Vec::new();
+        }
+        let listed: HashSet<&str> = self.changes.iter().map(|change| change.address.as_ref()).collect();
+        let managed = self.prior_state.resources().into_iter().filter(|resource| resource.mode == "managed");
+        managed.map(|resource| resource.address.as_ref()).filter(|address| !listed.contains(address)).collect()
+    }
+
+    /// Whether the refresh found the object of `change` gone.
+    pub(crate) fn has_vanished(&self, change: &ResourceChange) -> bool {
+        self.drift_of(change).is_some_and(ResourceChange::is_delete)
     }
 }
 

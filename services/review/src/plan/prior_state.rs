@@ -35,6 +35,8 @@ pub(crate) struct Resource<'a> {
     pub address: Cow<'a, str>,
     #[serde(borrow)]
     pub mode: Cow<'a, str>,
+    #[serde(borrow)]
+    provider_name: Cow<'a, str>,
     pub values: Option<&'a RawValue>,
     pub sensitive_values: Option<&'a RawValue>,
 }
@@ -49,6 +51,12 @@ impl<'a> PriorState<'a> {
             modules.extend(&module.child_modules);
         }
         resources
+    }
+
+    /// How many managed objects belong to the provider with this namespace and name.
+    pub fn objects_of(&self, provider: &str) -> usize {
+        let managed = self.resources().into_iter().filter(|resource| resource.mode == "managed");
+        managed.filter(|resource| interlock_config::provider_name(&resource.provider_name) == provider).count()
     }
 
     pub fn outputs(&self) -> Option<&'a RawValue> {

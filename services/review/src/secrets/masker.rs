@@ -5,7 +5,7 @@ use std::ops::{Bound, Range};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use interlock_config::address;
 
-use super::{SENSITIVE, Secrets};
+use super::{SENSITIVE, SHORTEST, Secrets};
 use crate::value::Value;
 
 #[derive(Debug, Clone)]
@@ -31,6 +31,9 @@ impl Masker {
     pub fn mask(&self, text: &str) -> String {
         if self.secrets.alone.contains(text) {
             return SENSITIVE.to_owned();
+        }
+        if text.len() < SHORTEST || self.secrets.anywhere.is_empty() {
+            return text.to_owned();
         }
         let mut masked = String::with_capacity(text.len());
         let mut shown_from = 0;
@@ -59,6 +62,11 @@ impl Masker {
             Some(text) => format!("[\"{}\"]", self.mask(text)),
             None => key.to_owned(),
         })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        let Secrets { anywhere, alone, collections } = &self.secrets;
+        anywhere.is_empty() && alone.is_empty() && collections.is_empty()
     }
 
     /// Whether all of `value` is secret, by its own mark or as a copy.

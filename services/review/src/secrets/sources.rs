@@ -19,7 +19,7 @@ impl Secrets {
         let configuration = &plan.configuration;
         configuration.sensitive_variables.iter().for_each(|name| self.add_whole(variables.get(name).get("value")));
         configuration.sensitive_constants.iter().for_each(|constant| self.add_whole(constant));
-        configuration.providers.iter().for_each(|settings| self.add_credentials(&Value::parse(settings)));
+        configuration.providers.values().for_each(|settings| self.add_credentials(&Value::parse(settings)));
     }
 
     /// Adds a state's sensitive attributes and outputs. What cannot be read is passed over.
@@ -44,7 +44,7 @@ impl Secrets {
             }
         }
         let others = plan.drift.iter().map(|drift| &drift.change).chain(plan.outputs.values());
-        others.filter(|change| change.may_be_marked()).for_each(|change| self.add_values(&change.values(None)));
+        others.filter(|change| change.may_be_marked()).for_each(|change| self.add_values(&change.values()));
     }
 
     fn add_values(&mut self, values: &Values) {

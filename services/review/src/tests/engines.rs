@@ -67,7 +67,7 @@ fn the_guard_is_read_as_on_exactly_when_the_engine_enforces_it() {
         ] {
             sandbox.write(file, text);
             let review = sandbox.plan(&main, &["-destroy"]).review;
-            let read = (finding_kinds(&review), review.overrides.len());
+            let read = (finding_kinds(&review), review.overrides.iter().filter(|found| found.needs_sign_off).count());
             let enforced = review.verdict == Verdict::Blocked;
             assert_eq!(
                 read,

@@ -23,11 +23,37 @@ fn other_files_are_named_and_never_read_as_no_changes() {
         ("[]", Document::OtherJson),
         ("{}", Document::OtherJson),
         ("\nPlan: 1 to add", Document::NotJson { line: 2, column: 1 }),
+        ("OpenTofu will perform the following actions:\n  + resource \"a\" \"b\" {\n    }\n", Document::PlanText),
         (&deep, Document::TooDeep),
     ] {
         assert_eq!(refusal(text), PlanError::NotAPlan(found));
     }
-    assert!(matches!(refusal(format!("{REAL}{REAL}")), PlanError::NotAPlan(Document::NotJson { .. })));
+    assert_eq!(refusal(format!("{REAL}{}", plan(&[]))), PlanError::NotAPlan(Document::SeveralPlans));
+}
+
+#[test]
+fn the_lines_of_a_ci_wrapper_change_nothing() {
+    let (plan, clean) = (REAL.trim(), Case::default().run(REAL.as_bytes()).review);
+    let pretty = format!("{:#}", REAL.parse::<Json>().unwrap());
+    for wrapped in [
+        format!(
+            "[command]/opt/terraform-bin show -json plan\n{plan}\n\n::debug::stdout: {plan}%0A\n::debug::exitcode: 0\n"
+        ),
+        format!("::set-output name=stdout::{}\r\n{plan}\r\n", &plan[..100]),
+        format!(
+            "{{\"level\":\"info\"}}\nrunning ${{hook}} {{\n2030-01-01T00:00:00Z \u{1b}[0m{plan}\u{1b}[0m\ndone {{}}"
+        ),
+        format!("Acquiring state lock.\n{pretty}\nReleasing state lock.\n"),
+        format!("{plan}\n{plan}"),
+    ] {
+        assert_eq!(Case::default().run(wrapped.as_bytes()).review, clean, "{wrapped:.80}");
+    }
+    for end in (1..plan.len()).step_by(97) {
+        let found = refusal(format!("[command]show\n{}\n::debug::exitcode: 0\n", &plan[..end]));
+        assert!(end < 20 || found == PlanError::NotAPlan(Document::CutOff), "{end}: {found}");
+    }
+    assert_eq!(refusal(format!("{plan}\n{}", &plan[..50])), PlanError::NotAPlan(Document::CutOff));
+    assert_eq!(refusal("[command]show\n{\"format_version\":\"1.0\"}\n"), PlanError::NotAPlan(Document::ShownState));
 }
 
 #[test]
@@ -59,7 +85,7 @@ fn formatting_changes_nothing() {
 
 #[test]
 fn the_deepest_plan_gives_a_review_that_can_be_stored() {
-    let deep = (0..crate::document::MAX_DEPTH - 5).fold(json!(1), |inner, _| json!([inner]));
+    let deep = (0..crate::value::MAX_DEPTH - 5).fold(json!(1), |inner, _| json!([inner]));
     let review = review(&plan(&[entry("a.b", &["create"], Json::Null, json!({"deep": deep}))]));
     assert_eq!(serde_json::from_str::<Review>(&shown(&review)).unwrap(), review);
 }

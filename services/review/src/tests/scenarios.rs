@@ -5,12 +5,11 @@ use std::fs;
 use std::path::Path;
 
 use interlock_config::Engine;
-use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::sandbox::read_directory;
 use super::{Case, shown};
-use crate::{Cause, FindingKind, Line, OverrideKind, Review, Verdict};
+use crate::{Cause, Line, Review, Verdict};
 
 #[test]
 fn every_scenario_gets_its_review() {
@@ -41,22 +40,12 @@ fn judge(review: &Review, expect: &Json) {
     if let Some(expected) = expect.get("drift") {
         assert_eq!(set(review.drift.iter().map(|drift| json!(drift.address))), set(list(expected).to_vec()));
     }
-    let (overrides, other_overrides): (Vec<_>, Vec<_>) =
-        list(&expect["overrides"]).iter().cloned().partition(|found| OverrideKind::deserialize(&found["kind"]).is_ok());
     let found = review.overrides.iter().map(|found| json!({"address": found.address, "kind": found.kind}));
-    assert_eq!(set(found), set(overrides));
-
-    let (findings, other_findings): (Vec<_>, Vec<_>) =
-        list(&expect["findings"]).iter().cloned().partition(|kind| FindingKind::deserialize(kind).is_ok());
-    // A mass disappearance stands in for `reverts_drift`.
-    if !other_findings.contains(&json!("mass_disappearance")) {
-        assert_eq!(set(review.findings.iter().map(|finding| json!(finding.kind))), set(findings));
+    assert_eq!(set(found), set(list(&expect["overrides"]).to_vec()));
+    if let Some(expected) = expect.get("findings") {
+        assert_eq!(set(review.findings.iter().map(|finding| json!(finding.kind))), set(list(expected).to_vec()));
     }
-    let rests_on_other_kinds =
-        !other_overrides.is_empty() && review.items().is_empty() && expect["verdict"] == "needs_sign_off";
-    if let Some(verdict) = expect.get("verdict").filter(|_| !rests_on_other_kinds) {
-        assert_eq!(json!(review.verdict), *verdict);
-    }
+    assert!(expect.get("verdict").is_none_or(|verdict| *verdict == json!(review.verdict)), "{}", review.verdict);
     for secret in list(&expect["secrets"]) {
         assert!(!shown(review).contains(secret.as_str().unwrap()), "{secret} is shown");
     }
@@ -71,11 +60,7 @@ fn judge_line(line: &Line, expected: &Json) {
         let overwrites_drift = list(causes).contains(&json!(Cause::Drift));
         assert_eq!(line.needs_sign_off, line.action.is_destructive() || overwrites_drift, "{found}");
     }
-    // An attribute that follows from another line is put down to the configuration.
     let attributes = expected["attributes"].as_object().cloned().unwrap_or_default();
-    if attributes.values().any(|cause| *cause == json!(Cause::Cascade)) {
-        return;
-    }
     assert!(expected.get("causes").is_none_or(|causes| *causes == found["causes"]), "causes of {found}");
     for (path, cause) in attributes {
         let mut below =

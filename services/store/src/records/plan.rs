@@ -20,6 +20,8 @@ pub struct Model {
     pub review: String,
     /// The digest of the configuration's blob.
     pub configuration: String,
+    /// The digest of the blob with what the review hands on.
+    pub memory: String,
     pub items: Json<Vec<Item>>,
     pub changes: Json<Changes>,
     /// The last run whose apply had started, against whose commit the plan's ancestry was judged.
