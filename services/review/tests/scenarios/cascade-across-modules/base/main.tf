@@ -1,0 +1,14 @@
+module "naming" {
+  source     = "./naming"
+  generation = "1"
+}
+
+locals {
+  prefix = "shop-${module.naming.suffix}"
+}
+
+module "site" {
+  source   = "./site"
+  for_each = toset(["eu", "us"])
+  name     = "${local.prefix}-${each.key}"
+}

@@ -1,0 +1,12 @@
+resource "random_pet" "release" {
+  length = 3
+}
+
+data "null_data_source" "labels" {
+  inputs = { release = random_pet.release.id }
+}
+
+resource "local_file" "banner" {
+  filename = "banner.txt"
+  content  = data.null_data_source.labels.outputs["release"]
+}

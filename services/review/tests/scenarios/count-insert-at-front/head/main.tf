@@ -1,0 +1,8 @@
+locals {
+  tenants = ["ash", "birch", "cedar"]
+}
+
+resource "null_resource" "tenant" {
+  count    = length(local.tenants)
+  triggers = { name = local.tenants[count.index] }
+}

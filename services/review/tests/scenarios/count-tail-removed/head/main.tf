@@ -1,0 +1,8 @@
+locals {
+  tenants = ["ash", "birch"]
+}
+
+resource "terraform_data" "tenant" {
+  count            = length(local.tenants)
+  triggers_replace = local.tenants[count.index]
+}

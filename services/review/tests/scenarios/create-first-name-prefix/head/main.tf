@@ -1,0 +1,8 @@
+resource "aws_security_group" "edge" {
+  name_prefix = "edge-"
+  description = "Edge proxies"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}

@@ -1,0 +1,4 @@
+resource "local_file" "robots" {
+  filename = "robots.txt"
+  content  = "User-agent: *"
+}

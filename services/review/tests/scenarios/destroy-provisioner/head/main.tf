@@ -1,0 +1,8 @@
+resource "terraform_data" "node" {
+  count = 0
+
+  provisioner "local-exec" {
+    when    = destroy
+    command = "echo draining"
+  }
+}

@@ -1,0 +1,23 @@
+resource "null_resource" "guarded" {
+  triggers = { a = "1", b = "2" }
+
+  lifecycle {
+    prevent_destroy = true
+  }
+}
+
+resource "null_resource" "same" {
+  triggers = { a = "1", b = "2" }
+
+  lifecycle {
+    ignore_changes = [triggers["a"], triggers["b"]]
+  }
+}
+
+resource "null_resource" "wider" {
+  triggers = { a = "1", b = "2" }
+
+  lifecycle {
+    ignore_changes = [triggers["a"]]
+  }
+}

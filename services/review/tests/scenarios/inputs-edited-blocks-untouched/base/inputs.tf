@@ -1,0 +1,7 @@
+locals {
+  owner = "payments"
+}
+
+variable "replicas" {
+  default = 2
+}

@@ -1,0 +1,7 @@
+locals {
+  owner = "checkout"
+}
+
+variable "replicas" {
+  default = 3
+}

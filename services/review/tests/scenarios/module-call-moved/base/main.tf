@@ -1,0 +1,4 @@
+module "tenant" {
+  source   = "./tenant"
+  for_each = toset(["a.example", "b.example"])
+}

@@ -1,0 +1,4 @@
+module "web" {
+  source = "./service"
+  name   = "storefront"
+}

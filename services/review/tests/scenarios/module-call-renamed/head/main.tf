@@ -1,0 +1,4 @@
+module "storefront" {
+  source = "./service"
+  name   = "storefront"
+}

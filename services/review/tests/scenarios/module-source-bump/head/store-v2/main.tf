@@ -1,0 +1,6 @@
+variable "name" {}
+
+resource "terraform_data" "disk" {
+  input            = var.name
+  triggers_replace = "gp3"
+}

@@ -1,0 +1,7 @@
+resource "terraform_data" "ledger" {
+  input = "daily"
+
+  lifecycle {
+    prevent_destroy = true
+  }
+}

@@ -1,0 +1,7 @@
+resource "terraform_data" "this" {
+  input = "hourly"
+
+  lifecycle {
+    prevent_destroy = true
+  }
+}

@@ -1,0 +1,7 @@
+resource "terraform_data" "disk" {
+  input = "ssd"
+
+  lifecycle {
+    prevent_destroy = true
+  }
+}

@@ -1,0 +1,7 @@
+resource "terraform_data" "migrate" {
+  input = "longer note"
+
+  provisioner "local-exec" {
+    command = "echo migrating"
+  }
+}

@@ -1,0 +1,4 @@
+module "mail" {
+  source   = "./mail"
+  password = "fake-smtp-new-b915"
+}

@@ -1,0 +1,15 @@
+variable "api_token" {
+  type = string
+}
+
+resource "random_password" "db" {
+  length  = 24
+  special = false
+}
+
+resource "null_resource" "seed" {
+  triggers = {
+    url   = "postgres://app:${random_password.db.result}@db.example.test/app"
+    token = var.api_token
+  }
+}
