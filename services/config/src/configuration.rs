@@ -7,7 +7,7 @@ use crate::files::{self, Files};
 use crate::installed::{self, InstalledModule, LockedProvider};
 use crate::model::{Backend, Condition, ModuleCall, Move, Reason, Removal, Resource, Unreadable, Variable};
 use crate::module::Module;
-use crate::{Declarations, Engine, address};
+use crate::{Declarations, Engine, Expression, address};
 
 /// A few files can call each other into millions of modules.
 const MAX_MODULES: usize = 20_000;
@@ -79,6 +79,12 @@ impl Configuration {
     /// What the module at this address declares. None if it is not called, or was not read.
     pub fn declarations(&self, module: &str) -> Option<&Declarations> {
         Some(&self.modules.get(module)?.declarations)
+    }
+
+    /// The declaration at an address such as `module.db.local.zone`.
+    pub fn declaration(&self, address: &str) -> Option<&Expression> {
+        let (module, name) = address::split(address);
+        self.declarations(module)?.get(name)
     }
 
     /// The addresses of the modules that were read.

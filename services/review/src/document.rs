@@ -122,7 +122,7 @@ fn begins_like_a_plan(candidate: &str) -> bool {
 fn why_broken(text: &str, candidate: &str, error: &serde_json::Error) -> Document {
     let first_line = candidate.lines().next().unwrap_or_default();
     // A plan on one line that was cut off runs into the wrapper's next line.
-    let ends_with_its_line = first_line.len() > 1 && (error.line() > 1 || error.column() > first_line.len());
+    let ends_with_its_line = first_line.len() > 1 && (error.line() > 1 || error.column() >= first_line.len());
     if error.is_eof() || ends_with_its_line {
         return Document::CutOff;
     }

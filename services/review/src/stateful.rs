@@ -62,6 +62,13 @@ pub(crate) fn snapshot(entry: &ResourceChange, values: &Values, masker: &Masker)
     let Some(rule) = Known::of(&entry.resource_type).snapshot(object) else {
         return none("Interlock knows of no snapshot that the destroy leaves.".to_owned());
     };
+    let shown = |path: &str| {
+        let value = object.at(path).filter(|value| {
+            matches!(value, Value::Bool(_))
+                || (entry.change.has_masks() && value.text().is_some_and(|text| !text.is_empty()))
+        })?;
+        Some(value.text().map_or_else(|| value.to_json(), |text| masker.mask(text)))
+    };
     if let Some((path, test)) = rule.when.iter().find(|(path, test)| test.holds(object, path) != Some(true)) {
         let comes_too_late = values.planned != Value::Null && test.holds(&values.planned, path) == Some(true);
         let advice = if comes_too_late {
@@ -69,21 +76,16 @@ pub(crate) fn snapshot(entry: &ResourceChange, values: &Values, masker: &Masker)
         } else {
             ""
         };
-        return none(format!("No snapshot is left, because of {path} as the state has it.{advice}"));
+        let value = shown(path).unwrap_or_else(|| "not set for one".to_owned());
+        return none(format!("No snapshot is left: in the state, {path} is {value}.{advice}"));
     }
-    let Some(path) = &rule.named_by else {
-        return Snapshot { left: true, message: format!("Destroying it leaves {}.", rule.is) };
-    };
-    match object.at(path).filter(|name| !name.is_zero()).and_then(Value::text) {
-        None => none(format!(
+    let named_by = rule.named_by.as_deref();
+    if let Some(path) = named_by.filter(|path| object.at(path).is_none_or(Value::is_zero)) {
+        return none(format!(
             "It should leave {}, but the state has no {path}, so the provider may refuse the destroy.",
             rule.is
-        )),
-        Some(_) if !entry.change.has_masks() => {
-            Snapshot { left: true, message: format!("Destroying it leaves {}.", rule.is) }
-        }
-        Some(name) => {
-            Snapshot { left: true, message: format!("Destroying it leaves {}, named {}.", rule.is, masker.mask(name)) }
-        }
+        ));
     }
+    let name = named_by.and_then(shown).map(|name| format!(", named {name}")).unwrap_or_default();
+    Snapshot { left: true, message: format!("Destroying it leaves {}{name}.", rule.is) }
 }

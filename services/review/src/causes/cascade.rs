@@ -28,8 +28,8 @@ pub(crate) struct Cascades<'a> {
     upstreams: RefCell<HashMap<Subject, Rc<Upstream>>>,
 }
 
-/// A block, and one of its attributes or all.
-type Subject = (String, Option<String>);
+/// A block, and a path in its objects.
+type Subject = (String, Vec<String>);
 
 /// The lines of one block in which one attribute changes, or anything does.
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl<'a> Cascades<'a> {
             |change: &Change| change.texts.iter().any(|text| old.iter().chain(&new).any(|own| own.contains(text)));
         let mut found = Vec::new();
         for source in &trace.sources {
-            let has_no_other_cause = trace.edit.is_none() && (source.attribute.is_some() || trace.inputs.is_empty());
+            let has_no_other_cause = trace.edit.is_none() && (!source.path.is_empty() || trace.inputs.is_empty());
             let explains = |change: &Change| match is_unknown {
                 true => change.becomes_unknown || source.awaited,
                 false => change.changes_openly && (has_no_other_cause || carries(change)),
@@ -120,13 +120,13 @@ impl<'a> Cascades<'a> {
 
     fn upstream(&self, source: &Source) -> Rc<Upstream> {
         // What waits for an object waits for all of it.
-        let attribute = source.attribute.clone().filter(|_| !source.awaited);
+        let path = if source.awaited { Vec::new() } else { source.path.clone() };
         let mut upstreams = self.upstreams.borrow_mut();
-        let read = |(block, attribute): &Subject| Rc::new(self.read(block, attribute.as_deref()));
-        Rc::clone(upstreams.entry((source.block.clone(), attribute)).or_insert_with_key(read))
+        let read = |(block, path): &Subject| Rc::new(self.read(block, path));
+        Rc::clone(upstreams.entry((source.block.clone(), path)).or_insert_with_key(read))
     }
 
-    fn read(&self, scope: &str, attribute: Option<&str>) -> Upstream {
+    fn read(&self, scope: &str, path: &[String]) -> Upstream {
         let blocks = self.lines_by_block.range(scope.to_owned()..).take_while(|(block, _)| block.starts_with(scope));
         let mut upstream = Upstream::default();
         for &line in blocks.filter(|(block, _)| address::within(block, scope).is_some()).flat_map(|(_, lines)| lines) {
@@ -135,10 +135,7 @@ impl<'a> Cascades<'a> {
             let is_new = action == Action::Create && !self.has_base && !self.plan.has_vanished(entry);
             let values = entry.values(None);
             let (mut old, mut new, mut becomes_unknown, mut changes_openly) = (Vec::new(), Vec::new(), false, false);
-            let members = values.live.unmarked().zip(values.planned.unmarked());
-            for (_, live, planned) in members
-                .filter(|(name, live, planned)| attribute.is_none_or(|wanted| wanted == *name) && !live.same(planned))
-            {
+            for (live, planned) in changed_parts(&values.live, &values.planned, path) {
                 becomes_unknown |= planned.has_unknown();
                 changes_openly |= *planned != Value::Unknown;
                 live.texts(&mut old);
@@ -162,6 +159,25 @@ impl<'a> Cascades<'a> {
         }
         upstream
     }
+}
+
+/// The values at `path` if they differ, or as far along it as both are maps. For no path, each attribute that differs.
+fn changed_parts<'v>(live: &'v Value, planned: &'v Value, path: &[String]) -> Vec<(&'v Value<'v>, &'v Value<'v>)> {
+    let (mut live, mut planned) = (live.unmarked(), planned.unmarked());
+    if path.is_empty() {
+        return live
+            .zip(planned)
+            .map(|(_, live, planned)| (live, planned))
+            .filter(|(live, planned)| !live.same(planned))
+            .collect();
+    }
+    for key in path {
+        if ![live, planned].iter().all(|value| matches!(value, Value::Map(_) | Value::Null)) {
+            break;
+        }
+        (live, planned) = (live.get(key).unmarked(), planned.get(key).unmarked());
+    }
+    Vec::from_iter((!live.same(planned)).then_some((live, planned)))
 }
 
 fn keys_of(address: &str) -> String {

@@ -62,7 +62,7 @@ impl Site {
         for (config, address) in [(reading.config, address), (reading.base, earlier)] {
             let Some(config) = config else { continue };
             probes.extend(probes_of_calls(config, address));
-            let Some(declaration) = declared(config, address) else { continue };
+            let Some(declaration) = config.declaration(address) else { continue };
             let places = declaration.find(path).into_iter().chain([declaration]).filter_map(Expression::location);
             for location in places {
                 probes.insert(Probe::part(&location.file, address::split(address).1, path));
@@ -70,7 +70,7 @@ impl Site {
             }
         }
         let site = Site { declaration: address.to_owned(), location: locations.into_iter().next()?, probes };
-        Some(site.within_repository(reading))
+        Some(site.at_its_call(reading))
     }
 
     pub fn edit(&self) -> Edit {
@@ -78,24 +78,20 @@ impl Site {
         Edit { declaration: self.declaration.clone(), file, line, commit: None }
     }
 
-    fn within_repository(self, reading: Reading) -> Site {
-        let own_call = address::modules_around(&self.declaration)
-            .filter_map(|module| {
-                let call =
-                    reading.config.into_iter().chain(reading.base).find_map(|config| config.calls().get(module))?;
-                Some((module.to_owned(), call.location.clone()))
-            })
-            .find(|(_, location)| self.location.is_downloaded() && !location.is_downloaded());
-        match own_call {
+    /// Nobody edited a module that was downloaded or exchanged for another. The edit is to its call.
+    fn at_its_call(self, reading: Reading) -> Site {
+        let edited_call = address::modules_around(&self.declaration).find_map(|module| {
+            let [now, before] = [reading.config, reading.base].map(|side| side?.calls().get(module));
+            let is_exchanged = now.zip(before).is_some_and(|(now, before)| now.source != before.source);
+            let location = &now.or(before)?.location;
+            ((is_exchanged || self.location.is_downloaded()) && !location.is_downloaded())
+                .then(|| (module.to_owned(), location.clone()))
+        });
+        match edited_call {
             Some((declaration, location)) => Site { declaration, location, ..self },
             None => self,
         }
     }
-}
-
-pub(crate) fn declared<'c>(config: &'c Configuration, address: &str) -> Option<&'c Expression> {
-    let (module, name) = address::split(address);
-    config.declarations(module)?.get(name)
 }
 
 /// What a module holds also changes with the source and the version of each call around it.

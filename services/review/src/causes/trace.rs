@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use interlock_config::{Expression, address};
 
-use super::site::{Site, declared};
+use super::site::Site;
 use crate::{Plan, Reading};
 
 /// Bounds the work for one expression. What lies beyond is not explained, which changes no signature.
@@ -40,7 +40,8 @@ pub(crate) struct Source {
     pub block: String,
     /// The instance's key with its brackets, where the reference spells it out.
     pub key: Option<String>,
-    pub attribute: Option<String>,
+    /// The attribute, and the keys in it. Empty for the whole object.
+    pub path: Vec<String>,
     /// Any change to the object counts, and not only one that makes a value unknown.
     pub awaited: bool,
 }
@@ -71,7 +72,7 @@ impl<'a> Wiring<'a> {
     }
 
     pub fn declaration(&self, address: &str) -> Option<&'a Expression> {
-        let from_files = self.reading.config.and_then(|config| declared(config, address));
+        let from_files = self.reading.config.and_then(|config| config.declaration(address));
         from_files.or_else(|| self.plan.configuration.declaration(address))
     }
 
@@ -116,7 +117,7 @@ impl<'a> Wiring<'a> {
     }
 
     fn differs(&self, earlier: &str, address: &str, path: &[String], now: Option<&Expression>) -> bool {
-        let before = || self.reading.base.and_then(|base| declared(base, earlier)?.find(path));
+        let before = || self.reading.base.and_then(|base| base.declaration(earlier)?.find(path));
         self.can_compare(earlier, address) && before().map(Expression::digest) != now.map(Expression::digest)
     }
 
@@ -132,7 +133,7 @@ impl<'a> Wiring<'a> {
             ["module", name, rest @ ..] => {
                 let called = here(format!("module.{name}"));
                 if awaited && rest.is_empty() && !from.past_edit {
-                    trace.sources.insert(Source { block: called.clone(), key: None, attribute: None, awaited });
+                    trace.sources.insert(Source { block: called.clone(), key: None, path: Vec::new(), awaited });
                 }
                 self.outputs(&called, rest)
             }
@@ -196,8 +197,8 @@ impl Source {
         let mut steps = address::steps(reference).peekable();
         let block = address::join(module, &format!("{}.{}", steps.next()?, steps.next()?));
         let key = steps.next_if(|step| step.starts_with('[')).filter(|key| *key != "[]");
-        let attribute = steps.next().filter(|step| !step.starts_with('['));
-        Some(Source { block, key: key.map(str::to_owned), attribute: attribute.map(str::to_owned), awaited: false })
+        let path = members(&steps.collect::<Vec<_>>()).into_iter().map(str::to_owned).collect();
+        Some(Source { block, key: key.map(str::to_owned), path, awaited: false })
     }
 }
 

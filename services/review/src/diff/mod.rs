@@ -33,7 +33,8 @@ pub(crate) struct Difference<'v> {
 pub(crate) fn differences<'v>(values: &'v Values<'v>, masker: &Masker, hide_all: bool) -> Vec<Difference<'v>> {
     let object = Sides { state: &values.state, live: &values.live, planned: &values.planned };
     let hide_all = hide_all || object.each().any(|value| matches!(value, Value::Sensitive(_)));
-    let mut walk = Walk { masker, hide_all, path: Vec::new(), found: Vec::new() };
+    let holds_secrets = object.each().any(Value::has_secret_text);
+    let mut walk = Walk { masker, hide_all, holds_secrets, path: Vec::new(), found: Vec::new() };
     walk.members(object.map(Value::unmarked));
     walk.found
 }
@@ -58,6 +59,7 @@ impl<'v> Difference<'v> {
 struct Walk<'v, 'm> {
     masker: &'m Masker,
     hide_all: bool,
+    holds_secrets: bool,
     path: Vec<Step<'v>>,
     found: Vec<Difference<'v>>,
 }
@@ -71,7 +73,8 @@ impl<'v> Walk<'v, '_> {
 
     fn visit(&mut self, step: Step<'v>, sides: Sides<'v>) {
         self.path.push(step);
-        let hidden = self.hide_all || sides.each().any(|value| self.masker.hides(value));
+        let hidden = self.hide_all
+            || sides.each().any(|value| self.masker.hides(value) || (self.holds_secrets && is_checksum(value)));
         let found_before = self.found.len();
         if !hidden {
             self.descend(sides);
@@ -94,5 +97,17 @@ impl<'v> Walk<'v, '_> {
                 self.visit(Step::Position(position), element);
             }
         }
+    }
+}
+
+/// Providers leave the checksums of secret content unmarked, and anyone could test guesses against them.
+fn is_checksum(value: &Value) -> bool {
+    let Value::Text(text) = value else { return false };
+    match text.len() {
+        32 | 40 | 64 | 128 => text.bytes().all(|byte| byte.is_ascii_hexdigit()),
+        24 | 28 | 44 | 88 => {
+            text.ends_with('=') && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+        }
+        _ => false,
     }
 }

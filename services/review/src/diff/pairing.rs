@@ -24,7 +24,11 @@ pub(super) fn changed_elements<'v>(sides: Sides<'v>) -> Vec<(usize, Sides<'v>)> 
     let (mut leaving, mut drifted, mut drift_kept) = (Vec::new(), Vec::new(), Vec::new());
     for (position, live) in sides.live.items().iter().enumerate() {
         let in_state = recorded.take(live, |state| state.survives_refresh_as(live)).is_some();
-        match (in_state, wanted.take(live, |planned| planned.same(live)).is_some()) {
+        // Providers plan null where they store a zero, in every element of a set that changes.
+        let stays = wanted
+            .take(live, |planned| planned.same(live))
+            .or_else(|| wanted.take(live, |planned| planned.survives_refresh_as(live)));
+        match (in_state, stays.is_some()) {
             (true, true) => {}
             (true, false) => leaving.push((position, Sides { state: live, live, planned: &NULL })),
             (false, false) => drifted.push((position, live)),
@@ -50,13 +54,16 @@ pub(super) fn changed_elements<'v>(sides: Sides<'v>) -> Vec<(usize, Sides<'v>)> 
         .extend(vanished.into_iter().map(|(position, state)| (position, Sides { state, live: &NULL, planned: &NULL })));
 
     for (position, sides) in &mut leaving {
-        if let Some(restored) = wanted.take(sides.state, |planned| sides.state.equivalent(planned)) {
+        if let Some(restored) = wanted
+            .take(sides.state, |planned| planned.survives_refresh_as(sides.state) || sides.state.equivalent(planned))
+        {
             (*position, sides.planned) = restored;
         }
     }
-    let (mut pairs, mut open): (Vec<_>, Vec<_>) = leaving.into_iter().partition(|(_, sides)| *sides.planned != NULL);
-    let earlier: Vec<_> =
-        open.iter().map(|(_, sides)| if *sides.state == NULL { sides.live } else { sides.state }).collect();
+    // What was added outside is simply removed: nothing in the configuration is a new version of it.
+    let (mut pairs, mut open): (Vec<_>, Vec<_>) =
+        leaving.into_iter().partition(|(_, sides)| *sides.planned != NULL || *sides.state == NULL);
+    let earlier: Vec<_> = open.iter().map(|(_, sides)| sides.state).collect();
     let wanted = wanted.rest();
     for (&(position, planned), partner) in wanted.iter().zip(pair(&values(&wanted), &earlier)) {
         match partner {

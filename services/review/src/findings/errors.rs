@@ -4,6 +4,7 @@ use interlock_config::{Configuration, Setting, address};
 
 use super::finding;
 use crate::lines::Context;
+use crate::value::Value;
 use crate::words::listed;
 use crate::{Action, Finding, FindingKind, Line};
 
@@ -28,11 +29,22 @@ pub(super) fn errored(context: &Context, lines: &[Line]) -> Finding {
         );
         return finding(FindingKind::PreventDestroyBlocked, "", message);
     }
-    let next_step = match error {
-        Some(error) => format!("Mend this error, then plan again: {}", context.masker.mask(error)),
+    let next_step = match error.map(str::to_owned).or_else(|| failed_checks(context)) {
+        Some(error) => format!("Mend this error, then plan again: {}", context.masker.mask(&error)),
         None => "Mend the error that the engine printed, then plan again.".to_owned(),
     };
     finding(FindingKind::PlanErrored, "", format!("Planning failed, so this plan cannot be applied. {next_step}"))
+}
+
+/// The messages of the conditions that failed, which are all that a plan keeps of its errors.
+fn failed_checks(context: &Context) -> Option<String> {
+    let checks = Value::parse_or_null(context.plan.checks);
+    // A `check` block only warns.
+    let enforced = checks.items().iter().filter(|check| check.get("address").get("kind").text() != Some("check"));
+    listed(enforced.flat_map(|check| check.get("instances").items()).filter_map(|instance| {
+        let message = instance.get("problems").items().first()?.get("message").text()?;
+        Some(format!("{}: {message}", instance.get("address").get("to_display").text()?))
+    }))
 }
 
 /// An old engine leaves no sign of a failure but the objects that it did not get to. The server knows its exit status.

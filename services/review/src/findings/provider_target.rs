@@ -94,8 +94,7 @@ fn edited_setting(context: &Context, provider: &str, setting: &str, is_shown: bo
 /// A value that is written out, there or in the local or the root's variable that it names.
 fn constant(side: &Configuration, declaration: &str, path: &[&str], depth: u8) -> Option<String> {
     const MAX_DEPTH: u8 = 8;
-    let (module, name) = address::split(declaration);
-    let part: &Expression = side.declarations(module)?.get(name)?.find(path)?;
+    let (module, part) = (address::split(declaration).0, side.declaration(declaration)?.find(path)?);
     let Some(reference) = part.as_reference().filter(|_| depth < MAX_DEPTH) else {
         return part.constant().map(str::to_owned);
     };
@@ -156,9 +155,8 @@ fn swapped_providers(context: &Context) -> Vec<(String, String)> {
     let resources = config.resources().map(|(block, _)| (block, "provider"));
     let calls = config.calls().keys().map(|call| (call.clone(), "providers"));
     let swapped = resources.chain(calls).filter(|(address, argument)| {
-        let (module, name) = address::split(address);
         let aliases = |side: &'_ Configuration| {
-            let named = side.declarations(module)?.get(name)?.find(&[argument]).map(Expression::references);
+            let named = side.declaration(address)?.find(&[argument]).map(Expression::references);
             Some(named.into_iter().flatten().filter(|name| name.contains('.')).map(str::to_owned).collect::<Vec<_>>())
         };
         aliases(base)

@@ -4,13 +4,14 @@ mod blocks;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
-use interlock_config::address;
+use interlock_config::{Configuration, Expression, address};
 
 use super::collisions::{in_other_scopes, unique_name};
 use super::index_shift::Shift;
 use super::{Entries, moved_block};
 use crate::causes::{Cascades, Wiring};
 use crate::lines::Context;
+use crate::plan::ResourceChange;
 use crate::value::Value;
 use crate::words::listed;
 use crate::{Action, Cause, Finding, FindingKind, Line, Reading};
@@ -45,7 +46,7 @@ pub(super) fn finding(context: &Context, entries: &Entries, lines: &[Line], shif
     let (mut pairs, mut differing) = (Pairs::new(), Pairs::new());
     for (deletes, creates) in by_type.values().filter(|(deletes, creates)| !deletes.is_empty() && !creates.is_empty()) {
         let mut unmatched: BTreeSet<usize> = deletes.iter().copied().collect();
-        pairs.extend(same_values(entries, &mut unmatched, creates));
+        pairs.extend(same_values(context, entries, &mut unmatched, creates));
         let rest: Vec<usize> = creates.iter().copied().filter(|create| !pairs.contains_key(create)).collect();
         differing.extend(same_names(entries, &unmatched, &rest));
     }
@@ -71,7 +72,7 @@ pub(super) fn finding(context: &Context, entries: &Entries, lines: &[Line], shif
 }
 
 /// Pairs each create with a delete that has all of its known values. Those deletes leave `unmatched`.
-fn same_values(entries: &Entries, unmatched: &mut BTreeSet<usize>, creates: &[usize]) -> Pairs {
+fn same_values(context: &Context, entries: &Entries, unmatched: &mut BTreeSet<usize>, creates: &[usize]) -> Pairs {
     let mut by_shape: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for &create in creates {
         by_shape.entry(entries[create].0.change.after_unknown.map_or("", |mask| mask.get())).or_default().push(create);
@@ -95,7 +96,10 @@ fn same_values(entries: &Entries, unmatched: &mut BTreeSet<usize>, creates: &[us
                     .for_each(|(deletes, _)| deletes.push(delete));
             }
             for (likeness, (deletes, creates)) in alike {
-                let found = pair_alike(entries, deletes, creates, likeness != 0);
+                let mut found = pair_alike(entries, deletes, creates, likeness != 0);
+                found.retain(|create, delete| {
+                    likeness != 0 || provision_alike(context, entries[*delete].0, entries[*create].0)
+                });
                 found.values().for_each(|delete| _ = unmatched.remove(delete));
                 pairs.extend(found);
             }
@@ -123,6 +127,17 @@ fn pair_alike(entries: &Entries, mut deletes: Vec<usize>, mut creates: Vec<usize
         deletes.sort_unstable();
     }
     pairs
+}
+
+/// An object without values exists for its provisioners, which a move would keep from running.
+fn provision_alike(context: &Context, old: &ResourceChange, new: &ResourceChange) -> bool {
+    let provisioners = |side: Option<&Configuration>, entry: &ResourceChange| {
+        Some(side?.declaration(&entry.block())?.find(&["provisioner"]).map(Expression::digest))
+    };
+    match provisioners(context.inputs.base, old).zip(provisioners(context.inputs.config, new)) {
+        Some((old, new)) => old == new,
+        None => context.plan.configuration.provisioners(&new.block()).next().is_none(),
+    }
 }
 
 /// Two objects with one unique name are the same object, whatever else differs.

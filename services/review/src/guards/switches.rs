@@ -78,7 +78,7 @@ impl Object<'_> {
 
 fn consequence(kind: OverrideKind) -> &'static str {
     match kind {
-        OverrideKind::DeletionProtectionDisabled => "no longer protects it, so the provider will not refuse a destroy",
+        OverrideKind::DeletionProtectionDisabled => "is switched off. Once that is applied, nothing refuses a destroy",
         OverrideKind::ForceDestroyEnabled => "now lets a destroy go through, with all that the object holds",
         _ => "changes, so a destroy will leave no snapshot",
     }

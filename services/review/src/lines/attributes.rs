@@ -45,9 +45,16 @@ impl Subject<'_> {
     /// Computed values, and the zeros that providers store for arguments that nobody set.
     fn is_noise(&self, difference: &Difference) -> bool {
         let Sides { live, planned, .. } = difference.sides;
+        let is_configured = || self.cause(difference.sides) == Cause::Config;
         match self.action {
             _ if *planned == Value::Unknown => !self.is_set(difference) || self.is_set_to_null(difference),
-            Action::Replace | Action::Delete => live.is_zero() && planned.is_empty(),
+            Action::Replace | Action::Delete if live.is_zero() && planned.is_empty() => true,
+            Action::Replace if planned.is_empty() && is_configured() => {
+                self.can_compare() && !self.is_set(difference) && self.trace(&difference.keys()).edit.is_none()
+            }
+            Action::Update | Action::Replace if live.is_zero() && planned.is_zero() && is_configured() => {
+                difference.path.iter().any(|step| matches!(step, Step::Position(_))) && !self.is_set(difference)
+            }
             Action::Create => planned.is_zero() && !self.is_set(difference),
             _ => false,
         }
@@ -85,7 +92,12 @@ impl Subject<'_> {
     fn behind(&self, trace: &Trace, difference: &Difference) -> Vec<(usize, Option<String>)> {
         let Sides { live, planned, .. } = difference.sides;
         let behind = self.context.cascades.behind(self.position, trace, live, planned);
-        behind.into_iter().map(|(line, source)| (line, source.attribute.clone().filter(|_| !source.awaited))).collect()
+        behind
+            .into_iter()
+            .map(|(line, source)| {
+                (line, Some(source.path.join(".")).filter(|path| !path.is_empty() && !source.awaited))
+            })
+            .collect()
     }
 
     fn explain(&self, difference: &Difference, forces_replacement: bool) -> Explained {
@@ -104,7 +116,9 @@ impl Subject<'_> {
         let follows = behind.first().map(|(line, attribute)| {
             cause = Cause::Cascade;
             let address = masker.mask_address(self.context.cascades.address(*line));
-            attribute.as_ref().map_or_else(|| address.as_str().into(), |name| format!("{address}.{name}").into())
+            attribute
+                .as_ref()
+                .map_or_else(|| address.as_str().into(), |name| format!("{address}.{}", masker.mask(name)).into())
         });
         let (live, planned) = (show(sides.live), show(sides.planned));
         let as_document = |text: &str| Value::parse_document(text).map(|document| masker.show(&document));

@@ -33,6 +33,9 @@ impl Subject<'_> {
                 sentences += &format!(" While {switch} is on, the destroy will be refused.");
             }
         }
+        if !self.entry.change.has_masks() && !explained.is_empty() {
+            sentences += " This old format of plan marks no secrets, so every value is hidden.";
+        }
         (sentences, site)
     }
 
@@ -122,9 +125,7 @@ impl Subject<'_> {
         // What forces a replacement is its reason, whatever else changes with it.
         let is_forced = explained.iter().any(|found| found.attribute.forces_replacement);
         let telling = || explained.iter().filter(move |found| found.attribute.forces_replacement || !is_forced);
-        let paths = |cause| {
-            listed(telling().filter(|found| found.attribute.cause == cause).map(|found| found.attribute.path.clone()))
-        };
+        let paths = |cause| named(telling(), cause);
         let mut sentences = Vec::from_iter(self.why_replaced(triggers));
         sentences
             .extend(listed(self.forced_by().into_iter()).map(|names| format!("{names} cannot be changed in place.")));
@@ -135,14 +136,7 @@ impl Subject<'_> {
         {
             sentences.push(format!("The change to {paths} follows from {followed}."));
         }
-        let drifted = |cause| {
-            listed(
-                explained
-                    .iter()
-                    .filter(|found| found.attribute.cause == cause)
-                    .map(|found| found.attribute.path.clone()),
-            )
-        };
+        let drifted = |cause| named(explained.iter(), cause);
         sentences.extend(
             drifted(Cause::Drift).map(|paths| format!("Someone changed {paths} outside, and the apply undoes that.")),
         );
@@ -197,7 +191,10 @@ impl Subject<'_> {
         match (self.context.versions.of_provider(self.entry.provider()), listed(inputs.into_iter().cloned())) {
             (Some((moved, site)), None) => (format!("{unedited}: only {moved}."), Some(site.clone())),
             (Some((moved, _)), Some(inputs)) => (format!("{unedited}: it reads {inputs}, and {moved}."), None),
-            (None, Some(inputs)) => (format!("{unedited}: it reads {inputs}."), None),
+            (None, Some(inputs)) => (
+                format!("Its files are unchanged there, so the change to {paths} comes from the value of {inputs}."),
+                None,
+            ),
             (None, None) => {
                 (format!("{unedited}. Look at the files that it reads, and at what was last applied."), None)
             }
@@ -220,6 +217,14 @@ impl Subject<'_> {
 pub(super) fn began_with(follows: &[Link], origins: &[Link]) -> String {
     let further = origins.iter().filter(|origin| !follows.contains(origin)).map(|origin| origin.address.clone());
     listed(further).map(|origins| format!(" The cascade begins at {origins}.")).unwrap_or_default()
+}
+
+/// The attributes with this cause. A list of blocks is named once, by itself.
+fn named<'e>(explained: impl Iterator<Item = &'e Explained>, cause: Cause) -> Option<String> {
+    let paths = explained.filter(|found| found.attribute.cause == cause).map(|found| found.attribute.path.as_str());
+    let up_to_position =
+        |path: &str| path.split('.').take_while(|step| step.parse::<usize>().is_err()).collect::<Vec<_>>().join(".");
+    listed(paths.map(up_to_position).collect::<BTreeSet<_>>().into_iter())
 }
 
 fn plain(sentence: &str) -> Reason {

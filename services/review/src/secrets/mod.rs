@@ -10,7 +10,9 @@ mod tests;
 
 use std::collections::BTreeSet;
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine as _};
 use interlock_config::address;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use self::masker::Masker;
 use crate::value::Value;
@@ -31,7 +33,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// Adds a value, each of its lines, and the forms that they take in JSON and in addresses.
+    /// Adds a value, each of its lines, and the forms that they take in JSON, addresses, URLs and Base64.
     ///
     /// A value under four characters, and `true`, `false` and `null`, is hidden only where it is the whole text, as
     /// an identifier or an attribute can be. Hiding each `1` would shred a log, and the gaps would give the value
@@ -45,6 +47,7 @@ impl Secrets {
             self.alone.extend([value.to_owned(), trimmed.to_owned(), address::escape(value)]);
             return;
         }
+        self.anywhere.extend(encoded_forms(trimmed));
         let parts: BTreeSet<&str> = value.split(['\n', '\r']).map(str::trim).chain([trimmed]).collect();
         for part in parts.into_iter().filter(|part| is_distinctive(part)) {
             self.anywhere.extend([part.to_owned(), address::escape(part)]);
@@ -99,4 +102,22 @@ fn json_forms(text: &str) -> [String; 2] {
     let plain = quoted[1..quoted.len() - 1].to_owned();
     let escape = |text: String, character: char| text.replace(character, &format!("\\u{:04x}", u32::from(character)));
     [['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(plain.clone(), escape), plain]
+}
+
+/// Text inside a URL, and inside Base64 wherever it begins there. Of the latter, only the characters count that its
+/// neighbours have no part in.
+fn encoded_forms(text: &str) -> Vec<String> {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    /// Fewer would turn up by chance.
+    const SHORTEST_BASE64: usize = 8;
+    let in_url = utf8_percent_encode(text, ESCAPED).to_string();
+    let mut forms = vec![in_url.replace("%20", "+"), in_url];
+    for offset in 0..3 {
+        let encoded = BASE64_STANDARD_NO_PAD.encode([&[0, 0][..offset], text.as_bytes()].concat());
+        let own = &encoded[(offset * 8).div_ceil(6)..(offset + text.len()) * 8 / 6];
+        if own.len() >= SHORTEST_BASE64 {
+            forms.extend([own.replace('+', "-").replace('/', "_"), own.to_owned()]);
+        }
+    }
+    forms
 }

@@ -140,6 +140,14 @@ impl<'a> Value<'a> {
         *value == Value::Unknown || value.children().any(Value::has_unknown)
     }
 
+    /// Whether more than a flag or a zero in it is marked as sensitive.
+    pub fn has_secret_text(&self) -> bool {
+        match self {
+            Value::Sensitive(inner) => !inner.is_zero() && **inner != Value::Bool(true),
+            _ => self.children().any(Value::has_secret_text),
+        }
+    }
+
     /// The strings and numbers in it, at any depth.
     pub fn texts<'v>(&'v self, found: &mut Vec<&'v str>) {
         let value = self.unmarked();

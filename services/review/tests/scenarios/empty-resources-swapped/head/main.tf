@@ -1,0 +1,5 @@
+resource "null_resource" "reindex" {
+  provisioner "local-exec" {
+    command = "echo reindexing"
+  }
+}
