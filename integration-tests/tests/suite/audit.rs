@@ -1,11 +1,21 @@
 //! P6: the record is whole.
 
+mod events;
+mod proof;
+mod reports;
+mod search;
+mod streams;
+
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
+fn without_runner() -> World {
+    World::with(ServerOptions::default().flag("--jobs", "0"))
+}
+
 #[test]
 fn p6_every_decision_is_in_an_export_that_shows_any_tampering() {
-    let world = World::start();
+    let world = World::with(ServerOptions::default().flag("--checkpoint-interval", "1h"));
     let admin = &world.admin;
     world.deploy(&world.outside.guarded("orders", "v1"), "");
     let ann = world.person("ann", "approver");
@@ -41,7 +51,7 @@ fn p6_every_decision_is_in_an_export_that_shows_any_tampering() {
 }
 
 #[test]
-fn p6_the_chain_has_no_gaps_under_simultaneous_decisions_and_refusals_add_nothing() {
+fn p6_the_chain_has_no_gaps_under_simultaneous_decisions() {
     let world = World::start();
     let create = |name: String| world.admin.call("POST", "tokens", Some(&json!({"name": name, "role": "viewer"})));
 

@@ -3,7 +3,7 @@
 use std::future::{Ready, ready};
 
 use actix_web::web::{self, Bytes, BytesMut};
-use actix_web::{FromRequest, HttpRequest, dev};
+use actix_web::{FromRequest, HttpMessage, HttpRequest, dev};
 use futures_util::StreamExt;
 use interlock_control::{Actor, Caller, Channel, Control, Error, JobPass};
 use serde::de::DeserializeOwned;
@@ -27,7 +27,18 @@ impl Call {
 
     /// The caller, inside the organization that the path names.
     pub async fn actor(&self) -> Result<Actor> {
-        Ok(self.control.enter(&self.caller().await?, self.param("org")).await?)
+        Ok(self.enter(&self.caller().await?).await?)
+    }
+
+    pub async fn enter(&self, caller: &Caller) -> interlock_control::Result<Actor> {
+        let actor = self.control.enter(caller, self.param("org")).await?;
+        self.request.extensions_mut().insert(actor.clone());
+        Ok(actor)
+    }
+
+    /// For a refusal that is not returned as an error.
+    pub fn note_refusal(&self, refusal: Error) {
+        self.request.extensions_mut().insert(refusal);
     }
 
     pub async fn job(&self) -> Result<JobPass> {

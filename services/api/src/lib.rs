@@ -7,7 +7,9 @@ mod call;
 mod endpoint;
 mod error;
 mod logging;
+mod refusals;
 mod routes;
 
 pub use endpoint::configure;
 pub use logging::log_request;
+pub use refusals::record_refusal;

@@ -38,7 +38,7 @@ pub struct ServeArgs {
     /// Where people and forges reach the server, if not at the address that it listens on
     #[arg(long, env = "INTERLOCK_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     public_url: Option<String>,
-    /// Let organizations name file paths, and loopback and private addresses, as repositories
+    /// Let organizations name file paths, and loopback and private addresses, as repositories and streams
     #[arg(long, env = "INTERLOCK_ALLOW_LOCAL", value_parser = clap::builder::BoolishValueParser::new())]
     allow_local: bool,
     /// Take providers from this filesystem mirror only
@@ -56,6 +56,9 @@ pub struct ServeArgs {
     /// How long a plan can be applied, unless its workspace says otherwise
     #[arg(long, env = "INTERLOCK_PLAN_TTL", value_name = "TIME", default_value = "24h", value_parser = period)]
     plan_ttl: Duration,
+    /// How often a checkpoint is signed and stored for each audit log that has grown
+    #[arg(long, env = "INTERLOCK_CHECKPOINT_INTERVAL", value_name = "TIME", default_value = "60s", value_parser = period)]
+    checkpoint_interval: Duration,
     /// How long a shutdown waits for applies; one that takes longer finishes without the server
     #[arg(long, env = "INTERLOCK_SHUTDOWN_GRACE", value_name = "TIME", default_value = "10m", value_parser = humantime::parse_duration)]
     shutdown_grace: Duration,
@@ -133,6 +136,7 @@ async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {
         poll_interval: args.poll_interval,
         lease_timeout: args.lease_timeout,
         plan_ttl: args.plan_ttl,
+        checkpoint_interval: args.checkpoint_interval,
     };
     let for_operator = |error: interlock_control::Error| anyhow!(error.cause());
     let control = Control::open(settings).await.map_err(for_operator)?;
@@ -163,6 +167,7 @@ fn http_server(control: &Control, listener: TcpListener) -> Result<Server> {
             .app_data(control.clone())
             .configure(interlock_api::configure)
             .configure(interlock_web::configure)
+            .wrap(middleware::from_fn(interlock_api::record_refusal))
             .wrap(middleware::from_fn(interlock_api::log_request))
     };
     let server = HttpServer::new(app)

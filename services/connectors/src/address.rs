@@ -1,6 +1,62 @@
-//! Which network addresses are local, and so closed to organizations unless the server runs with `--allow-local`.
+//! The one rule for every address that an organization can choose: nothing local, and nothing unencrypted, unless
+//! the server runs with `--allow-local`. It is applied before each connection, to what the name resolves to then.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, ToSocketAddrs};
+
+use url::Host;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Destination<'a> {
+    Path,
+    Network { host: &'a Host, is_encrypted: bool, carries_secret: bool },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Barred {
+    #[error(
+        "{0} is allowed only on a server started with --allow-local. Use a public https:// address, or ask the \
+         server's operator to set that flag."
+    )]
+    Local(String),
+    #[error("The host name {0} was not found. Check its spelling, and that the server's DNS can resolve it.")]
+    NotFound(String),
+    #[error("This would cross the internet unencrypted on its way to {0}. Use an https:// address.")]
+    InClear(String),
+}
+
+/// Returns the network addresses that were judged. One local address among them bars the name.
+pub fn permit(
+    destination: Destination<'_>,
+    allow_local: bool,
+    resolve: impl Fn(&Host) -> Vec<IpAddr>,
+) -> Result<Vec<IpAddr>, Barred> {
+    let needs_allow_local = |what: String| if allow_local { Ok(()) } else { Err(Barred::Local(what)) };
+    let Destination::Network { host, is_encrypted, carries_secret } = destination else {
+        return needs_allow_local("A path on the server".to_owned()).map(|()| Vec::new());
+    };
+    if !is_encrypted {
+        needs_allow_local("An unencrypted http:// or git:// address".to_owned())?;
+    }
+    let addresses = resolve(host);
+    if addresses.is_empty() {
+        return Err(Barred::NotFound(host.to_string()));
+    }
+    if addresses.iter().copied().any(is_local) {
+        needs_allow_local(format!("{host}, which is a local or private address,"))?;
+    }
+    if carries_secret && !is_encrypted && !addresses.iter().copied().all(is_local) {
+        return Err(Barred::InClear(host.to_string()));
+    }
+    Ok(addresses)
+}
+
+pub fn resolve(host: &Host) -> Vec<IpAddr> {
+    match host {
+        Host::Ipv4(address) => vec![(*address).into()],
+        Host::Ipv6(address) => vec![(*address).into()],
+        Host::Domain(name) => (name.as_str(), 0).to_socket_addrs().into_iter().flatten().map(|at| at.ip()).collect(),
+    }
+}
 
 /// Whether `address` is anything but an ordinary host on the public internet.
 pub fn is_local(address: IpAddr) -> bool {

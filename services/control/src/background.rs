@@ -1,4 +1,5 @@
-//! What the server does unasked: it polls repositories, and notices silent runners and expired plans.
+//! What the server does unasked: it polls repositories, notices silent runners and expired plans, signs the audit
+//! log and empties the outbox.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
@@ -36,7 +37,7 @@ impl Listening {
 impl Control {
     /// Runs until it is dropped.
     pub async fn run_background(self) {
-        tokio::join!(self.poll_repositories(), self.sweep());
+        tokio::join!(self.poll_repositories(), self.sweep(), self.tend_audit_logs(), self.run_outbox());
     }
 
     async fn poll_repositories(&self) {
@@ -68,11 +69,13 @@ impl Control {
                 self.listening.restart();
             }
             last_sweep = now;
-            for result in [
+            let results = [
                 self.abandon_silent_jobs(timeout, now).await,
                 self.expire_plans(now).await,
                 self.end_due_reservations(now).await,
-            ] {
+                self.record_counted_refusals(now).await,
+            ];
+            for result in results {
                 if let Err(error) = result {
                     tracing::error!(error = error.cause(), "sweep failed");
                 }

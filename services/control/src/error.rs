@@ -1,6 +1,8 @@
 //! How an operation is refused or fails. Each message is safe to show, and names cause and next step.
 
 use interlock_connectors::git::GitError;
+use interlock_connectors::receiver::SendError;
+use interlock_protocol::audit_report::PeriodError;
 use interlock_review::state::StateError;
 use interlock_rules::access::Denial;
 use interlock_rules::names::FormError;
@@ -15,6 +17,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("{0}")]
     Invalid(String),
+    /// The input is well-formed, but a guard does not let it pass.
+    #[error("{0}")]
+    Refused(String),
     #[error("{0}")]
     Unauthenticated(String),
     #[error("{0}")]
@@ -44,6 +49,11 @@ impl Error {
         self.class().1
     }
 
+    /// Whether Interlock said no to something that it understood. Such an answer is an audit event.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Error::Refused(_) | Error::Forbidden(_) | Error::Conflict(_))
+    }
+
     /// The message for the server's operator.
     pub fn cause(&self) -> String {
         match self {
@@ -69,7 +79,7 @@ impl Error {
 
     fn class(&self) -> (u16, &'static str) {
         match self {
-            Error::Invalid(_) => (400, "invalid"),
+            Error::Invalid(_) | Error::Refused(_) => (400, "invalid"),
             Error::Unauthenticated(_) => (401, "unauthenticated"),
             Error::Forbidden(_) => (403, "forbidden"),
             Error::NotFound(_) => (404, "not_found"),
@@ -100,11 +110,20 @@ impl From<GitError> for Error {
     }
 }
 
+impl From<SendError> for Error {
+    fn from(error: SendError) -> Error {
+        match error {
+            SendError::Barred(_) => Error::Refused(error.to_string()),
+            _ => Error::Invalid(error.to_string()),
+        }
+    }
+}
+
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Error {
         match refusal {
             Refusal::NotAnApprover | Refusal::MadeTheChange { .. } => Error::Forbidden(refusal.to_string()),
-            Refusal::AddressNotTyped(_) | Refusal::NoReason(_) => Error::Invalid(refusal.to_string()),
+            Refusal::AddressNotTyped(_) | Refusal::NoReason(_) => Error::Refused(refusal.to_string()),
         }
     }
 }
@@ -122,6 +141,7 @@ macro_rules! from_message {
 from_message! {
     Denial => Forbidden,
     FormError => Invalid,
+    PeriodError => Invalid,
     StateError => Invalid,
     VariableError => Invalid,
     TransitionError => Conflict,

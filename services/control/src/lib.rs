@@ -28,6 +28,7 @@ use std::time::Duration;
 
 pub use access::{Channel, FirstStart, SESSION_HOURS};
 pub use actor::{Actor, Caller};
+pub use audit::Attempt;
 pub use error::{Error, Result};
 use interlock_config::Engine;
 pub use interlock_connectors::git::init as init_git;
@@ -49,6 +50,7 @@ pub struct Settings {
     pub poll_interval: Duration,
     pub lease_timeout: Duration,
     pub plan_ttl: Duration,
+    pub checkpoint_interval: Duration,
 }
 
 /// Cheap to clone.
@@ -60,6 +62,7 @@ pub struct Control {
     passwords: Arc<access::Passwords>,
     fetches: Arc<repos::FetchLocks>,
     listening: Arc<background::Listening>,
+    refusals: Arc<audit::Tally>,
     stage: Arc<watch::Sender<Stage>>,
 }
 
@@ -88,6 +91,7 @@ impl Settings {
             poll_interval: Duration::MAX,
             lease_timeout: Duration::MAX,
             plan_ttl: Duration::ZERO,
+            checkpoint_interval: Duration::MAX,
         }
     }
 }
@@ -102,6 +106,7 @@ impl Control {
             passwords: Arc::default(),
             fetches: Arc::default(),
             listening: Arc::default(),
+            refusals: Arc::default(),
             stage: Arc::new(watch::Sender::new(Stage::Serving)),
         })
     }
@@ -127,7 +132,9 @@ impl Control {
 
     /// The last call before the process ends.
     pub async fn close(&self) -> Result<()> {
-        Ok(self.store.checkpoint().await?)
+        let recorded = self.record_counted_refusals(chrono::DateTime::<chrono::Utc>::MAX_UTC).await;
+        self.store.checkpoint().await?;
+        recorded
     }
 
     fn is_before(&self, stage: Stage) -> bool {

@@ -63,6 +63,8 @@ impl Control {
 
         let mut work = self.work(actor).await?;
         let (vault, mut repo) = (work.vault().await?, work.get(&repo.id).await?);
+        let access = |repo: &Repo| json!({"host_key": repo.host_key, "has_credentials": repo.credentials.is_some()});
+        let before = access(&repo);
         repo.credentials = seal_credentials(&vault, &repo.id, &remote)?;
         repo.host_key = remote.host_key;
         let secret = change.rotate_webhook_secret.then(random_hex::<32>);
@@ -72,7 +74,7 @@ impl Control {
         work.update(&repo).await?;
         let details = json!({
             "name": name, "new_credentials": new_credentials, "host_key": repo.host_key,
-            "new_webhook_secret": secret.is_some(),
+            "new_webhook_secret": secret.is_some(), "before": before, "after": access(&repo),
         });
         work.record(Event::new("repo.updated", details)).await?;
         work.commit().await?;

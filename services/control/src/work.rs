@@ -21,6 +21,7 @@ pub(crate) struct Work<'a> {
 }
 
 /// An audit event that is not yet in the chain.
+#[derive(Clone)]
 pub(crate) struct Event {
     kind: String,
     details: Map<String, Value>,
@@ -51,24 +52,7 @@ impl Control {
 
 impl Work<'_> {
     pub async fn record(&mut self, event: Event) -> Result<()> {
-        let (workspace_id, workspace) = event.workspace.unzip();
-        let event = AuditEvent {
-            format_version: audit_chain::FORMAT_VERSION,
-            org: self.org.name.clone(),
-            seq: 0,
-            at: self.now,
-            kind: event.kind,
-            actor: self.actor.clone(),
-            workspace,
-            run: event.run,
-            address: event.address,
-            resource_type: event.resource_type,
-            real_id: event.real_id,
-            details: event.details,
-            prev: String::new(),
-            hash: String::new(),
-        };
-        Ok(self.tx.append_event(&self.org.id, workspace_id, event).await?)
+        event.append(&mut self.tx, &self.org, &self.actor, self.now).await
     }
 
     pub async fn vault(&self) -> Result<Arc<Vault>> {
@@ -104,6 +88,37 @@ impl Event {
             resource_type: None,
             real_id: None,
         }
+    }
+
+    /// For what concerns an account: it is an event in each of the person's organizations.
+    pub async fn record_for_person(self, tx: &mut Tx<'_>, person: &str, actor: &str) -> Result<()> {
+        let now = Utc::now();
+        for member in tx.memberships(person).await? {
+            let org = tx.get(&member.org_id).await?;
+            self.clone().append(tx, &org, actor, now).await?;
+        }
+        Ok(())
+    }
+
+    async fn append(self, tx: &mut Tx<'_>, org: &Org, actor: &str, at: DateTime<Utc>) -> Result<()> {
+        let (workspace_id, workspace) = self.workspace.unzip();
+        let event = AuditEvent {
+            format_version: audit_chain::FORMAT_VERSION,
+            org: org.name.clone(),
+            seq: 0,
+            at,
+            kind: self.kind,
+            actor: actor.to_owned(),
+            workspace,
+            run: self.run,
+            address: self.address,
+            resource_type: self.resource_type,
+            real_id: self.real_id,
+            details: self.details,
+            prev: String::new(),
+            hash: String::new(),
+        };
+        Ok(tx.append_event(&org.id, workspace_id, event).await?)
     }
 
     pub fn in_workspace(self, workspace: &Workspace) -> Event {

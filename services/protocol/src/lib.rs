@@ -3,6 +3,7 @@
 pub mod api;
 pub mod artifact;
 pub mod audit_chain;
+pub mod audit_report;
 pub mod client;
 pub mod runner;
 

@@ -10,6 +10,8 @@ pub enum Signal {
     Queue,
     /// The run, its log or its job changed.
     Run(RunId),
+    /// The outbox or the audit log may have something to send.
+    Outbox,
 }
 
 pub(crate) struct Signals(broadcast::Sender<Signal>);

@@ -1,87 +1,92 @@
-//! Searching the audit log: who destroyed something, and every event.
+//! The audit log's pages.
 
+mod guards;
+mod proof;
+mod reports;
+mod search;
+mod streams;
+
+use actix_web::http::header::ContentDisposition;
+use actix_web::{HttpResponse, HttpResponseBuilder};
 use askama::Template;
-use interlock_protocol::api::{AuditEvent, AuditQuery, DestroyedQuery, Destruction};
+use askama::filters::HtmlSafe;
+use interlock_rules::access::Permission;
 
-use super::{Cursor, Paged};
+use super::Cursor;
 use crate::fields::Fields;
-use crate::frame::{Forms, Frame, Section};
 use crate::links;
-use crate::reply::{self, Reply};
-use crate::ui;
+use crate::reply::Failure;
+use crate::routes::{Route, get, post};
 use crate::visit::{Member, Visit};
 
 const ROWS_PER_PAGE: usize = 50;
-const EVENT_FILTERS: [&str; 5] = ["pattern", "workspace", "run", "kind", "actor"];
-/// Offered as the filter is typed.
-const KIND_FAMILIES: [&str; 11] =
-    ["resource", "guard", "run", "state", "request", "workspace", "variable", "member", "token", "repo", "org"];
 
+/// Each with its path below the audit pages, and what it takes in the whole organization.
+const TABS: [(&str, &str, Option<Permission>); 6] = [
+    ("Who destroyed it", "", None),
+    ("All events", "/events", None),
+    ("Overrides", "/overrides", None),
+    ("Reports", "/reports", None),
+    ("Proof", "/proof", Some(Permission::Read)),
+    ("Streams", "/streams", Some(Permission::Administer)),
+];
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        get("/orgs/{org}/audit", search::destroyed),
+        get("/orgs/{org}/audit/events", search::events),
+        get("/orgs/{org}/audit/resource", guards::life),
+        get("/orgs/{org}/audit/overrides", guards::overrides),
+        get("/orgs/{org}/audit/reports", reports::show),
+        get("/orgs/{org}/audit/reports/{report}/csv", reports::csv),
+        get("/orgs/{org}/audit/proof", proof::show),
+        get("/orgs/{org}/audit/export", proof::export),
+        get("/orgs/{org}/audit/checkpoint", proof::checkpoint),
+        get("/orgs/{org}/audit/streams", streams::list),
+        post("/orgs/{org}/audit/streams", streams::add),
+        post("/orgs/{org}/audit/streams/{stream}/retry", streams::retry),
+        post("/orgs/{org}/audit/streams/{stream}/remove", streams::remove),
+    ]
+}
+
+/// The heading and the tabs.
 #[derive(Template)]
-#[template(path = "audit/destroyed.html")]
-struct DestroyedPage<'a> {
-    frame: Frame,
-    forms: Forms,
-    pattern: &'a str,
-    found: Paged<Destruction>,
+#[template(path = "audit/head.html")]
+struct Head {
+    /// Label, address, and whether it is this page.
+    tabs: Vec<(&'static str, String, bool)>,
 }
 
-#[derive(Template)]
-#[template(path = "audit/events.html")]
-struct EventsPage<'a> {
-    frame: Frame,
-    forms: Forms,
-    filters: &'a Fields,
-    found: Paged<AuditEvent>,
-}
+impl HtmlSafe for Head {}
 
-pub async fn destroyed(visit: Visit<Member>) -> Reply {
-    let cursor = Cursor { before: visit.fields.number("before")?, size: ROWS_PER_PAGE };
-    let pattern = visit.fields.text("pattern").trim();
-    let query = DestroyedQuery {
-        pattern: if pattern.is_empty() { "*" } else { pattern }.to_owned(),
-        before: cursor.before,
-        limit: cursor.limit(),
-    };
-    let rows = visit.control.who_destroyed(visit.actor(), &query).await?;
-    let address = |before: &str| links::with_query(&visit.links().audit(), &[("pattern", pattern), ("before", before)]);
-    let page = DestroyedPage {
-        frame: Frame::load(&visit, Section::Audit).await?,
-        forms: Forms::new(&visit, None),
-        pattern,
-        found: cursor.page(rows, |row| row.seq, address),
-    };
-    reply::page(page.forms.status(), &page)
-}
-
-pub async fn events(visit: Visit<Member>) -> Reply {
-    let filters = &visit.fields;
-    let cursor = Cursor { before: filters.number("before")?, size: ROWS_PER_PAGE };
-    let [pattern, workspace, run, kind, actor] = EVENT_FILTERS.map(|name| filters.optional(name));
-    let query = AuditQuery { pattern, workspace, run, kind, actor, before: cursor.before, limit: cursor.limit() };
-    let rows = visit.control.audit_events(visit.actor(), &query).await?;
-    let address = |before: &str| {
-        let kept = EVENT_FILTERS.map(|name| (name, filters.text(name)));
-        links::with_query(&visit.links().events(), &[&kept[..], &[("before", before)]].concat())
-    };
-    let page = EventsPage {
-        frame: Frame::load(&visit, Section::Audit).await?,
-        forms: Forms::new(&visit, None),
-        filters,
-        found: cursor.page(rows, |row| row.seq, address),
-    };
-    reply::page(page.forms.status(), &page)
-}
-
-impl DestroyedPage<'_> {
-    /// A pattern without wildcards matches only a whole address, which is rarely what was meant.
-    fn wider_search(&self) -> Option<String> {
-        let is_exact = !self.pattern.is_empty() && !self.pattern.contains(['*', '?']);
-        is_exact.then(|| links::with_query(&self.frame.links.audit(), &[("pattern", &format!("*{}*", self.pattern))]))
+impl Head {
+    fn of(visit: &Visit<Member>, current: &str) -> Head {
+        let open = TABS.into_iter().filter(|(_, _, needs)| needs.is_none_or(|needs| visit.actor().allows(needs)));
+        Head { tabs: open.map(|(label, path, _)| (label, visit.links().audit() + path, path == current)).collect() }
     }
 }
 
-pub fn routes() -> Vec<crate::routes::Route> {
-    use crate::routes::get;
-    vec![get("/orgs/{org}/audit", destroyed), get("/orgs/{org}/audit/events", events)]
+impl links::Org {
+    /// The page of a resource's whole life.
+    pub fn life(&self, workspace: &str, address: &str) -> String {
+        links::with_query(&format!("{}/resource", self.audit()), &[("workspace", workspace), ("address", address)])
+    }
+}
+
+fn cursor(fields: &Fields) -> Result<Cursor, Failure> {
+    Ok(Cursor { before: fields.number("before")?, size: ROWS_PER_PAGE })
+}
+
+/// An address below the audit pages that keeps some of the visit's fields, and has one more.
+fn keeping(visit: &Visit<Member>, path: &str, kept: &[&str], more: (&str, &str)) -> String {
+    let pairs: Vec<(&str, &str)> = kept.iter().map(|name| (*name, visit.fields.text(name))).chain([more]).collect();
+    links::with_query(&(visit.links().audit() + path), &pairs)
+}
+
+fn download(visit: &Visit<Member>, name: &str, content_type: &str) -> HttpResponseBuilder {
+    let mut response = HttpResponse::Ok();
+    response
+        .content_type(content_type)
+        .insert_header(ContentDisposition::attachment(format!("{}-{name}", visit.actor().org())));
+    response
 }

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use interlock_integration_tests::World;
 
-pub fn targets(_world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
-    Vec::new()
+/// The stream leads to the test's own server, which refuses its deliveries.
+pub fn targets(world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
+    let url = format!("{}/healthz", world.server.url);
+    world.admin.json(format!("audit stream add siem {url}"));
+    vec![("report", "changes".to_owned()), ("stream", "siem".to_owned()), ("stream_url", url)]
 }

@@ -48,6 +48,7 @@ pub(crate) fn with_lock_methods(resource: Resource) -> Resource {
 /// A lock's holder is the only text from the server that the engines print, so the refusal poses as one.
 async fn refuse_lock(call: Call) -> Result<HttpResponse> {
     reader(&call).await?;
+    call.note_refusal(Error::Forbidden(READ_ONLY.to_owned()));
     Ok(HttpResponse::Locked()
         .json(json!({"ID": "interlock", "Who": "Interlock", "Operation": "read-only", "Info": READ_ONLY})))
 }
@@ -60,7 +61,7 @@ async fn refuse(call: Call) -> Result<HttpResponse> {
 async fn reader(call: &Call) -> Result<Actor> {
     let token = basic_password(call).unwrap_or_else(|| call.bearer_token());
     let caller = call.control.authenticate(&token, Channel::Api).await?;
-    let actor = call.control.enter(&caller, call.param("org")).await.map_err(never_not_found)?;
+    let actor = call.enter(&caller).await.map_err(never_not_found)?;
     call.control.state_check_reader(&actor, call.param("workspace")).await.map_err(never_not_found)?;
     Ok(actor)
 }

@@ -1,77 +1,125 @@
 //! The audit log.
 
 mod export;
+mod report;
+mod stream;
+mod view;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use interlock_protocol::api::{AuditEvent, AuditKey, AuditQuery, DestroyedQuery, Destruction};
-use serde_json::Value;
+use interlock_protocol::api::{AuditKey, AuditQuery, DestroyedQuery, LifeQuery, WeakeningQuery, WeakeningStatus};
+use interlock_protocol::audit_report::{Period, PeriodError};
+use interlock_protocol::client::Method;
 
 use crate::example;
-use crate::output::{Output, Page, Text, Tone, format};
+use crate::output::{Output, Page};
 use crate::session::Session;
-
-const TELLING_DETAILS: [&str; 12] = [
-    "name",
-    "key",
-    "role",
-    "after",
-    "summary",
-    "override",
-    "item_kind",
-    "trigger",
-    "verdict",
-    "serial",
-    "reason",
-    "message",
-];
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Name the commit, author, signers and reason behind everything destroyed that matches
     #[command(after_help = example(&["interlock audit who-destroyed '*orders*'"]))]
     WhoDestroyed {
-        /// Matches whole addresses, types and real identifiers, with * and ?
+        /// Matches whole addresses, former addresses, types and real identifiers, with * and ?
         pattern: String,
+        #[command(flatten)]
+        scope: Scope,
     },
     /// List events, newest first
-    #[command(after_help = example(&["interlock audit search '*orders*'", "interlock audit search --kind run --actor ann"]))]
-    Search(SearchArgs),
+    #[command(after_help = example(&["interlock audit search '*orders*'", "interlock audit search --person ann --since 2030-01-01"]))]
+    Search(Box<SearchArgs>),
+    /// Show what was done to one resource and to its guards, through every move
+    #[command(after_help = example(&["interlock audit resource prod aws_db_instance.orders"]))]
+    Resource { workspace: String, address: String },
+    /// List the guards that were weakened: by whom, whether that was applied, and whether they are back
+    #[command(after_help = example(&["interlock audit overrides", "interlock audit overrides --status in_force"]))]
+    Overrides {
+        /// Matches whole addresses of blocks, with * and ?
+        pattern: Option<String>,
+        /// in_force: applied, and the guard is not back
+        #[arg(long, value_parser = statuses())]
+        status: Option<WeakeningStatus>,
+        #[command(flatten)]
+        scope: Scope,
+    },
+    /// Report every change, every exception, or who held which role
+    #[command(after_help = example(&[
+        "interlock audit report changes --since 2030-01-01 --until 2030-03-31 --csv > changes.csv",
+        "interlock audit report exceptions --export audit.jsonl --key \"$(cat audit.key)\"",
+    ]))]
+    Report(report::ReportArgs),
     /// Print every event as JSON Lines, oldest first, sealed by a signed checkpoint
     #[command(after_help = example(&["interlock audit export > audit.jsonl"]))]
     Export,
     /// Print the public key that checks this organization's exports. Keep a copy away from the server
     #[command(after_help = example(&["interlock audit key > audit.key"]))]
     Key,
+    /// Print a signed checkpoint of the log as it is now. Kept away from the server, it shows any later rewrite
+    #[command(after_help = example(&["interlock audit checkpoint > checkpoint.json"]))]
+    Checkpoint,
     /// Check that no event of an export was edited, removed or reordered. Needs no server
-    #[command(after_help = example(&["interlock audit verify audit.jsonl --key \"$(cat audit.key)\""]))]
+    #[command(after_help = example(&["interlock audit verify audit.jsonl --key \"$(cat audit.key)\" --checkpoint checkpoint.json"]))]
     Verify {
         /// The export, or - for standard input
         file: PathBuf,
         /// The word that `interlock audit key` printed
         #[arg(long)]
         key: String,
+        /// An earlier checkpoint or export, whose history this one must continue; repeats
+        #[arg(long, value_name = "FILE")]
+        checkpoint: Vec<PathBuf>,
     },
+    /// Send every event to a SIEM or another service, by signed webhook
+    #[command(subcommand)]
+    Stream(stream::Command),
+}
+
+#[derive(Args, Clone)]
+pub struct Scope {
+    /// Only this workspace, which may have been deleted
+    #[arg(long)]
+    workspace: Option<String>,
+    /// The first day, in UTC, such as 2030-01-31, or a time such as 2030-01-31T17:30:00Z
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    since: Option<String>,
+    /// The last day, or the first time to leave out
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    until: Option<String>,
 }
 
 #[derive(Args)]
 pub struct SearchArgs {
     /// Matches whole addresses, types and real identifiers, with * and ?
     pattern: Option<String>,
-    /// Only events of this workspace
+    /// Matches addresses alone
+    #[arg(long, value_name = "PATTERN")]
+    address: Option<String>,
+    /// Matches types alone
+    #[arg(long = "type", value_name = "PATTERN")]
+    resource_type: Option<String>,
+    /// Matches real identifiers alone
+    #[arg(long, value_name = "PATTERN")]
+    real_id: Option<String>,
+    /// Only events in which this person acted, wrote, signed, approved or was concerned
+    #[arg(long, value_name = "NAME|EMAIL")]
+    person: Option<String>,
+    /// Only what this person or token did
     #[arg(long)]
-    workspace: Option<String>,
+    actor: Option<String>,
     /// Only events of this run
     #[arg(long)]
     run: Option<String>,
     /// Only events of this kind, such as run.signed, or of this family, such as run
     #[arg(long)]
     kind: Option<String>,
-    /// Only what this person or token did
-    #[arg(long)]
-    actor: Option<String>,
+    #[command(flatten)]
+    scope: Scope,
+    /// Only events with a lower number, to go on where --limit stopped
+    #[arg(long, value_name = "SEQ")]
+    before: Option<i64>,
     /// Only the newest N [default: all]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -81,86 +129,69 @@ impl Command {
     pub async fn run(self, output: Output) -> Result<()> {
         let api = || Session::open().map(|session| session.org);
         match self {
-            Command::WhoDestroyed { pattern } => {
-                let query = |before, limit| DestroyedQuery { pattern: pattern.clone(), before, limit };
+            Command::WhoDestroyed { pattern, scope: Scope { workspace, since, until } } => {
+                let filter = DestroyedQuery { pattern, workspace, since, until, before: None, limit: None };
+                let query = |before, limit| DestroyedQuery { before, limit, ..filter.clone() };
                 let found = api()?.pages(&["audit", "who-destroyed"], "seq", None, query).await?;
-                output.show(&found, |found| destructions(found, &pattern))
+                output.show(&found, |found| view::destructions(found, &filter.pattern))
             }
-            Command::Search(SearchArgs { pattern, workspace, run, kind, actor, limit }) => {
-                let filter = AuditQuery { pattern, workspace, run, kind, actor, before: None, limit: None };
-                let query = |before, limit| AuditQuery { before, limit, ..filter.clone() };
-                output.show(&api()?.pages(&["audit", "events"], "seq", limit, query).await?, events)
+            Command::Search(search) => {
+                let (limit, filter) = (search.limit, search.into_query());
+                let query = |before: Option<i64>, limit| AuditQuery {
+                    before: before.or(filter.before),
+                    limit,
+                    ..filter.clone()
+                };
+                output.show(&api()?.pages(&["audit", "events"], "seq", limit, query).await?, view::events)
             }
+            Command::Resource { workspace, address } => {
+                let life = api()?.query(Method::GET, &["audit", "resource"], &LifeQuery { workspace, address }).await?;
+                output.show(&life, view::life)
+            }
+            Command::Overrides { pattern, status, scope: Scope { workspace, since, until } } => {
+                let filter = WeakeningQuery { pattern, workspace, status, since, until, before: None, limit: None };
+                let query = |before, limit| WeakeningQuery { before, limit, ..filter.clone() };
+                output.show(&api()?.pages(&["audit", "overrides"], "seq", None, query).await?, view::weakenings)
+            }
+            Command::Report(report) => report.run(output).await,
             Command::Export => export::print(&api()?, output).await,
             Command::Key => output.show(&api()?.get(&["audit", "key"]).await?, |key: AuditKey| Page::saying(key.key)),
-            Command::Verify { file, key } => export::verify(&file, &key, output),
+            Command::Checkpoint => {
+                output.document(format!("{}\n", api()?.get(&["audit", "checkpoint"]).await?).as_bytes())
+            }
+            Command::Verify { file, key, checkpoint } => export::verify(&file, &key, &checkpoint, output),
+            Command::Stream(command) => command.run(&api()?, output).await,
         }
     }
 }
 
-fn destructions(found: Vec<Destruction>, pattern: &str) -> Page {
-    let mut page = Page::default();
-    if found.is_empty() {
-        page.line(format!("Interlock has destroyed nothing that matches {pattern}."));
-        if !pattern.contains('*') {
-            let wider = format!("*{pattern}*");
-            page.step("A pattern matches a whole name. To match a part:", &["audit", "who-destroyed", &wider]);
+impl SearchArgs {
+    fn into_query(self) -> AuditQuery {
+        let SearchArgs { pattern, address, resource_type, real_id, person, actor, run, kind, scope, before, .. } = self;
+        let Scope { workspace, since, until } = scope;
+        AuditQuery {
+            pattern,
+            address,
+            resource_type,
+            real_id,
+            person,
+            since,
+            until,
+            workspace,
+            run,
+            kind,
+            actor,
+            before,
+            limit: None,
         }
     }
-    for destruction in found {
-        page.gap();
-        describe_destruction(&mut page, destruction);
-    }
-    page
 }
 
-fn describe_destruction(page: &mut Page, found: Destruction) {
-    let how = if found.action == "replace" { "destroyed and replaced" } else { "destroyed" };
-    let others: Vec<String> = found.authors.into_iter().filter(|author| *author != found.author).collect();
-    page.line(Tone::Danger.of(&found.address) + format!(" was {how} at {}", format::time(found.at)));
-    page.fields([
-        ("Identifier", found.real_id.into()),
-        ("ARN", found.arn.into()),
-        ("Workspace", found.workspace.into()),
-        ("Run", found.run.into()),
-        ("Commit", format!("{} {}", format::commit(&found.commit), found.subject).into()),
-        ("Author", found.author.into()),
-        ("Other authors", others.join(", ").into()),
-        ("Asked for by", found.asked_by.into()),
-        ("Signed by", found.signed_by.join(", ").into()),
-        ("Reason", found.reason.into()),
-        ("Approved by", found.approved_by.into()),
-    ]);
+fn date(text: &str) -> Result<String, PeriodError> {
+    Period::parse(Some(text), None).map(|_| text.to_owned())
 }
 
-fn events(events: Vec<AuditEvent>) -> Page {
-    let rows = events.into_iter().map(|event| {
-        let tone = match event.kind.as_str() {
-            "resource.destroyed" | "resource.forgotten" => Tone::Danger,
-            "guard.changed" | "state.replaced" | "state.force_unlocked" => Tone::Caution,
-            _ => Tone::Plain,
-        };
-        let about = about(&event);
-        let at = format::time(event.at);
-        [
-            event.seq.to_string().into(),
-            at.into(),
-            tone.of(event.kind),
-            event.actor.into(),
-            event.workspace.into(),
-            about,
-        ]
-    });
-    Page::list(["SEQ", "AT", "KIND", "ACTOR", "WORKSPACE", "ABOUT"], rows, "No event matches.")
-}
-
-/// What the event concerns, in a line. `--json` has all of its details.
-fn about(event: &AuditEvent) -> Text {
-    let details = TELLING_DETAILS.into_iter().filter_map(|key| match event.details.get(key)? {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(format!("{key} {number}")),
-        _ => None,
-    });
-    let parts: Vec<String> = event.address.clone().into_iter().chain(details).collect();
-    format::shorten(&parts.join(", "), 90).into()
+fn statuses() -> impl TypedValueParser<Value = WeakeningStatus> {
+    PossibleValuesParser::new(["pending", "not_applied", "in_force", "restored", "gone"])
+        .try_map(|name| name.parse::<WeakeningStatus>())
 }

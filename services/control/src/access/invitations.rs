@@ -102,7 +102,10 @@ impl Control {
         let new_hash = match db.person(&member.name).await? {
             None => Some(self.passwords.hash(accept.password).await?),
             Some(person) if self.passwords.matches(accept.password, person.password_hash.clone()).await? => None,
-            Some(_) => return Err(name_has_account(&member.name)),
+            Some(_) => {
+                self.note_wrong_password(&member.name);
+                return Err(name_has_account(&member.name));
+            }
         };
 
         let mut work = self.work_as(db.get(&member.org_id).await?, &member.name).await?;

@@ -65,8 +65,10 @@ impl Control {
     pub async fn member_set_state_access(&self, actor: &Actor, name: &str, set: SetStateAccess) -> Result<Changed> {
         let mut work = self.work(actor).await?;
         let member = administered_member(&work, actor, name).await?;
+        let details =
+            json!({"name": name, "allowed": set.allowed, "before": member.reads_raw_state, "after": set.allowed});
         work.update(&Member { reads_raw_state: set.allowed, ..member }).await?;
-        work.record(Event::new("member.state_access_set", json!({"name": name, "allowed": set.allowed}))).await?;
+        work.record(Event::new("member.state_access_set", details)).await?;
         work.commit().await?;
         Ok(done(format!("{} {name} to read raw state", if set.allowed { "Allow" } else { "No longer allow" })))
     }
@@ -120,7 +122,8 @@ impl Work<'_> {
         for token in self.service_tokens(&member.org_id).await?.iter().filter(|token| token.person == member.name) {
             self.revoke_service_token(token).await?;
         }
-        self.record(Event::new("member.removed", json!({"name": member.name}))).await
+        let before = view(member, &self.workspaces(&self.org.id).await?);
+        self.record(Event::new("member.removed", json!({"name": before.name, "before": before}))).await
     }
 
     /// Refuses to lose the last admin, and tells whether the change leaves one approver where there were two.

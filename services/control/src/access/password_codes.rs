@@ -7,7 +7,7 @@ use interlock_store::Person;
 use serde_json::json;
 
 use super::invitations::{Code, LIFETIME, unknown_code};
-use super::sign_in::home_org;
+use super::sign_in::{end_session, home_org, record_new_password};
 use crate::work::Event;
 use crate::{Channel, Control, Error, Result};
 
@@ -53,11 +53,12 @@ impl Control {
         let person = tx.person_setting_up(&code.digest()).await?.ok_or_else(unknown_code)?;
         if person.password_hash.is_some() {
             for token in tx.own_tokens(&person.name).await? {
-                tx.delete(&token).await?;
+                end_session(&mut tx, &token).await?;
             }
         }
         let person = Person { password_hash: Some(hash), setup_digest: None, ..person };
         tx.update(&person).await?;
+        record_new_password(&mut tx, &person.name, "code").await?;
         let token = self.start_session(&mut tx, &person.name, channel).await?;
         let org = home_org(&tx, &person.name).await?;
         tx.commit().await?;

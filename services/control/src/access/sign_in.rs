@@ -3,15 +3,18 @@
 use chrono::{TimeDelta, Utc};
 use interlock_protocol::api::{ChangePassword, Done, Login, Me, SignedIn};
 use interlock_store::{Db, Person, Token, TokenId, TokenKind, Tx, Word};
+use serde_json::json;
 
 use super::Audience;
+use crate::work::Event;
 use crate::{Caller, Control, Error, Result};
 
 pub const SESSION_HOURS: i64 = 12;
 const LOGIN_DAYS: i64 = 90;
 
 /// How a token travels. One that was issued for a cookie is refused as a bearer token, and the reverse.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Channel {
     Api,
     Browser,
@@ -35,6 +38,7 @@ impl Control {
         let name = login.name.trim();
         let hash = self.store.read().person(name).await?.and_then(|person| person.password_hash);
         if !self.passwords.matches(login.password, hash).await? {
+            self.note_wrong_password(name);
             return Err(Error::Unauthenticated("The name or the password is wrong. Try again.".to_owned()));
         }
         let mut tx = self.store.begin().await?;
@@ -52,7 +56,7 @@ impl Control {
             return work.commit().await;
         }
         let mut tx = self.store.begin().await?;
-        tx.delete(&caller.token).await?;
+        end_session(&mut tx, &caller.token).await?;
         Ok(tx.commit().await?)
     }
 
@@ -78,6 +82,7 @@ impl Control {
         let name = caller.person()?;
         let present = self.store.read().person(name).await?.and_then(|person| person.password_hash);
         if !self.passwords.matches(change.current, present).await? {
+            self.note_wrong_password(name);
             return Err(Error::Invalid("The current password is wrong. Try again.".to_owned()));
         }
         let hash = self.passwords.hash(change.new).await?;
@@ -85,8 +90,9 @@ impl Control {
         let person = tx.person(name).await?.ok_or_else(|| Error::internal("a token outlived its person"))?;
         tx.update(&Person { password_hash: Some(hash), setup_digest: None, ..person }).await?;
         for token in tx.own_tokens(name).await?.iter().filter(|token| token.id != caller.token.id) {
-            tx.delete(token).await?;
+            end_session(&mut tx, token).await?;
         }
+        record_new_password(&mut tx, name, "password").await?;
         tx.commit().await?;
         Ok(Done { message: "The password is changed, and your other sign-ins have ended.".to_owned() })
     }
@@ -105,7 +111,10 @@ impl Control {
             Channel::Api => (TokenKind::Personal, "login", TimeDelta::days(LOGIN_DAYS)),
             Channel::Browser => (TokenKind::Browser, "browser", TimeDelta::hours(SESSION_HOURS)),
         };
-        self.issue(tx, &Token { expires_at: Some(now + lifetime), ..lasting_token(kind, name, person) }).await
+        let token = Token { expires_at: Some(now + lifetime), ..lasting_token(kind, name, person) };
+        let details = json!({"name": person, "channel": channel, "session": token.id, "expires_at": token.expires_at});
+        Event::new("account.signed_in", details).record_for_person(tx, person, person).await?;
+        self.issue(tx, &token).await
     }
 
     pub(super) async fn issue(&self, tx: &mut Tx<'_>, token: &Token) -> Result<String> {
@@ -113,6 +122,19 @@ impl Control {
         let audience = if *token.kind == TokenKind::Browser { Audience::Browser } else { Audience::Api };
         self.signer.sign(audience, token.id.as_str(), token.expires_at)
     }
+}
+
+pub(super) async fn end_session(tx: &mut Tx<'_>, token: &Token) -> Result<()> {
+    tx.delete(token).await?;
+    let event = Event::new("account.signed_out", json!({"name": token.person, "session": token.id}));
+    event.record_for_person(tx, &token.person, &token.person).await
+}
+
+/// `proof` is what the person showed: their `password` or a `code`.
+pub(super) async fn record_new_password(tx: &mut Tx<'_>, person: &str, proof: &str) -> Result<()> {
+    Event::new("account.password_set", json!({"name": person, "proof": proof}))
+        .record_for_person(tx, person, person)
+        .await
 }
 
 /// The organization that a person joined first.

@@ -6,7 +6,7 @@ use interlock_rules::names;
 use interlock_store::{Token, TokenKind, Word};
 use serde_json::json;
 
-use super::sign_in::lasting_token;
+use super::sign_in::{end_session, lasting_token};
 use crate::work::{Event, Work};
 use crate::{Actor, Caller, Control, Error, Result};
 
@@ -55,7 +55,7 @@ impl Control {
         let tokens = tx.own_tokens(caller.person()?).await?;
         let token = tokens.iter().find(|token| token.id.as_str() == id);
         let token = token.ok_or_else(|| Error::no_such("token", id, "token list --mine"))?;
-        tx.delete(token).await?;
+        end_session(&mut tx, token).await?;
         tx.commit().await?;
         Ok(revoked(token))
     }
@@ -64,7 +64,8 @@ impl Control {
 impl Work<'_> {
     pub(super) async fn revoke_service_token(&mut self, token: &Token) -> Result<()> {
         self.delete(token).await?;
-        self.record(Event::new("token.revoked", json!({"name": token.name}))).await
+        let details = json!({"name": token.name, "role": token.role.as_deref(), "acts_for": token.person});
+        self.record(Event::new("token.revoked", details)).await
     }
 }
 

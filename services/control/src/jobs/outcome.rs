@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use interlock_protocol::runner::LogBatch;
 use interlock_review::outcome::{Effect, LineOutcome, reconcile};
 use interlock_review::state::StateFile;
-use interlock_review::{Review, Secrets};
+use interlock_review::{Line, Review, Secrets};
 use interlock_store::{BlobKind, Db, Json, Plan, StateId};
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ use crate::work::{Event, Work};
 use crate::{Control, Error, Result, blocking};
 
 /// The outcome of each line, or why the records that tell it cannot be read.
-pub(super) struct Evidence(Result<Vec<LineOutcome>, String>);
+pub(super) struct Evidence(Result<Vec<(Line, LineOutcome)>, String>);
 
 impl Control {
     pub(super) async fn weigh_evidence(
@@ -31,7 +31,12 @@ impl Control {
         }
     }
 
-    async fn reconcile(&self, db: &Db<'_>, assignment: &Assignment, state_is_final: bool) -> Result<Vec<LineOutcome>> {
+    async fn reconcile(
+        &self,
+        db: &Db<'_>,
+        assignment: &Assignment,
+        state_is_final: bool,
+    ) -> Result<Vec<(Line, LineOutcome)>> {
         let Assignment { job, run, workspace } = assignment;
         let vault = self.store.vault(&run.org_id).await?;
         let plan = db.plan_of(&run.id).await?;
@@ -64,7 +69,7 @@ impl Control {
             {
                 *real_id = masker.mask(real_id);
             }
-            Ok(lines)
+            Ok(review.lines.into_iter().zip(lines).collect())
         })
         .await
     }
@@ -85,13 +90,23 @@ impl Work<'_> {
         let signing = Signing::of_planned(self, workspace, run).await?;
         let recorded: HashMap<&str, &LineOutcome> =
             signing.plan.outcome.iter().map(|line| (line.line_id.as_str(), line)).collect();
-        for line in &mut lines {
+        // All before the first event, since two lines can swap their addresses.
+        let mut former_addresses = Vec::new();
+        for (planned, line) in &lines {
+            let has_effects = !line.effects.is_empty();
+            former_addresses.push(if has_effects {
+                self.former_addresses(workspace, run, planned).await?
+            } else {
+                Vec::new()
+            });
+        }
+        for ((planned, line), former) in lines.iter_mut().zip(former_addresses) {
             let mut effects = recorded.get(line.line_id.as_str()).map(|line| line.effects.clone()).unwrap_or_default();
             for effect in std::mem::take(&mut line.effects) {
                 if effects.iter().all(|earlier| earlier.kind != effect.kind) {
                     let event = Event::new(
                         format!("resource.{}", effect.kind),
-                        responsibility(assignment, &signing, line, &effect),
+                        responsibility(assignment, &signing, planned, &former, &effect),
                     );
                     self.record(event.of_run(workspace, run).about_object(
                         &line.address,
@@ -104,18 +119,29 @@ impl Work<'_> {
             }
             line.effects = effects;
         }
-        Ok(self.update(&Plan { outcome: Json(lines), ..signing.plan }).await?)
+        let outcome = Json(lines.into_iter().map(|(_, line)| line).collect());
+        Ok(self.update(&Plan { outcome, ..signing.plan }).await?)
     }
 }
 
 /// Everything that an auditor asks about a change, so that its event answers alone. `Destruction` reads these fields.
-fn responsibility(assignment: &Assignment, signing: &Signing, line: &LineOutcome, effect: &Effect) -> Value {
-    let (run, signatures) = (&assignment.run, signing.signatures(&line.line_id));
+fn responsibility(
+    assignment: &Assignment,
+    signing: &Signing,
+    line: &Line,
+    former: &[String],
+    effect: &Effect,
+) -> Value {
+    let (run, signatures) = (&assignment.run, signing.signatures(&line.id));
     let mut reasons: Vec<&str> = signatures.iter().filter_map(|signature| signature.reason.as_deref()).collect();
     reasons.dedup();
     json!({
         "action": line.action,
         "arn": effect.arn,
+        "deposed": line.deposed,
+        "previous_address": line.previous_address,
+        "former_addresses": former,
+        "exempted_by": line.exempted_by,
         "commit": run.commit_id,
         "subject": run.subject,
         "author": run.author,

@@ -1,8 +1,14 @@
 //! The audit log.
 
+mod reports;
+mod streams;
+
 use chrono::{DateTime, Utc};
+pub use reports::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+pub use streams::*;
+
 use utoipa::{IntoParams, ToSchema};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -29,11 +35,70 @@ pub struct AuditEvent {
     pub hash: String,
 }
 
+impl AuditEvent {
+    /// A detail, if it is text.
+    pub fn text(&self, detail: &str) -> Option<&str> {
+        self.details.get(detail)?.as_str()
+    }
+
+    /// A detail that is one text or a list of them.
+    pub fn texts(&self, detail: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let values = match self.details.get(detail) {
+            Some(Value::Array(values)) => values.as_slice(),
+            value => value.map_or(&[][..], std::slice::from_ref),
+        };
+        values.iter().filter_map(Value::as_str)
+    }
+
+    /// Whether a detail is there, and neither null nor false.
+    pub fn has(&self, detail: &str) -> bool {
+        !matches!(self.details.get(detail), None | Some(Value::Null | Value::Bool(false)))
+    }
+
+    /// Its address, and those from which `moved` blocks brought the resource there.
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.address.as_deref().into_iter().chain(self.texts("former_addresses"))
+    }
+
+    pub fn real_ids(&self) -> impl Iterator<Item = &str> {
+        self.real_id.as_deref().into_iter().chain(self.text("arn"))
+    }
+
+    /// Everything that a pattern is matched against.
+    pub fn object_names(&self) -> impl Iterator<Item = &str> {
+        self.addresses().chain(self.resource_type.as_deref()).chain(self.real_ids())
+    }
+
+    /// Whoever acted, had a part or was concerned, by name or commit address.
+    pub fn people(&self) -> impl Iterator<Item = &str> {
+        const PARTS: [&str; 8] =
+            ["author", "authors", "asked_by", "signed_by", "approved_by", "requested_by", "acts_for", "admin"];
+        let is_about_a_person =
+            ["member.", "account.", "break_glass.", "freeze.passed"].iter().any(|kind| self.kind.starts_with(kind));
+        let subject = self.text("name").filter(|_| is_about_a_person);
+        let actor = Some(self.actor.as_str()).filter(|actor| !actor.starts_with("system:"));
+        actor.into_iter().chain(subject).chain(PARTS.into_iter().flat_map(|part| self.texts(part)))
+    }
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AuditQuery {
     /// A pattern over addresses, types and real identifiers, with `*` and `?`.
     pub pattern: Option<String>,
+    /// A pattern over addresses alone.
+    pub address: Option<String>,
+    /// A pattern over types alone.
+    #[serde(rename = "type")]
+    pub resource_type: Option<String>,
+    /// A pattern over real identifiers alone.
+    pub real_id: Option<String>,
+    /// A name or a commit address: whoever acted, wrote, signed, approved or was concerned.
+    pub person: Option<String>,
+    /// A day such as `2030-01-31`, in UTC, or an RFC 3339 time.
+    pub since: Option<String>,
+    /// The last day, or the first time that is left out.
+    pub until: Option<String>,
     pub workspace: Option<String>,
     pub run: Option<String>,
     /// A kind, or its part before the dot.
@@ -50,6 +115,11 @@ pub struct AuditQuery {
 pub struct DestroyedQuery {
     /// A pattern over addresses, types and real identifiers, with `*` and `?`.
     pub pattern: String,
+    pub workspace: Option<String>,
+    /// A day such as `2030-01-31`, in UTC, or an RFC 3339 time.
+    pub since: Option<String>,
+    /// The last day, or the first time that is left out.
+    pub until: Option<String>,
     /// Only destructions with a lower `seq`.
     pub before: Option<i64>,
     /// 100 unless given, and at most 1,000.
@@ -61,6 +131,13 @@ pub struct DestroyedQuery {
 pub struct Destruction {
     pub seq: i64,
     pub address: String,
+    /// Where `moved` blocks had brought it from, oldest first.
+    #[serde(default)]
+    pub former_addresses: Vec<String>,
+    /// The key of the object, if it was a deposed one.
+    pub deposed: Option<String>,
+    /// The pattern by which it needed no signature.
+    pub exempted_by: Option<String>,
     #[serde(rename = "type")]
     pub resource_type: String,
     pub real_id: Option<String>,
@@ -87,4 +164,34 @@ pub struct Destruction {
 pub struct AuditKey {
     /// The Ed25519 public key that checks this organization's exports.
     pub key: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LifeQuery {
+    /// It may have been deleted.
+    pub workspace: String,
+    /// Any address that the resource ever had. A block's stands for all of its instances.
+    pub address: String,
+}
+
+/// What was really done to a resource and to its guards. Plans that were never applied are left out.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ResourceLife {
+    pub workspace: String,
+    pub address: String,
+    /// Its other addresses, before and after moves.
+    pub also_known_as: Vec<String>,
+    pub events: Vec<AuditEvent>,
+    /// There are more than these 1,000. A search finds the others.
+    pub has_older: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct CheckpointQuery {
+    /// Only checkpoints with a lower `seq`.
+    pub before: Option<i64>,
+    /// 100 unless given, and at most 1,000.
+    pub limit: Option<u64>,
 }

@@ -1,12 +1,16 @@
 //! The audit log. Triggers refuse updates and deletes; the columns beside `body` only serve searches.
 
-use interlock_protocol::api::{AuditEvent, AuditQuery};
+pub mod checkpoint;
+pub mod names;
+pub mod search;
+pub mod stream;
+
+use interlock_protocol::api::AuditEvent;
 use interlock_protocol::audit_chain;
 use sea_orm::entity::prelude::*;
-use sea_orm::sea_query::LikeExpr;
-use sea_orm::{Condition, QueryOrder, QuerySelect, QueryTrait};
+use sea_orm::{QueryOrder, QuerySelect};
 
-use crate::{Db, OrgId, Result, Tx, WorkspaceId};
+use crate::{Db, OrgId, Result, Signal, Tx, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "audit_events")]
@@ -43,6 +47,7 @@ impl Tx<'_> {
         let AuditEvent { seq, kind, actor, workspace, run, address, resource_type, real_id, details, hash, .. } = event;
         let org_id = org.clone();
         let arn = details.get("arn").and_then(|arn| arn.as_str()).map(str::to_owned);
+        self.signal(Signal::Outbox);
         self.insert(&Model {
             org_id,
             seq,
@@ -62,12 +67,6 @@ impl Tx<'_> {
     }
 }
 
-/// Matches at least what the pattern matches: SQLite's `LIKE` ignores case.
-fn like(pattern: &str) -> LikeExpr {
-    let escaped = pattern.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-    LikeExpr::new(escaped.replace('*', "%").replace('?', "_")).escape('!')
-}
-
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
 pub enum Relation {}
 
@@ -81,35 +80,25 @@ impl Db<'_> {
         Ok(head.unwrap_or_else(|| (0, audit_chain::GENESIS.to_owned())))
     }
 
-    /// Oldest first.
-    pub async fn audit_range(&self, org: &OrgId, first: i64, last: i64) -> Result<Vec<Model>> {
+    /// The bodies of a stretch of the log, oldest first, each with its number.
+    pub async fn audit_range(&self, org: &OrgId, first: i64, last: i64) -> Result<Vec<(i64, String)>> {
         let range = Entity::find().filter(Column::OrgId.eq(org)).filter(Column::Seq.between(first, last));
-        Ok(range.order_by_asc(Column::Seq).all(&self.connection).await?)
+        let bodies = range.order_by_asc(Column::Seq).select_only().columns([Column::Seq, Column::Body]);
+        Ok(bodies.into_tuple().all(&self.connection).await?)
     }
 
-    /// Newest first. The caller checks the pattern again. With `within`, only the events of those workspaces.
-    pub async fn audit_search(
-        &self,
-        org: &OrgId,
-        within: Option<Vec<WorkspaceId>>,
-        search: &AuditQuery,
-        limit: u64,
-    ) -> Result<Vec<Model>> {
-        let query = Entity::find()
-            .filter(Column::OrgId.eq(org))
-            .apply_if(within, |query, ids| query.filter(Column::WorkspaceId.is_in(ids)))
-            .apply_if(search.before, |query, seq| query.filter(Column::Seq.lt(seq)))
-            .apply_if(search.workspace.as_deref(), |query, name| query.filter(Column::Workspace.eq(name)))
-            .apply_if(search.run.as_deref(), |query, id| query.filter(Column::Run.eq(id)))
-            .apply_if(search.actor.as_deref(), |query, name| query.filter(Column::Actor.eq(name)))
-            .apply_if(search.kind.as_deref(), |query, kind| match kind.contains('.') {
-                true => query.filter(Column::Kind.eq(kind)),
-                false => query.filter(Column::Kind.like(like(&format!("{kind}.*")))),
-            })
-            .apply_if(search.pattern.as_deref(), |query, pattern| {
-                let columns = [Column::Address, Column::ResourceType, Column::RealId, Column::Arn];
-                query.filter(columns.iter().fold(Condition::any(), |any, column| any.add(column.like(like(pattern)))))
-            });
-        Ok(query.order_by_desc(Column::Seq).limit(limit).all(&self.connection).await?)
+    /// The number of the first event at or after a time, or of the next event to come.
+    ///
+    /// Even where the clock was set back, a later time never gives a lower number. So ranges that follow each other
+    /// miss no event.
+    pub async fn audit_seq_at(&self, org: &OrgId, time: DateTimeUtc) -> Result<i64> {
+        let (mut low, mut high) = (1, self.audit_head(org).await?.0 + 1);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            let event = self.audit_range(org, middle, middle).await?.pop();
+            let event = event.map(|(_, body)| serde_json::from_str::<AuditEvent>(&body)).transpose()?;
+            (low, high) = if event.is_some_and(|event| event.at < time) { (middle + 1, high) } else { (low, middle) };
+        }
+        Ok(low)
     }
 }

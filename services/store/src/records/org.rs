@@ -26,6 +26,10 @@ impl Db<'_> {
         Ok(Entity::find().filter(Column::Name.eq(name)).one(&self.connection).await?)
     }
 
+    pub async fn every_org(&self) -> Result<Vec<Model>> {
+        Ok(Entity::find().all(&self.connection).await?)
+    }
+
     pub async fn first_org(&self) -> Result<Option<Model>> {
         Ok(Entity::find().order_by_asc(Column::CreatedAt).one(&self.connection).await?)
     }

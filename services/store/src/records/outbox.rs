@@ -1,1 +1,88 @@
-//! Messages that wait for delivery.
+//! Messages that must reach another service. Each stays until its receiver has confirmed it.
+
+use sea_orm::entity::prelude::*;
+use sea_orm::{QueryOrder, QuerySelect};
+use serde::{Deserialize, Serialize};
+
+use crate::{Db, Json, OrgId, Result, Signal, Tx};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "outbox")]
+pub struct Model {
+    /// The messages of one queue are delivered one by one, in order. Queues do not wait for each other.
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub queue: String,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub position: i64,
+    pub org_id: OrgId,
+    pub message: Json<Message>,
+    pub attempts: i32,
+    /// Why the last attempt failed.
+    pub error: Option<String>,
+    /// The time of the next attempt. Only the first message of a queue has one.
+    pub due_at: Option<DateTimeUtc>,
+    pub created_at: DateTimeUtc,
+}
+
+/// Names what to send, and holds no secret. The content is made at each attempt.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Message {
+    /// A stretch of the audit log, for the stream that owns the queue.
+    AuditEvents { first: i64, last: i64 },
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Tx<'_> {
+    /// The message is sent if, and only if, this transaction commits.
+    pub async fn post(&mut self, org: &OrgId, queue: &str, message: Message, now: DateTimeUtc) -> Result<()> {
+        let last = in_queue(queue).order_by_desc(Column::Position).one(&self.connection).await?;
+        self.signal(Signal::Outbox);
+        self.insert(&Model {
+            queue: queue.to_owned(),
+            position: last.as_ref().map_or(1, |last| last.position + 1),
+            org_id: org.clone(),
+            message: Json(message),
+            attempts: 0,
+            error: None,
+            due_at: last.is_none().then_some(now),
+            created_at: now,
+        })
+        .await
+    }
+
+    /// Removes the first message of its queue, and makes the next one due.
+    pub async fn finish_parcel(&mut self, parcel: &Model, now: DateTimeUtc) -> Result<()> {
+        self.delete(parcel).await?;
+        self.signal(Signal::Outbox);
+        match self.first_parcel(&parcel.queue).await? {
+            Some(next) => self.update(&Model { due_at: Some(now), ..next }).await,
+            None => Ok(()),
+        }
+    }
+
+    pub async fn empty_queue(&mut self, queue: &str) -> Result<()> {
+        Entity::delete_many().filter(Column::Queue.eq(queue)).exec(&self.connection).await?;
+        Ok(())
+    }
+}
+
+impl Db<'_> {
+    pub async fn first_parcel(&self, queue: &str) -> Result<Option<Model>> {
+        Ok(in_queue(queue).order_by_asc(Column::Position).one(&self.connection).await?)
+    }
+
+    /// The longest overdue first.
+    pub async fn parcels_due(&self, now: DateTimeUtc, limit: u64) -> Result<Vec<Model>> {
+        let due = Entity::find().filter(Column::DueAt.lte(now)).order_by_asc(Column::DueAt);
+        Ok(due.limit(limit).all(&self.connection).await?)
+    }
+}
+
+fn in_queue(queue: &str) -> Select<Entity> {
+    Entity::find().filter(Column::Queue.eq(queue))
+}

@@ -1,13 +1,15 @@
-//! Writes and checks exports of the audit log.
+//! Writes and checks exports of the audit log. Neither holds more than a few lines in memory.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use interlock_protocol::audit_chain::{self, Checkpoint};
+use anyhow::{Context, Result, anyhow, ensure};
+use interlock_protocol::audit_chain::{Checkpoint, Verifier};
 use interlock_protocol::client::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::input;
 use crate::output::{Output, Page, Tone, format};
 use crate::session::Api;
 
@@ -17,31 +19,63 @@ pub async fn print(api: &Api, output: Output) -> Result<()> {
     if !output.is_json() {
         return download(api, |lines| output.document(lines)).await;
     }
-    let mut records = Vec::new();
+    // A list is newest first, so the export is turned around by way of a file.
+    let (mut file, mut lengths) = (tempfile::tempfile().context("Cannot create a temporary file")?, Vec::new());
     download(api, |lines| {
-        for record in serde_json::Deserializer::from_slice(lines).into_iter::<Value>() {
-            records.push(record.context(CUT_OFF)?);
-        }
-        Ok(())
+        lengths.push(lines.len());
+        file.write_all(lines).context("Cannot write a temporary file. Leave out --json, which needs one")
     })
     .await?;
-    output.json(&records.into_iter().rev().collect())
+    let (mut end, mut separator) = (lengths.iter().sum::<usize>(), "[\n");
+    for length in lengths.into_iter().rev() {
+        end -= length;
+        let (mut lines, mut turned) = (vec![0; length], Vec::new());
+        file.read_exact_at(&mut lines, end as u64)?;
+        for line in lines.rsplit(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
+            turned.extend([std::mem::replace(&mut separator, ",\n").as_bytes(), line].concat());
+        }
+        output.document(&turned)?;
+    }
+    output.document(b"\n]\n")
 }
 
-pub fn verify(file: &Path, key: &str, output: Output) -> Result<()> {
-    let checkpoint = audit_chain::verify(as_lines(input::text_file(file)?).as_bytes(), key)?;
-    let Checkpoint { org, seq, head, at, .. } = checkpoint;
+pub fn verify(file: &Path, key: &str, checkpoints: &[PathBuf], output: Output) -> Result<()> {
+    let (mut verifier, mut earlier) = (Verifier::new(key)?, Vec::new());
+    for path in checkpoints {
+        let held = verifier.hold_to(open(path)?);
+        earlier.push(held.map_err(|error| anyhow!("Cannot use {} as a checkpoint. {error}", path.display()))?);
+    }
+    let Checkpoint { org, seq, head, at, .. } = verifier.verify(open(file)?, |_| ())?;
     if output.is_json() {
-        return output.json(&json!({"verified": true, "org": org, "events": seq, "head": head, "at": at}));
+        return output
+            .json(&json!({"verified": true, "org": org, "events": seq, "head": head, "at": at, "continues": earlier}));
     }
     let mut page = Page::saying(Tone::Good.of("Verified") + ": no event was edited, removed or reordered.");
-    page.fields([
+    let continues = earlier.iter().map(|earlier| {
+        ("Continues", format!("the checkpoint of {}, at event {}", format::time(earlier.at), earlier.seq).into())
+    });
+    let fields = [
         ("Organization", org.into()),
         ("Events", seq.to_string().into()),
         ("Sealed", format::time(at).into()),
         ("Last hash", head.into()),
-    ]);
+    ];
+    page.fields(fields.into_iter().chain(continues));
+    if earlier.is_empty() {
+        page.gap();
+        page.line(
+            "To rule out a rewrite by whoever runs the server, give an earlier checkpoint or export with --checkpoint.",
+        );
+    }
     output.page(&page)
+}
+
+/// `-` names standard input.
+pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+    if path == "-" {
+        return Ok(Box::new(std::io::stdin()));
+    }
+    Ok(Box::new(File::open(path).with_context(|| format!("Cannot read {}", path.display()))?))
 }
 
 /// Hands on whole lines as they arrive.
@@ -68,7 +102,7 @@ impl Stream {
         let end = self.unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
         let lines: Vec<u8> = self.unfinished.drain(..end).collect();
         if let Some(last) = lines.rsplit(|byte| *byte == b'\n').find(|line| !line.is_empty()) {
-            self.ends_in_checkpoint = serde_json::from_slice::<Checkpoint>(last).is_ok();
+            self.ends_in_checkpoint = serde_json::from_slice::<Checkpoint>(last).is_ok_and(|last| !last.interim);
         }
         lines
     }
@@ -78,25 +112,14 @@ impl Stream {
     }
 }
 
-/// Turns an array back into JSON Lines: that of `audit export --json`, newest first, or that of `jq -s`.
-fn as_lines(export: String) -> String {
-    match serde_json::from_str::<Vec<Value>>(&export) {
-        Ok(mut records) => {
-            if records.last().is_some_and(|last| last["kind"] != "checkpoint") {
-                records.reverse();
-            }
-            records.iter().map(|record| format!("{record}\n")).collect()
-        }
-        Err(_) => export,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     const EXPORT: &str = concat!(
         "{\"seq\":1,\"kind\":\"org.created\",\"actor\":\"é\"}\n",
+        r#"{"format_version":1,"kind":"checkpoint","org":"a","seq":1,"head":"h","at":"2030-01-01T00:00:00Z","interim":true,"signature":"s"}"#,
+        "\n",
         r#"{"format_version":1,"kind":"checkpoint","org":"a","seq":1,"head":"h","at":"2030-01-01T00:00:00Z","signature":"s"}"#,
         "\n"
     );
@@ -110,11 +133,5 @@ mod tests {
             assert_eq!(stream.is_sealed(), length == EXPORT.len(), "{length}");
             assert_eq!(stream.is_sealed(), printed == EXPORT.as_bytes(), "{length}");
         }
-    }
-
-    #[test]
-    fn an_export_as_one_value_reads_like_its_lines() {
-        assert_eq!(as_lines("[\n {\"seq\": 2},\n {\"seq\": 1}\n]".into()), "{\"seq\":1}\n{\"seq\":2}\n");
-        assert_eq!(as_lines(EXPORT.into()), EXPORT);
     }
 }

@@ -1,0 +1,145 @@
+//! Sends webhooks, signed as Standard Webhooks specifies.
+
+#[cfg(test)]
+mod tests;
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use chrono::{DateTime, Utc};
+use hmac::{Hmac, KeyInit, Mac};
+use reqwest::header::{CONTENT_TYPE, HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
+use sha2::Sha256;
+use url::{Host, Url};
+
+use crate::address::{self, Barred, Destination};
+
+/// From the connection to the answer's head.
+pub const TIME_LIMIT: Duration = Duration::from_secs(10);
+const MAX_TEXT_BYTES: usize = 4096;
+const OWN_HEADERS: [&str; 5] = ["host", "connection", "content-", "transfer-", "webhook-"];
+
+/// Where webhooks go. It has no `Debug`, since each part may be a secret.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Receiver {
+    url: String,
+    /// `Name: value`.
+    header: Option<String>,
+    key: Vec<u8>,
+}
+
+/// No message repeats the path, the header or the answer's body.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum SendError {
+    #[error("That is not a web address. Give one such as https://siem.example.com/interlock.")]
+    BadUrl,
+    #[error(
+        "The header cannot be sent. Give one line such as `Authorization: Bearer TOKEN`, and none that HTTP or the signature sets."
+    )]
+    BadHeader,
+    #[error(transparent)]
+    Barred(#[from] Barred),
+    #[error("The receiver cannot be reached ({0}). Check that it is up and open to this server.")]
+    Unreachable(String),
+    #[error("The receiver answered {0}, a redirect, which is never followed. Use the address that it leads to.")]
+    Redirected(u16),
+    #[error("The receiver answered {0}. Only a status from 200 to 299 confirms a delivery; check the receiver's log.")]
+    Refused(u16),
+}
+
+impl Receiver {
+    pub fn new(url: &str, header: Option<&str>, key: Vec<u8>) -> Result<Receiver, SendError> {
+        let header = header.map(str::trim).filter(|header| !header.is_empty()).map(str::to_owned);
+        let receiver = Receiver { url: url.trim().to_owned(), header, key };
+        receiver.url()?;
+        receiver.header()?;
+        Ok(receiver)
+    }
+
+    /// The scheme, host and port.
+    pub fn origin(&self) -> Result<String, SendError> {
+        Ok(self.url()?.origin().ascii_serialization())
+    }
+
+    /// The key in the form that libraries for Standard Webhooks take.
+    pub fn secret(&self) -> String {
+        format!("whsec_{}", STANDARD.encode(&self.key))
+    }
+
+    /// Looks the name up, and connects to nothing.
+    pub fn check(&self, allow_local: bool) -> Result<(), SendError> {
+        self.permit(allow_local, address::resolve).map(drop)
+    }
+
+    /// `id` is the same in every attempt to deliver the same content.
+    pub fn send(&self, id: &str, body: String, allow_local: bool) -> Result<(), SendError> {
+        self.send_to(&self.permit(allow_local, address::resolve)?, id, body)
+    }
+
+    fn permit(&self, allow_local: bool, resolve: impl Fn(&Host) -> Vec<IpAddr>) -> Result<Vec<IpAddr>, SendError> {
+        let url = self.url()?;
+        let host = url.host().ok_or(SendError::BadUrl)?.to_owned();
+        let destination =
+            Destination::Network { host: &host, is_encrypted: url.scheme() == "https", carries_secret: true };
+        Ok(address::permit(destination, allow_local, resolve)?)
+    }
+
+    /// Connects only to the addresses that were judged: a second lookup, a proxy or a redirect could lead elsewhere.
+    fn send_to(&self, addresses: &[IpAddr], id: &str, body: String) -> Result<(), SendError> {
+        let url = self.url()?;
+        let sockets: Vec<SocketAddr> = addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect();
+        let builder = reqwest::blocking::Client::builder()
+            .resolve_to_addrs(url.host_str().unwrap_or_default(), &sockets)
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .timeout(TIME_LIMIT)
+            .user_agent(concat!("Interlock/", env!("CARGO_PKG_VERSION")));
+        let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
+        let now = Utc::now();
+        let request = builder.build().map_err(unreachable)?.post(url);
+        let request = request
+            .header(CONTENT_TYPE, "application/json")
+            .header("webhook-id", id)
+            .header("webhook-timestamp", now.timestamp())
+            .header("webhook-signature", self.signature(id, now, &body))
+            .headers(self.header()?.into_iter().collect());
+        match request.body(body).send().map_err(unreachable)?.status() {
+            status if status.is_success() => Ok(()),
+            status if status.is_redirection() => Err(SendError::Redirected(status.as_u16())),
+            status => Err(SendError::Refused(status.as_u16())),
+        }
+    }
+
+    fn signature(&self, id: &str, at: DateTime<Utc>, body: &str) -> String {
+        let mac = Hmac::<Sha256>::new_from_slice(&self.key).expect("HMAC takes a key of any length");
+        let mac = mac.chain_update(format!("{id}.{}.", at.timestamp())).chain_update(body);
+        format!("v1,{}", STANDARD.encode(mac.finalize().into_bytes()))
+    }
+
+    fn url(&self) -> Result<Url, SendError> {
+        let is_web = |url: &Url| matches!(url.scheme(), "http" | "https") && self.url.len() <= MAX_TEXT_BYTES;
+        Url::parse(&self.url).ok().filter(is_web).ok_or(SendError::BadUrl)
+    }
+
+    fn header(&self) -> Result<Option<(HeaderName, HeaderValue)>, SendError> {
+        let parse = |line: &str| {
+            let (name, value) = line.split_once(':').filter(|_| line.len() <= MAX_TEXT_BYTES)?;
+            let name: HeaderName = name.trim().parse().ok()?;
+            let is_own = OWN_HEADERS.iter().any(|own| name.as_str().starts_with(own));
+            Some((name, value.trim().parse().ok()?)).filter(|_| !is_own)
+        };
+        self.header.as_deref().map(|line| parse(line).ok_or(SendError::BadHeader)).transpose()
+    }
+}
+
+fn unreachable(error: reqwest::Error) -> SendError {
+    if error.is_timeout() {
+        return SendError::Unreachable(format!("no answer within {} seconds", TIME_LIMIT.as_secs()));
+    }
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    SendError::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+}

@@ -1,0 +1,88 @@
+//! A resource's life, across the addresses that it has had.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use interlock_config::address::block_of;
+use interlock_protocol::api::{AuditEvent, LifeQuery, ResourceLife};
+use interlock_review::{Action, Line};
+use interlock_store::{Lane, Narrowing, Run, Sieve, Workspace};
+
+use crate::work::Work;
+use crate::{Actor, Control, Error, MAX_PAGE, Result};
+
+/// An apply records at most this many effects at one address, unless it has deposed objects.
+const EFFECTS_PER_ADDRESS: u64 = 8;
+
+impl Control {
+    pub async fn resource_life(&self, actor: &Actor, query: &LifeQuery) -> Result<ResourceLife> {
+        let (workspace, address) = (query.workspace.trim(), query.address.trim());
+        if workspace.is_empty() || address.is_empty() {
+            return Err(Error::Invalid(
+                "Name a workspace and an address. `interlock audit search` finds both.".to_owned(),
+            ));
+        }
+        let mut log = self.log(actor, Some(workspace)).of_kinds(&["resource"]);
+        let block = block_of(address);
+        let is_wanted = |name: &str| name == address || (name.contains('[') && block_of(name) == address);
+        let sieve = Sieve { lane: Lane::Objects, pieces: block.rsplit('.').collect(), is_wanted: &is_wanted };
+        // An event carries the resource's former addresses, so these reach forward through every move.
+        let mut events = log.find(Some(&sieve), |event| event.addresses().any(is_wanted), MAX_PAGE + 1).await?;
+
+        let left_at: BTreeMap<String, i64> = events.iter().flat_map(former_with_seq).collect();
+        for (former, seq) in left_at.iter().filter(|(former, _)| !is_wanted(former)) {
+            (log.narrowing.address, log.narrowing.before) = (Some(former.clone()), Some(*seq));
+            events.extend(log.newest(MAX_PAGE + 1).await?);
+        }
+        let addresses: BTreeSet<String> = events.iter().flat_map(AuditEvent::addresses).map(str::to_owned).collect();
+
+        let (mut log, mut guards) = (self.log(actor, Some(workspace)).of_kinds(&["guard"]), Vec::new());
+        for block in addresses.iter().map(|address| block_of(address)).chain([block.clone()]).collect::<BTreeSet<_>>() {
+            log.narrowing.address = Some(block.into_owned());
+            guards.extend(log.newest(MAX_PAGE + 1).await?);
+        }
+        let fates = log.fates(&guards).await?;
+        events.extend(guards.into_iter().filter(|event| fates.took_effect(event)));
+
+        events.sort_by_key(|event| std::cmp::Reverse(event.seq));
+        events.dedup_by_key(|event| event.seq);
+        let has_older = events.len() as u64 > MAX_PAGE;
+        events.truncate(MAX_PAGE as usize);
+        let also_known_as = addresses.into_iter().filter(|name| !is_wanted(name)).collect();
+        Ok(ResourceLife {
+            workspace: workspace.to_owned(),
+            address: address.to_owned(),
+            also_known_as,
+            events,
+            has_older,
+        })
+    }
+}
+
+impl Work<'_> {
+    /// The addresses that `moved` blocks have brought a line's resource from, oldest first. Each event hands them on to
+    /// the next, so that any one answers alone. A replacement keeps them, and a new resource has none.
+    pub(crate) async fn former_addresses(&self, workspace: &Workspace, run: &Run, line: &Line) -> Result<Vec<String>> {
+        let mut former = Vec::new();
+        if line.action != Action::Create && !line.importing {
+            let narrowing = Narrowing {
+                within: Some(vec![workspace.id.clone()]),
+                workspace: Some(workspace.name.clone()),
+                address: Some(line.previous_address.as_ref().unwrap_or(&line.address).clone()),
+                kinds: vec!["resource".to_owned()],
+                ..Narrowing::default()
+            };
+            let bodies = self.audit_search(&self.org.id, &narrowing, EFFECTS_PER_ADDRESS).await?;
+            let mut events = bodies.iter().filter_map(|body| serde_json::from_str::<AuditEvent>(body).ok());
+            if let Some(latest) = events.find(|event| event.run.as_deref() != Some(run.id.as_str())) {
+                former.extend(latest.texts("former_addresses").map(str::to_owned));
+            }
+        }
+        former.retain(|address| Some(address) != line.previous_address.as_ref() && *address != line.address);
+        former.extend(line.previous_address.clone());
+        Ok(former)
+    }
+}
+
+fn former_with_seq(event: &AuditEvent) -> impl Iterator<Item = (String, i64)> {
+    event.texts("former_addresses").map(|address| (address.to_owned(), event.seq))
+}

@@ -1,0 +1,103 @@
+use super::*;
+
+const PEOPLE: [&str; 3] = ["ann", "bo", "cy"];
+
+fn key() -> SigningKey {
+    SigningKey::from_bytes(&[7; 32])
+}
+
+/// One event for each actor, an interim checkpoint behind the first, and the seal.
+fn export(signer: &SigningKey, actors: &[&str]) -> Vec<String> {
+    let (mut lines, mut head) = (Vec::new(), GENESIS.to_owned());
+    for (actor, seq) in actors.iter().zip(1..) {
+        let event = serde_json::json!({
+            "format_version": 1, "org": "acme", "seq": seq, "at": "2030-01-01T00:00:00Z", "kind": "run.signed",
+            "actor": actor, "details": {"reason": "größe \"x\" \\ 🦀\n"}, "prev": head, "hash": "",
+        });
+        let event = seal(serde_json::from_value(event).unwrap()).unwrap();
+        lines.push(serde_json::to_string(&event).unwrap());
+        head = event.hash;
+        let checkpoint = Checkpoint::interim("acme", seq, &head, DateTime::UNIX_EPOCH);
+        let due = [(seq == 1).then(|| checkpoint.clone()), (seq == actors.len() as i64).then(|| checkpoint.sealing(1))];
+        lines.extend(due.into_iter().flatten().map(|due| serde_json::to_string(&due.signed(signer).unwrap()).unwrap()));
+    }
+    lines
+}
+
+fn verifier() -> Verifier {
+    Verifier::new(&public_key(&key())).unwrap()
+}
+
+fn check(change: impl FnOnce(&mut Vec<String>)) -> Result<i64, VerifyError> {
+    let mut lines = export(&key(), &PEOPLE);
+    change(&mut lines);
+    verifier().verify(lines.join("\n").as_bytes(), |_| ()).map(|checkpoint| checkpoint.seq)
+}
+
+#[test]
+fn an_export_verifies_however_it_was_saved() {
+    let lines = export(&key(), &PEOPLE);
+    let values: Vec<Value> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let texts = [
+        lines.join("\n"),
+        format!("\u{feff}\r\n{}\r\n\r\n", lines.join("\r\n")),
+        values.iter().map(|value| format!("{value:#}\n")).collect(),
+        serde_json::to_string_pretty(&values).unwrap(),
+        format!("\u{feff}{}", Value::from_iter(values.iter().rev().cloned())),
+    ];
+    for text in texts {
+        let utf16 = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
+        for bytes in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+            let mut actors = Vec::new();
+            verifier().verify(&bytes[..], |event| actors.push(event.actor.clone())).unwrap();
+            assert_eq!(actors, PEOPLE);
+        }
+    }
+}
+
+#[test]
+fn p6_every_kind_of_tampering_is_named() {
+    use VerifyError::*;
+    let edit = |lines: &mut Vec<String>| lines[2] = lines[2].replace("\"bo\"", "\"ann\"");
+    assert!(matches!(check(edit), Err(Edited { seq: 2, line: 3 })));
+    assert!(matches!(check(|lines| lines[2].insert_str(1, "\"actor\":\"ann\",")), Err(FieldTwice(3))));
+    let rehash = |lines: &mut Vec<String>| lines[2] = export(&key(), &["ann", "ann"]).remove(2);
+    assert!(matches!(check(rehash), Err(Rehashed { seq: 2, .. })));
+    assert!(matches!(check(|lines| drop(lines.remove(1))), Err(CheckpointCount { sealed: 1, found: 0 })));
+    assert!(matches!(check(|lines| drop(lines.remove(2))), Err(Broken { expected: 2, .. })));
+    assert!(matches!(check(|lines| drop(lines.remove(3))), Err(Broken { expected: 3, .. })));
+    assert!(matches!(check(|lines| lines.swap(2, 3)), Err(Broken { expected: 2, .. })));
+    assert!(matches!(check(Vec::clear), Err(Unsealed(0))));
+    assert!(matches!(check(|lines| *lines = export(&SigningKey::from_bytes(&[8; 32]), &PEOPLE)), Err(BadSignature(2))));
+    let promoted = |lines: &mut Vec<String>| *lines = vec![lines[0].clone(), lines[1].replace("\"interim\":true,", "")];
+    assert!(matches!(check(promoted), Err(BadSignature(2))));
+}
+
+#[test]
+fn p6_an_export_that_is_cut_anywhere_is_refused() {
+    let whole = export(&key(), &PEOPLE).join("\n").into_bytes();
+    let line_ends = whole.iter().enumerate().filter(|(_, byte)| **byte == b'\n').map(|(at, _)| at);
+    for length in (0..whole.len()).step_by(41).chain(line_ends) {
+        let refusal = verifier().verify(&whole[..length], |_| ()).unwrap_err().to_string();
+        assert!(refusal.contains("cut off"), "{length}: {refusal}");
+    }
+}
+
+#[test]
+fn p6_an_earlier_checkpoint_catches_a_history_that_the_keys_holder_rewrote() {
+    let earlier = export(&key(), &PEOPLE);
+    let (seal, whole) = (earlier.last().unwrap(), earlier.join("\n"));
+    for saved in [seal, &whole, &format!("{{\"events\":[],\"checkpoint\":{seal}}}")] {
+        let check = |actors: &[&str]| {
+            let mut verifier = verifier();
+            assert_eq!(verifier.hold_to(saved.as_bytes()).unwrap().seq, 3);
+            verifier.verify(export(&key(), actors).join("\n").as_bytes(), |_| ())
+        };
+        assert_eq!(check(&["ann", "bo", "cy", "di"]).unwrap().seq, 4);
+        assert!(matches!(check(&["ann", "ann", "cy", "di"]), Err(VerifyError::Rewritten(_))));
+        assert!(matches!(check(&["ann", "bo"]), Err(VerifyError::Shortened { last: 2, .. })));
+    }
+    assert!(matches!(verifier().hold_to(earlier[0].as_bytes()), Err(VerifyError::NoCheckpoint)));
+    let forged = seal.replace("\"seq\":3", "\"seq\":2");
+    assert!(matches!(verifier().hold_to(forged.as_bytes()), Err(VerifyError::BadSignature(1))));
+}

@@ -1,0 +1,197 @@
+//! Checks an export in one pass, against the public key and any checkpoints that were saved earlier.
+
+use std::io::Read;
+
+use ed25519_dalek::{Signature, VerifyingKey};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{CHECKPOINT_KIND, Checkpoint, FORMAT_VERSION, GENESIS, canonical_without, records};
+use crate::api::AuditEvent;
+
+#[derive(Debug, thiserror::Error)]
+pub enum VerifyError {
+    #[error("The key is not an audit key. Give the word that `interlock audit key` prints.")]
+    BadKey,
+    #[error("The file cannot be read: {0}.")]
+    Unreadable(#[from] std::io::Error),
+    #[error(
+        "Line {0} is neither UTF-8 nor UTF-16: it is damaged or cut off, or was saved in another encoding. Export it again."
+    )]
+    NotUnicode(usize),
+    #[error("Line {0} is not an audit event: it is damaged or cut off, or this is not an audit export.")]
+    NotAnEvent(usize),
+    #[error("Line {line} has format {format}, which needs a newer version of Interlock.")]
+    Format { line: usize, format: u64 },
+    #[error("Event {seq} (line {line}) was edited: its hash does not match its content.")]
+    Edited { line: usize, seq: i64 },
+    #[error("Line {0} was edited: it has the same field twice.")]
+    FieldTwice(usize),
+    #[error("Event {seq} was edited and given a new hash: line {line}, which follows it, names another.")]
+    Rehashed { line: usize, seq: i64 },
+    #[error(
+        "Event {expected} should be on line {line}, but what is there does not follow: events were removed, added or reordered."
+    )]
+    Broken { line: usize, expected: i64 },
+    #[error(
+        "The checkpoint on line {0} was not signed by this key: the key is another's, or the export was rewritten."
+    )]
+    BadSignature(usize),
+    #[error(
+        "The export was sealed with {sealed} checkpoints between its events, and has {found}: some were removed or added."
+    )]
+    CheckpointCount { sealed: u64, found: u64 },
+    #[error(
+        "The export ends after {0} events without the signed checkpoint that seals it, so it is empty or cut off. Export it again."
+    )]
+    Unsealed(i64),
+    #[error("The history was rewritten: event {} is not the one that the earlier checkpoint of {} signed. The change lies at or before that event.", .0.seq, .0.at)]
+    Rewritten(Box<Checkpoint>),
+    #[error("The export ends at event {last}, but the checkpoint of {} signed event {}. Events were removed, or the export is older than the checkpoint.", earlier.at, earlier.seq)]
+    Shortened { last: i64, earlier: Box<Checkpoint> },
+    #[error("The file holds no checkpoint. Give one that `interlock audit checkpoint` printed, or an earlier export.")]
+    NoCheckpoint,
+}
+
+pub struct Verifier {
+    key: VerifyingKey,
+    /// Those not yet passed, with the lowest `seq` last.
+    earlier: Vec<Checkpoint>,
+    seq: i64,
+    head: String,
+    interim_checkpoints: u64,
+    /// The last record, if that is a seal.
+    seal: Option<Checkpoint>,
+}
+
+impl Verifier {
+    pub fn new(key: &str) -> Result<Verifier, VerifyError> {
+        let key = from_hex(key.trim_start_matches('\u{feff}').trim());
+        let key = key.and_then(|key| VerifyingKey::from_bytes(&key).ok()).ok_or(VerifyError::BadKey)?;
+        Ok(Verifier { key, earlier: Vec::new(), seq: 0, head: GENESIS.to_owned(), interim_checkpoints: 0, seal: None })
+    }
+
+    /// Holds the export to the newest checkpoint in a file: a saved checkpoint, an earlier export, or a stream's
+    /// deliveries. Returns that checkpoint.
+    pub fn hold_to(&mut self, file: impl Read) -> Result<Checkpoint, VerifyError> {
+        let mut newest: Option<Checkpoint> = None;
+        records::read(file, |text, line| {
+            if text.contains(CHECKPOINT_KIND) {
+                let mut record = parse(text, line)?;
+                let record = record.get_mut(CHECKPOINT_KIND).map(Value::take).unwrap_or(record);
+                if record["kind"] == CHECKPOINT_KIND {
+                    let checkpoint = self.read_checkpoint(record, line)?;
+                    newest = newest.take().into_iter().chain([checkpoint]).max_by_key(|checkpoint| checkpoint.seq);
+                }
+            }
+            Ok(())
+        })?;
+        let checkpoint = newest.ok_or(VerifyError::NoCheckpoint)?;
+        self.earlier.push(checkpoint.clone());
+        self.earlier.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.seq));
+        Ok(checkpoint)
+    }
+
+    /// Checks a whole export, and returns its seal. What `see` is given counts only once that has succeeded.
+    pub fn verify(mut self, export: impl Read, mut see: impl FnMut(&AuditEvent)) -> Result<Checkpoint, VerifyError> {
+        records::read(export, |text, line| {
+            let record = parse(text, line)?;
+            if record["kind"] == CHECKPOINT_KIND {
+                return self.pass_checkpoint(record, line);
+            }
+            let event = AuditEvent::deserialize(&record).map_err(|_| VerifyError::NotAnEvent(line))?;
+            if crate::digest(canonical_without(record, "hash").as_bytes()) != event.hash {
+                return Err(VerifyError::Edited { line, seq: event.seq });
+            }
+            see(&event);
+            self.pass_event(event, line)
+        })?;
+        let seal = self.seal.ok_or(VerifyError::Unsealed(self.seq))?;
+        match self.earlier.pop() {
+            Some(earlier) => Err(VerifyError::Shortened { last: self.seq, earlier: earlier.into() }),
+            None => Ok(seal),
+        }
+    }
+
+    fn pass_event(&mut self, event: AuditEvent, line: usize) -> Result<(), VerifyError> {
+        self.check_link(event.seq.saturating_sub(1), &event.prev, line)?;
+        (self.seq, self.head, self.seal) = (event.seq, event.hash, None);
+        while let Some(earlier) = self.earlier.pop_if(|earlier| earlier.seq == self.seq) {
+            if earlier.head != self.head {
+                return Err(VerifyError::Rewritten(earlier.into()));
+            }
+        }
+        Ok(())
+    }
+
+    fn pass_checkpoint(&mut self, record: Value, line: usize) -> Result<(), VerifyError> {
+        let checkpoint = self.read_checkpoint(record, line)?;
+        if checkpoint.seq == self.seq && checkpoint.head != self.head {
+            return Err(VerifyError::Rewritten(checkpoint.into()));
+        }
+        self.check_link(checkpoint.seq, &checkpoint.head, line)?;
+        let (sealed, found) = (checkpoint.checkpoints.unwrap_or(0), self.interim_checkpoints);
+        if !checkpoint.interim && sealed != found {
+            return Err(VerifyError::CheckpointCount { sealed, found });
+        }
+        self.interim_checkpoints += u64::from(checkpoint.interim);
+        self.seal = Some(checkpoint).filter(|checkpoint| !checkpoint.interim);
+        Ok(())
+    }
+
+    /// A record says which event is the last before it.
+    fn check_link(&self, seq: i64, hash: &str, line: usize) -> Result<(), VerifyError> {
+        match (seq == self.seq, hash == self.head) {
+            (true, true) => Ok(()),
+            (true, false) if seq > 0 => Err(VerifyError::Rehashed { line, seq }),
+            _ => Err(VerifyError::Broken { line, expected: self.seq + 1 }),
+        }
+    }
+
+    fn read_checkpoint(&self, record: Value, line: usize) -> Result<Checkpoint, VerifyError> {
+        let checkpoint = Checkpoint::deserialize(&record).map_err(|_| VerifyError::NotAnEvent(line))?;
+        let signature = from_hex(&checkpoint.signature).ok_or(VerifyError::BadSignature(line))?;
+        self.key
+            .verify_strict(canonical_without(record, "signature").as_bytes(), &Signature::from_bytes(&signature))
+            .map_err(|_| VerifyError::BadSignature(line))?;
+        Ok(checkpoint)
+    }
+}
+
+fn parse(text: &str, line: usize) -> Result<Value, VerifyError> {
+    let record: Value = serde_json::from_str(text).map_err(|_| VerifyError::NotAnEvent(line))?;
+    if let Some(format) = record["format_version"].as_u64().filter(|format| *format > FORMAT_VERSION.into()) {
+        return Err(VerifyError::Format { line, format });
+    }
+    // The parser keeps the last of two equal keys, while a reader of the file may believe the first.
+    if strings_in_text(text) != strings_in(&record) {
+        return Err(VerifyError::FieldTwice(line));
+    }
+    Ok(record)
+}
+
+fn strings_in_text(json: &str) -> usize {
+    let (mut bytes, mut quotes) = (json.bytes(), 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => quotes += 1,
+            _ => {}
+        }
+    }
+    quotes / 2
+}
+
+/// Keys count too.
+fn strings_in(value: &Value) -> usize {
+    match value {
+        Value::String(_) => 1,
+        Value::Array(values) => values.iter().map(strings_in).sum(),
+        Value::Object(fields) => fields.len() + fields.values().map(strings_in).sum::<usize>(),
+        _ => 0,
+    }
+}
+
+fn from_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
+    hex::decode(text).ok()?.try_into().ok()
+}

@@ -1,0 +1,67 @@
+//! Which events are exceptions.
+
+use super::detail;
+use crate::api::{AuditEvent, ExceptionKind, ReportedException};
+
+/// The caller leaves out those that never took effect: see [`super::Fates::took_effect`].
+pub fn exception(event: &AuditEvent) -> Option<ReportedException> {
+    let (kind, what) = classify(event)?;
+    let actor = Some(event.actor.clone()).filter(|actor| !actor.starts_with("system:"));
+    let (person, second_person) = match detail(event, "requested_by") {
+        Some(requester) => (Some(requester), actor.filter(|_| !event.has("acted_alone"))),
+        None => (actor.or_else(|| detail(event, "name")), None),
+    };
+    Some(ReportedException {
+        seq: event.seq,
+        at: event.at,
+        kind,
+        what,
+        person,
+        second_person,
+        workspace: event.workspace.clone(),
+        run: event.run.clone(),
+        address: event.address.clone(),
+        reason: detail(event, "reason").or_else(|| detail(event, "note")),
+    })
+}
+
+fn classify(event: &AuditEvent) -> Option<(ExceptionKind, String)> {
+    use ExceptionKind::*;
+    let text = |name| event.text(name).unwrap_or_default();
+    let signed = |how| format!("Signed {} {how}", text("item_kind"));
+    Some(match event.kind.as_str() {
+        "run.signed" => match text("basis") {
+            "acted_alone" => (ActedAlone, signed("as the only approver")),
+            "self_sign_off" => (SelfSignOff, signed("in their own change, as the workspace allows")),
+            "one_of_two" => {
+                (SelfSignOff, signed("in their own change, as one of two, since every approver had a part"))
+            }
+            "break_glass" => (BreakGlass, signed("under break-glass")),
+            _ => return None,
+        },
+        "request.done" => {
+            let kind = match text("change") {
+                "force_unlock" => ForceUnlock,
+                "push_state" | "restore_state" | "adopt_candidate" => StateReplaced,
+                _ if event.has("break_glass") => BreakGlass,
+                _ if event.has("acted_alone") => ActedAlone,
+                _ => return None,
+            };
+            let how = match (event.has("break_glass"), event.has("acted_alone")) {
+                (true, _) => " (under break-glass)",
+                (false, true) => " (acted alone)",
+                (false, false) => "",
+            };
+            (kind, format!("{}{how}", text("summary")))
+        }
+        "run.exempted" => (Exemption, format!("Needed no signature, by the exemption {}", text("pattern"))),
+        "break_glass.opened" => (BreakGlass, "Broke the glass".to_owned()),
+        "break_glass.reviewed" => (BreakGlass, format!("Reviewed the break-glass of {}", text("name"))),
+        "freeze.passed" => (BreakGlass, "Let a run pass a freeze".to_owned()),
+        "freeze.lifted" => (FreezeLifted, "Lifted a freeze before its end".to_owned()),
+        "run.interrupted" | "run.outcome_unreadable" => {
+            (OutcomeUnknown, "What this apply did is not fully known, so its changes may not all be listed".to_owned())
+        }
+        _ => return None,
+    })
+}
