@@ -101,11 +101,7 @@ impl Work<'_> {
         self.check_roster(id, Some(&member)).await?;
         self.update(&member).await?;
         let event = Event::new("member.role_set", json!({"name": member.name, "before": before, "after": role}));
-        let event = match scope {
-            Some(workspace) => event.in_workspace(&self.get(workspace).await?),
-            None => event,
-        };
-        self.record(event).await
+        self.record_in(scope, event).await
     }
 
     pub(crate) async fn set_member_emails(&mut self, id: &MemberId, emails: &[String]) -> Result<()> {

@@ -7,6 +7,7 @@ use interlock_store::{JobId, JobStatus, Request, Run, Signal, Workspace};
 use serde_json::json;
 
 use super::Assignment;
+use crate::runs::plan_again;
 use crate::work::{Event, Work};
 use crate::{Result, workspaces::last_heartbeat};
 
@@ -32,6 +33,7 @@ impl Work<'_> {
         let details = json!({
             "request": request.id, "requested_by": request.requested_by, "reason": request.reason,
             "acted_alone": request.acted_alone, "runner": last_heartbeat(&assignment.job), "fence": workspace.fence,
+            "break_glass": request.break_glass,
         });
         self.record(Event::new("state.force_unlocked", details).of_run(&workspace, &assignment.run)).await?;
         self.signal(Signal::Run(assignment.run.id.clone()));
@@ -55,8 +57,8 @@ impl Work<'_> {
             return self.requeue(workspace, run).await;
         }
         let why = format!(
-            "{MAX_VANISHED_RUNNERS} runners vanished while planning this run. {why} Check the runner's log and memory, then plan again with `interlock run plan-again {}`.",
-            run.id
+            "{MAX_VANISHED_RUNNERS} runners vanished while planning this run. {why} Check the runner's log and memory. {}",
+            plan_again(&run.id)
         );
         self.end(workspace, run, RunEvent::Fail, Some(why)).await
     }

@@ -9,6 +9,7 @@ use interlock_store::{BlobKind, Job, State, StateId, StateStanding, StoreError, 
 use serde_json::json;
 
 use super::{Assignment, JobPass, no_longer_wanted};
+use crate::runs::plan_again;
 use crate::state::StoredState;
 use crate::work::Event;
 use crate::{Control, Error, Result};
@@ -31,8 +32,8 @@ impl Control {
         let digest = run.digest.ok_or_else(no_longer_wanted)?;
         self.store.vault(&pass.org).await?.get(BlobKind::Artifact, &digest).await.map_err(|error| match error {
             StoreError::MissingBlob(_) | StoreError::Damaged(_) => Error::Conflict(format!(
-                "What was signed cannot be applied: {error}. Plan again with `interlock run plan-again {}`, and have the server's operator check the data directory.",
-                run.id
+                "What was signed cannot be applied: {error}. Have the server's operator check the data directory. {}",
+                plan_again(&run.id)
             )),
             other => other.into(),
         })

@@ -7,6 +7,7 @@ use interlock_store::{Job, JobStatus, Word};
 
 use super::outcome::Evidence;
 use super::{Assignment, JobPass};
+use crate::runs::plan_again;
 use crate::work::Work;
 use crate::workspaces::{Obstacles, last_heartbeat};
 use crate::{Control, Error, Result};
@@ -90,8 +91,8 @@ impl Work<'_> {
             _ if job.begun => (RunEvent::ApplyUnknown, Some(unknown("The runner's report does not fit an apply."))),
             _ => {
                 let why = format!(
-                    "The runner went away before the engine started, so nothing was changed. Plan again with `interlock run plan-again {}`.",
-                    run.id
+                    "The runner went away before the engine started, so nothing was changed. {}",
+                    plan_again(&run.id)
                 );
                 (RunEvent::ApplyFailed, Some(why))
             }

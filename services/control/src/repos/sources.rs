@@ -63,7 +63,9 @@ impl Control {
         workspace.branch = branch;
         let source = self.source(workspace, &head).await?;
         let next_step = |problem| {
-            Error::Repository(format!("{problem} Check --dir and --branch, or push the configuration first."))
+            Error::Repository(format!(
+                "{problem} Check the directory (--dir) and the branch (--branch), or push the configuration first."
+            ))
         };
         Ok((source.commit, source.root.map_err(next_step)?))
     }

@@ -55,6 +55,11 @@ impl AuditEvent {
         !matches!(self.details.get(detail), None | Some(Value::Null | Value::Bool(false)))
     }
 
+    /// Who wrote the commit, unless that is merely the one that was planned.
+    pub fn author(&self) -> Option<&str> {
+        self.text("author").filter(|_| self.details.get("traced") != Some(&Value::Bool(false)))
+    }
+
     /// Its address, and those from which `moved` blocks brought the resource there.
     pub fn addresses(&self) -> impl Iterator<Item = &str> {
         self.address.as_deref().into_iter().chain(self.texts("former_addresses"))

@@ -56,7 +56,7 @@ impl Replay {
             file: detail(event, "file"),
             line: event.details.get("line").and_then(|line| line.as_u64()),
             commit: detail(event, "commit"),
-            author: detail(event, "author"),
+            author: event.author().map(str::to_owned),
             run: event.run.clone().unwrap_or_default(),
             signed_by: Vec::new(),
             status: match fates.of(event) {

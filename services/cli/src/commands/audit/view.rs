@@ -117,7 +117,7 @@ pub fn life(life: ResourceLife) -> Page {
             what,
             event.address.clone().filter(|own| *own != address).into(),
             event.text("commit").map(format::commit).into(),
-            event.text("author").into(),
+            event.author().into(),
             (!signers.is_empty()).then(|| format!("signed by {signers}")).into(),
             event.run.clone().into(),
         ]

@@ -131,6 +131,7 @@ pub struct Weakening {
     pub file: Option<String>,
     pub line: Option<u64>,
     pub commit: Option<String>,
+    /// Null where no commit is behind it, as when a variable or a new release of a module weakened the guard.
     pub author: Option<String>,
     /// The run that applied it, or else the last that planned it.
     pub run: String,
