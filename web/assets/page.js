@@ -25,3 +25,14 @@ document.getElementById("sign-out")?.addEventListener("submit", () => sessionSto
 function openMenus() {
   return document.querySelectorAll("details.menu[open]");
 }
+
+// Browsers offer the clipboard only over HTTPS and on localhost.
+for (const button of isSecureContext ? document.querySelectorAll("button[data-copies]") : []) {
+  const field = document.getElementById(button.getAttribute("data-copies") ?? "");
+  button.removeAttribute("hidden");
+  button.addEventListener("click", async () => {
+    if (!(field instanceof HTMLInputElement)) return;
+    field.select();
+    button.textContent = await navigator.clipboard.writeText(field.value).then(() => "Copied", () => "Selected");
+  });
+}

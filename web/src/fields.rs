@@ -1,22 +1,46 @@
 //! The fields of a form or a query. A name may repeat, and a field that is missing reads as empty.
 
+use std::convert::Infallible;
 use std::str::FromStr;
+
+use actix_web::web::Bytes;
 
 use crate::reply::Failure;
 
 /// It has no `Debug`, since it may hold a password.
 #[derive(Clone, Default)]
-pub struct Fields(Vec<(String, String)>);
+pub struct Fields {
+    texts: Vec<(String, String)>,
+    files: Vec<(String, Bytes)>,
+}
 
 impl Fields {
     pub fn parse(encoded: &[u8]) -> Fields {
-        // Browsers send each line break of a text area as CRLF.
-        let pairs = url::form_urlencoded::parse(encoded);
-        Fields(pairs.map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n"))).collect())
+        let texts = url::form_urlencoded::parse(encoded).map(|(name, value)| (name.into_owned(), as_typed(&value)));
+        Fields { texts: texts.collect(), files: Vec::new() }
+    }
+
+    /// A form that carries files.
+    pub async fn parse_multipart(body: Bytes, boundary: String) -> Result<Fields, multer::Error> {
+        let mut parts = multer::Multipart::new(futures_util::stream::iter([Ok::<_, Infallible>(body)]), boundary);
+        let mut fields = Fields::default();
+        while let Some(part) = parts.next_field().await? {
+            let name = part.name().unwrap_or_default().to_owned();
+            match part.file_name() {
+                Some(_) => fields.files.push((name, part.bytes().await?)),
+                None => fields.texts.push((name, as_typed(&part.text().await?))),
+            }
+        }
+        Ok(fields)
+    }
+
+    /// Byte for byte.
+    pub fn file(&self, name: &str) -> Bytes {
+        self.files.iter().find(|(key, _)| key == name).map(|(_, content)| content.clone()).unwrap_or_default()
     }
 
     pub fn text(&self, name: &str) -> &str {
-        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+        self.texts.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
     /// Trimmed, and none if blank.
@@ -25,7 +49,7 @@ impl Fields {
     }
 
     pub fn all(&self, name: &str) -> Vec<String> {
-        self.0.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()).collect()
+        self.texts.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()).collect()
     }
 
     /// The lines of a text area that are not blank, trimmed.
@@ -37,6 +61,11 @@ impl Fields {
         let refusal = |_| Failure::invalid(format!("`{name}` in this address must be a number. Check the link."));
         self.optional(name).map(|text| text.parse().map_err(refusal)).transpose()
     }
+}
+
+/// Browsers send each line break of a text area as CRLF.
+fn as_typed(value: &str) -> String {
+    value.replace("\r\n", "\n")
 }
 
 #[cfg(test)]

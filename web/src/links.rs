@@ -82,6 +82,7 @@ fn page_of_form(action: &str) -> String {
         ["", "orgs", org, "requests", ..] => Org::new(org).requests(),
         ["", "orgs", org, "commits", commit, ..] => Org::new(org).commit(commit),
         ["", "orgs", org, "audit", ..] => format!("{}/streams", Org::new(org).audit()),
+        ["", "orgs", org, "settings", ..] => Org::new(org).settings(),
         _ => "/".to_owned(),
     }
 }

@@ -6,7 +6,7 @@ mod time;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-pub use badge::{Badged, Tone};
+pub use badge::{Badge, Badged, Tone};
 pub use prose::{Prose, prose};
 use serde_json::Value;
 pub use time::{duration, relative, timestamp};

@@ -3,7 +3,7 @@
 //! It refuses any request other than a GET that comes from another site or lacks the visitor's token.
 
 use actix_web::dev::Payload;
-use actix_web::http::{Method, StatusCode};
+use actix_web::http::{Method, StatusCode, header};
 use actix_web::{FromRequest, HttpMessage, HttpRequest, web};
 use futures_util::future::LocalBoxFuture;
 use interlock_control::{Actor, Caller, Channel, Control};
@@ -93,9 +93,15 @@ impl Visit<Member> {
 
 async fn read_form(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Fields, Failure> {
     let body = web::Payload::from_request(request, &mut payload).await.map_err(Failure::internal)?;
+    let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let boundary = content_type.and_then(|content_type| multer::parse_boundary(content_type).ok());
+    let damaged = || Failure::invalid("The form did not arrive whole. Go back and send it again.");
     match body.to_bytes_limited(limit).await {
-        Ok(Ok(bytes)) => Ok(Fields::parse(&bytes)),
-        Ok(Err(_)) => Err(Failure::invalid("The form did not arrive whole. Go back and send it again.")),
+        Ok(Ok(bytes)) => match boundary {
+            Some(boundary) => Fields::parse_multipart(bytes, boundary).await.map_err(|_| damaged()),
+            None => Ok(Fields::parse(&bytes)),
+        },
+        Ok(Err(_)) => Err(damaged()),
         Err(_) => Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "The form is too large. Go back and shorten it.")),
     }
 }

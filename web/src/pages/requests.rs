@@ -9,6 +9,9 @@ use crate::reply::{self, Reply};
 use crate::ui::{self, Badged};
 use crate::visit::{Member, Visit};
 
+const RECENT: u64 = 100;
+const MOST: u64 = 1000;
+
 #[derive(Template)]
 #[template(path = "requests.html")]
 struct RequestsPage {
@@ -16,6 +19,7 @@ struct RequestsPage {
     forms: Forms,
     pending: Vec<Request>,
     decided: Vec<Request>,
+    has_older: bool,
 }
 
 pub async fn list(visit: Visit<Member>) -> Reply {
@@ -31,7 +35,7 @@ pub async fn reject(visit: Visit<Member>) -> Reply {
 }
 
 pub async fn pending(visit: &Visit<Member>) -> Result<Vec<Request>, Error> {
-    let query = RequestQuery { status: Some(RequestStatus::Pending), limit: Some(1000) };
+    let query = RequestQuery { status: Some(RequestStatus::Pending), limit: Some(MOST) };
     visit.control.requests(visit.actor(), &query).await
 }
 
@@ -43,13 +47,16 @@ async fn answer(visit: &Visit<Member>, result: Result<Request, Error>) -> Reply 
 }
 
 async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
-    let mut decided = visit.control.requests(visit.actor(), &RequestQuery::default()).await?;
+    let limit = if visit.fields.is_on("all") { MOST } else { RECENT };
+    let mut decided = visit.control.requests(visit.actor(), &RequestQuery { status: None, limit: Some(limit) }).await?;
+    let has_older = limit == RECENT && decided.len() as u64 == limit;
     decided.retain(|request| request.status != RequestStatus::Pending);
     let page = RequestsPage {
         frame: Frame::load(visit, Section::Requests).await?,
         forms: Forms::new(visit, refusal),
         pending: pending(visit).await?,
         decided,
+        has_older,
     };
     reply::page(page.forms.status(), &page)
 }

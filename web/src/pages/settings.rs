@@ -1,5 +1,45 @@
-//! Whatever the CLI can set.
+//! Whatever the CLI can set: one module for each noun, each with its own routes.
+//!
+//! A page's content is a template that `shell` puts into the layout. `form` draws its fields.
 
-pub fn routes() -> Vec<crate::routes::Route> {
-    Vec::new()
+mod account;
+mod addresses;
+mod break_glass;
+mod choices;
+mod flags;
+mod form;
+mod freezes;
+mod notice;
+mod overview;
+mod people;
+mod policy;
+mod reading;
+mod repos;
+mod shell;
+mod state;
+mod tokens;
+mod upload;
+mod variables;
+mod workspaces;
+
+pub use overview::FirstPlan;
+pub use shell::{Area, Shell, Tab, standing};
+
+use crate::routes::Route;
+
+pub fn routes() -> Vec<Route> {
+    let nouns = [
+        account::routes(),
+        break_glass::routes(),
+        freezes::routes(),
+        overview::routes(),
+        people::routes(),
+        policy::routes(),
+        repos::routes(),
+        state::routes(),
+        tokens::routes(),
+        variables::routes(),
+        workspaces::routes(),
+    ];
+    nouns.into_iter().flatten().collect()
 }

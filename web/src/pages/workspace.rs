@@ -1,31 +1,30 @@
-//! One workspace: its hold, its runs, its settings and its state.
+//! One workspace: its hold, its runs, and starting one.
 
 use askama::Template;
 use interlock_control::Error;
-use interlock_protocol::api::{NewRun, Request, Run, RunQuery, StateVersion, Variable, Workspace};
-use interlock_rules::access::{Permission, Standing};
+use interlock_protocol::api::{AllQuery, BreakGlass, BreakGlassStatus, NewRun, Request, Run, RunQuery, Workspace};
+use interlock_rules::access::Permission;
 
+use super::settings::{Area, Shell, Tab, standing};
 use super::{Cursor, Paged, reason, requests};
-use crate::frame::{Forms, Frame, Section};
 use crate::links;
 use crate::reply::{self, Failure, Reply};
 use crate::ui::{self, Badged};
 use crate::visit::{Member, Visit};
 
 const RUNS_PER_PAGE: usize = 20;
-const STATE_VERSIONS_SHOWN: usize = 10;
 
 #[derive(Template)]
 #[template(path = "workspace/page.html")]
-struct WorkspacePage {
-    frame: Frame,
-    forms: Forms,
+struct WorkspacePage<'a> {
+    shell: &'a Shell<'a>,
     url: String,
-    workspace: Workspace,
+    workspace: &'a Workspace,
     runs: Paged<Run>,
-    variables: Vec<Variable>,
-    versions: Vec<StateVersion>,
     requests: Vec<Request>,
+    /// Those of break-glass that are open.
+    openings: Vec<BreakGlass>,
+    may_break_glass: bool,
     may_start_runs: bool,
     may_request: bool,
 }
@@ -71,26 +70,26 @@ async fn requested(visit: &Visit<Member>, result: Result<Request, Error>) -> Rep
     }
 }
 
-async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
-    let (control, actor) = (&visit.control, visit.actor());
-    let workspace = control.workspace(actor, visit.param("workspace")).await?;
-    let (name, url) = (&workspace.name, visit.links().workspace(&workspace.name));
+pub async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
+    let (workspace, shell) = (visit.workspace().await?, Shell::new(visit, refusal).await);
+    let (name, url) = (&workspace.name, visit.tab(Tab::Runs));
     let cursor = Cursor { before: visit.fields.number("before")?, size: RUNS_PER_PAGE };
-    let runs = control.runs(actor, name, &RunQuery { before: cursor.before, limit: cursor.limit() }).await?;
+    let query = RunQuery { before: cursor.before, limit: cursor.limit() };
+    let runs = visit.control.runs(visit.actor(), name, &query).await?;
     let mut requests = requests::pending(visit).await?;
-    requests.retain(|request| request.workspace.as_ref() == Some(name));
-    let standing = Standing { role: Some(workspace.role), is_person: true, reads_raw_state: false };
+    requests.retain(|request| request.workspace.as_ref() == Some(name) && !shell.notice.names(request));
+    let mut openings = visit.control.break_glass_list(visit.actor(), &AllQuery { all: false }).await?;
+    openings.retain(|opening| opening.workspace == *name && opening.status == BreakGlassStatus::Open);
     let page = WorkspacePage {
-        frame: Frame::load(visit, Section::Workspaces).await?,
-        forms: Forms::new(visit, refusal),
+        may_break_glass: workspace.may_break_glass && openings.iter().all(|open| open.person != shell.person()),
+        openings,
+        shell: &shell,
         runs: cursor.page(runs, |run| run.number, |before| links::with_query(&url, &[("before", before)])),
-        variables: control.variables(actor, name).await?,
-        versions: control.state_versions(actor, name).await?,
         requests,
-        may_start_runs: standing.allows(Permission::Operate),
-        may_request: standing.allows(Permission::RequestStateChange),
+        may_start_runs: standing(workspace.role).allows(Permission::Operate),
+        may_request: standing(workspace.role).allows(Permission::RequestStateChange),
         url,
-        workspace,
+        workspace: &workspace,
     };
-    reply::page(page.forms.status(), &page)
+    shell.in_workspace(&workspace, Tab::Runs, &page).await
 }

@@ -4,6 +4,7 @@ use askama::Template;
 use interlock_protocol::api::{Request, Run, RunStatus, Workspace};
 
 use super::requests;
+use super::settings::FirstPlan;
 use crate::frame::{Forms, Frame, Section};
 use crate::reply::{self, Reply};
 use crate::ui::{self, Badged};
@@ -11,12 +12,12 @@ use crate::visit::{Member, Visit};
 
 #[derive(Template)]
 #[template(path = "workspaces.html")]
-struct WorkspacesPage<'a> {
+struct WorkspacesPage {
     frame: Frame,
     forms: Forms,
     workspaces: Vec<Workspace>,
     requests: Vec<Request>,
-    public_url: &'a str,
+    first_plan: FirstPlan,
 }
 
 pub async fn list(visit: Visit<Member>) -> Reply {
@@ -25,14 +26,14 @@ pub async fn list(visit: Visit<Member>) -> Reply {
     let page = WorkspacesPage {
         frame: Frame::load(&visit, Section::Workspaces).await?,
         forms: Forms::new(&visit, None),
+        first_plan: if workspaces.is_empty() { FirstPlan::load(&visit).await? } else { FirstPlan::default() },
         workspaces,
         requests: requests::pending(&visit).await?,
-        public_url: visit.control.public_url(),
     };
     reply::page(page.forms.status(), &page)
 }
 
-impl WorkspacesPage<'_> {
+impl WorkspacesPage {
     /// The longest wait first.
     fn awaiting_approval(&self) -> Vec<&Run> {
         let latest = self.workspaces.iter().filter_map(|workspace| workspace.latest_run.as_ref());

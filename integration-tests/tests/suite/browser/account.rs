@@ -28,7 +28,7 @@ fn the_first_admin_sets_a_password_and_is_led_to_a_first_plan() {
     browser.sees("#refusal", &["characters"]);
     choose(PASSWORD, PASSWORD);
 
-    browser.sees("#first-plan", &[&world.server.url, "interlock repo add", "interlock workspace create"]);
+    browser.sees("#first-plan", &["1 of 5 done", "Create a workspace"]);
     browser.fits_a_phone();
     assert_eq!(browser.evaluate("[document.referrer, document.cookie]"), json!([format!("{}/", world.server.url), ""]));
     let cookies = browser.cookies();

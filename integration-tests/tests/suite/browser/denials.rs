@@ -183,7 +183,9 @@ impl Scene {
         path
     }
 
-    fn fields(&self) -> [(&str, &str); 4] {
-        [("digest", &self.digest), ("item", "any"), ("mode", "plan"), ("reason", "A test of who is denied")]
+    fn fields(&self) -> Vec<(&str, &str)> {
+        let shared =
+            [("digest", &*self.digest), ("item", "any"), ("mode", "plan"), ("reason", "A test of who is denied")];
+        shared.into_iter().chain(super::settings::FIELDS).collect()
     }
 }

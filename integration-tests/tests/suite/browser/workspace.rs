@@ -9,13 +9,9 @@ use super::{HOME, PROD, page_of};
 fn each_kind_of_run_starts_from_the_workspace() {
     let world = World::start();
     world.deploy(&(world.outside.resource("orders", "v1") + &world.outside.resource("cache", "v1")), "");
-    world.admin.set_variable("prod REGION --env", "eu-west-1");
-    world.admin.set_variable("prod API_KEY --env --secret", "a-secret-value");
+
     let browser = Browser::start(&world);
     browser.open_as(&world.person("olga", "operator"), PROD);
-    browser.sees("#variables", &["REGION", "eu-west-1", "API_KEY", "Secret"]);
-    assert_lacks("the page", browser.evaluate("document.body.innerHTML").text(), &["a-secret-value"]);
-    browser.sees("#state", &["Current", "2 resources"]);
     let start = |mode: &str, replace: &str, target: &str| {
         browser.open(PROD);
         browser.click("#start-run summary");
@@ -28,7 +24,7 @@ fn each_kind_of_run_starts_from_the_workspace() {
     start("destroy", "", "-oops");
     browser.sees("#start #refusal", &["not a resource address"]);
     assert_eq!([browser.value("[name=mode]:checked"), browser.value("[name=target]")], ["destroy", "-oops"]);
-    browser.fits_a_phone();
+    browser.is_accessible();
 
     start("plan", "terraform_data.cache\n\n terraform_data.orders\n", "");
     browser.sees("#others", &["Replace", "terraform_data.cache", "terraform_data.orders"]);
@@ -72,7 +68,7 @@ fn killing_follows_a_cancel_and_two_people_release_the_hold() {
     browser.open_as(&bo, HOME);
     browser.sees("#workspaces", &["Held"]);
     browser.follow("main a[href$=requests]");
-    browser.fits_a_phone();
+    browser.is_accessible();
     browser.follow("main .primary");
     browser.sees("#decided", &["Done", "Decided by bo"]);
     assert!(bo.workspace("prod")["held"].is_null());
