@@ -98,6 +98,8 @@ fn p4_an_exemption_reaches_a_workspace_only_where_two_people_agreed() {
     let lifting =
         ann.json(format!("request show {}", ask(admin, "policy set --organization --forbid-exemptions false")));
     assert_says(&lifting["details"].to_string(), &["come into force: `terraform_data`"]);
+    agree(admin, &ann, "policy set --workspace prod --exempt *");
+    assert_says(&ann.refused(format!("request approve {}", lifting["id"].text())), &["void", "other exemptions"]);
 }
 
 #[test]
@@ -145,6 +147,14 @@ fn p4_weakening_waits_for_a_second_person_and_is_void_once_its_ground_moves() {
     let joining = ask(admin, "workspace update prod --label strict --label routine");
     agree(admin, &ann, "policy set --label routine --exempt a.* --exempt *");
     is_void(&joining, "weaken more");
+
+    let event = &admin.events("kind=workspace.updated")[0]["details"];
+    assert_eq!((&event["before"]["labels"], &event["after"]["labels"]), (&json!([]), &json!(["routine"])));
+    admin.set_variable("prod region", "north");
+    admin.set_variable("prod region --secret", "south");
+    let event = &admin.events("kind=variable.set")[0]["details"];
+    assert_eq!([&event["before"][0]["secret"], &event["after"][0]["secret"]], [false, true]);
+    assert_lacks("the event", event.to_string(), &["north", "south"]);
 
     assert_says(&admin.refused("policy set --organization --signatures 0"), &["1 to 10"]);
     assert_says(&admin.refused("workspace update prod --label a,b"), &["cannot be a label"]);

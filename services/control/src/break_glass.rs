@@ -106,7 +106,7 @@ impl Control {
 
 impl Work<'_> {
     async fn close_glass(&mut self, opening: Opening, cut_short: bool) -> Result<()> {
-        let closed_by = opening.closed_by.clone().or_else(|| Some(self.actor.clone()));
+        let closed_by = if opening.is_open(self.now) { Some(self.actor.clone()) } else { opening.closed_by.clone() };
         let opening = Opening { until: opening.until.min(self.now), closed_by, cut_short, ..opening };
         self.update(&opening).await?;
         self.record_glass("closed", &opening, json!({"cut_short": cut_short})).await

@@ -37,7 +37,7 @@ impl Control {
         let takes_two = !weakenings.is_empty();
 
         let mut details: Vec<String> = weakenings.into_iter().map(|weakening| weakening.words).collect();
-        details.extend(unbanned(reaches.iter().map(|workspace| policies.effects(workspace, &level, &to))));
+        details.extend(policies.unbanned_by(&level, &to, &reaches));
         details.push(describe_reach(&level, &reaches));
         let summary = format!(
             "In the policy of {level}, change {}",
@@ -83,6 +83,11 @@ impl Work<'_> {
 }
 
 impl Policies {
+    /// Tells which exemptions come into force in these workspaces once `level` sets `to`.
+    pub fn unbanned_by(&self, level: &Level, to: &Policy, workspaces: &[&Workspace]) -> Option<String> {
+        unbanned(workspaces.iter().map(|workspace| self.effects(workspace, level, to)))
+    }
+
     /// A workspace's effective policy now, and once `level` sets `to`.
     fn effects(&self, workspace: &Workspace, level: &Level, to: &Policy) -> (EffectivePolicy, EffectivePolicy) {
         let mut levels = self.levels(workspace);

@@ -20,14 +20,19 @@ pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
         (Change::LiftFreeze { freeze }, _) => {
             Ok(db.get(freeze).await?.status(Utc::now()).is_over().then_some("the freeze is over"))
         }
-        (Change::SetPolicy { level, from, reaches, .. }, _) => {
-            if Policies::load(db, &request.org_id).await?.at(level) != *from {
-                return Ok(Some("that policy changed after it was made"));
-            }
+        (Change::SetPolicy { level, from, to, reaches }, _) => {
+            let policies = Policies::load(db, &request.org_id).await?;
             let workspaces = db.workspaces(&request.org_id).await?;
-            let has_spread = reached(level, &workspaces).any(|workspace| !reaches.contains(&workspace.id));
-            Ok((has_spread && *level != Level::Organization)
-                .then_some("another workspace took the label after it was made"))
+            let reached: Vec<&Workspace> = reached(level, &workspaces).collect();
+            Ok(if policies.at(level) != *from {
+                Some("that policy changed after it was made")
+            } else if *level != Level::Organization && reached.iter().any(|one| !reaches.contains(&one.id)) {
+                Some("another workspace took the label after it was made")
+            } else if policies.unbanned_by(level, to, &reached).is_some_and(|told| !request.details.contains(&told)) {
+                Some("other exemptions would come into force than it says")
+            } else {
+                None
+            })
         }
         (Change::GrantBreakGlass { member, workspace }, _) => {
             if db.get_optional(workspace.as_ref()).await?.is_some_and(|workspace| workspace.live_name.is_none()) {
