@@ -6,10 +6,11 @@
 
 use interlock_config::{Configuration, Engine, Files, Setting};
 use interlock_fuzz::check_review;
-use interlock_review::{Inputs, Override, Plan, review};
+use interlock_review::{Inputs, Override, Plan, Review, review};
 use libfuzzer_sys::fuzz_target;
+use serde_json::{Value, json};
 
-const NO_CHANGES: &[u8] = br#"{"format_version": "1.2", "planned_values": {}}"#;
+const NO_CHANGES: &str = r#"{"format_version": "1.2", "planned_values": {}}"#;
 const GUARDED: &str = "resource \"fuzz_known\" \"db\" {\n  lifecycle {\n    prevent_destroy = true\n  }\n}\n";
 
 fuzz_target!(|bytes: &[u8]| {
@@ -35,8 +36,11 @@ fuzz_target!(|bytes: &[u8]| {
         }
     }
 
-    let is_known = base.resource("fuzz_known.db").is_some();
-    assert!(is_known, "one file hid a block of another");
+    assert!(base.resource("fuzz_known.db").is_some(), "one file hid a block of another");
+    for line in review_of(&replacing_all(&head), &base, &head).lines {
+        assert!(line.stateful || !is_guarded(&head, &line.address), "{} is guarded, yet not stateful", line.address);
+    }
+
     if let Ok(text) = str::from_utf8(after)
         && !text.contains(['\r', '\0', '\u{feff}'])
     {
@@ -56,9 +60,25 @@ fn read(text: &[u8], known: &str, engine: Engine) -> Configuration {
     Configuration::read(&files, "", engine)
 }
 
+/// A plan that has the review look for the cause of each line in the configuration.
+fn replacing_all(config: &Configuration) -> String {
+    let change = json!({
+        "actions": ["delete", "create"], "before": {"id": "a", "input": "a"}, "after": {},
+        "after_unknown": {"id": true, "input": true}, "before_sensitive": {}, "after_sensitive": {},
+        "replace_paths": [["input"]],
+    });
+    let entry = |(block, _)| json!({"address": block, "mode": "managed", "type": "a", "change": change});
+    let changes: Value = config.resources().map(entry).collect();
+    json!({"format_version": "1.2", "planned_values": {}, "resource_changes": changes}).to_string()
+}
+
 fn overrides(base: &Configuration, config: &Configuration) -> Vec<Override> {
+    review_of(NO_CHANGES, base, config).overrides
+}
+
+fn review_of(plan: &str, base: &Configuration, config: &Configuration) -> Review {
     let inputs = Inputs { base: Some(base), config: Some(config), ..Inputs::default() };
-    let review = review(&Plan::parse(NO_CHANGES).expect("an empty plan"), &inputs).review;
+    let review = review(&Plan::parse(plan.as_bytes()).expect("a plan"), &inputs).review;
     check_review(&review);
-    review.overrides
+    review
 }

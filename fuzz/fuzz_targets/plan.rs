@@ -4,9 +4,10 @@
 
 use interlock_config::to_utf8;
 use interlock_fuzz::check_review;
+use interlock_fuzz::json::{CANARY, marks_canary, mutate};
 use interlock_review::{Inputs, Plan, Review, review};
-use libfuzzer_sys::fuzz_target;
-use serde_json::Value;
+use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
+use serde_json::{Value, json};
 
 fuzz_target!(|bytes: &[u8]| {
     let Ok(bytes) = to_utf8(bytes) else { return };
@@ -23,12 +24,38 @@ fuzz_target!(|bytes: &[u8]| {
     let signed = found.lines.iter().filter(|line| line.needs_sign_off);
     assert!(signed.count() >= changes.iter().filter(destroys).count(), "a destroy lacks its item");
 
+    let marks = |change: &Value| {
+        marks_canary(&change["before"], &change["before_sensitive"])
+            || marks_canary(&change["after"], &change["after_sensitive"])
+    };
+    if changes.iter().any(|entry| marks(&entry["change"])) {
+        for shown in found.lines.iter().flat_map(|line| &line.attributes) {
+            let values = json!([shown.state, shown.live, shown.planned, shown.diff]);
+            assert!(!values.to_string().contains(CANARY), "{} shows a marked value", shown.path);
+        }
+    }
+
     if let Some(changes) = json.get_mut("resource_changes").and_then(Value::as_array_mut) {
         changes.reverse();
     }
     let reordered = review_of(format!("{json:#}").as_bytes()).expect("order and white space change nothing");
     let ids = |review: &Review| review.lines.iter().map(|line| line.id.clone()).collect::<Vec<_>>();
     assert_eq!(ids(&found), ids(&reordered), "the order of the input changed an id");
+});
+
+fuzz_mutator!(|bytes: &mut [u8], size: usize, most: usize, seed: u32| {
+    let document = serde_json::from_slice::<Value>(&bytes[..size]).ok().filter(|_| !seed.is_multiple_of(4));
+    let mutated = document.map(|mut document| {
+        mutate(&mut document, seed);
+        document.to_string()
+    });
+    match mutated.filter(|text| text.len() <= most) {
+        Some(text) => {
+            bytes[..text.len()].copy_from_slice(text.as_bytes());
+            text.len()
+        }
+        None => fuzzer_mutate(bytes, size, most),
+    }
 });
 
 fn review_of(json: &[u8]) -> Option<Review> {

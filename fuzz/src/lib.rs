@@ -1,5 +1,7 @@
 //! What must hold of every review, whatever it was made from.
 
+pub mod json;
+
 use std::collections::HashSet;
 
 use interlock_review::outline::steers_a_display;
