@@ -4,10 +4,12 @@ mod headline;
 mod text;
 mod values;
 
+use interlock_config::address::block_of;
+
 pub use self::headline::{headline, verdict};
 pub use self::text::{count, names, shorten, spelled_out, steers_a_display, words};
 pub use self::values::{Change, Listing, in_brief};
-use crate::{Action, Authorship, Cause, Finding, Line, Link, Override, Review};
+use crate::{Action, Authorship, Cause, Edit, Finding, Line, Link, Override, Review};
 
 pub const OUTSIDE_HEADING: &str = "Changed outside";
 
@@ -151,13 +153,13 @@ fn plain(text: String) -> Remark {
 fn stakes(line: &Line) -> impl Iterator<Item = Remark> {
     let data = line.puts_data_at_stake().then(|| line.stateful_because.clone().unwrap_or_default());
     let snapshot = line.snapshot.as_ref().map(|snapshot| Remark {
-        warning: if snapshot.left { "" } else { "No way back." },
+        warning: if snapshot.left { "" } else { "Check the backups." },
         text: snapshot.message.clone(),
     });
     let lost_guard = line.lost_guard.as_ref().map(|lost| {
         let place = place(lost.file.as_deref(), lost.line).map(|place| format!(" ({place})")).unwrap_or_default();
         let commit = lost.commit.as_ref().map(|commit| format!(", in {}", authorship(commit))).unwrap_or_default();
-        let text = format!("Run {} showed {}{place}{commit}.", lost.run, words(lost.kind));
+        let text = format!("Signed in run {}: {}{place}{commit}.", lost.run, words(lost.kind));
         Remark { warning: "It lost a guard earlier.", text }
     });
     [data.map(|text| Remark { warning: "Data is at stake.", text }), snapshot, lost_guard].into_iter().flatten()
@@ -171,12 +173,18 @@ fn reasons(line: &Line) -> impl Iterator<Item = String> {
     };
     let follows = unsaid(&line.follows).map(|names| format!("It follows from {names}."));
     let origins = unsaid(&line.origins).filter(|_| line.origins != line.follows);
-    let edit = line.edit.as_ref().map(|edit| {
-        let commit = edit.commit.as_ref().map(|commit| format!(", in {}", authorship(commit))).unwrap_or_default();
-        format!("Edited: {} at {}:{}{commit}.", edit.declaration, edit.file, edit.line)
-    });
+    let edit = line.edit.as_ref().and_then(|edit| edited(edit, line));
     let because = Some(line.because.clone()).filter(|because| !because.is_empty());
     [because, follows, origins.map(|names| format!("The cascade began at {names}.")), edit].into_iter().flatten()
+}
+
+/// Leaves out what the line's title says already.
+fn edited(edit: &Edit, line: &Line) -> Option<String> {
+    let is_own_block = edit.declaration == block_of(&line.address);
+    let is_in_title = is_own_block && line.file.as_ref() == Some(&edit.file) && line.line == Some(edit.line);
+    let what = if is_own_block { "Edited".to_owned() } else { format!("Edited: {}", edit.declaration) };
+    let commit = edit.commit.as_ref().map(|commit| format!(", in {}", authorship(commit))).unwrap_or_default();
+    (!is_in_title || edit.commit.is_some()).then(|| format!("{what} at {}:{}{commit}.", edit.file, edit.line))
 }
 
 fn authorship(commit: &Authorship) -> String {

@@ -60,13 +60,13 @@ fn every_part_of_a_review_is_shown() {
         "versions": [{"of": "module.db", "from": "1.0.0", "to": "2.0.0"}],
         "outputs": [{"name": "url", "action": "update"}],
     });
-    let expected = r#"Needs a signature: this plan destroys db.a and its data, weakens what guards 1 block, and replaces 1 object under an exemption.
+    let expected = r#"Needs a signature: this plan destroys db.a and its data, weakens the guards of 1 block, and replaces 1 object under an exemption.
 
 Needs a signature
   ± replace db.a  db.tf:3
     Data is at stake. It loses its rows.
-    No way back. No snapshot is left.
-    It lost a guard earlier. Run r1 showed prevent destroy removed (db.tf:8), in commit 01234567 by ann@example.com, "Move it".
+    Check the backups. No snapshot is left.
+    It lost a guard earlier. Signed in run r1: prevent destroy removed (db.tf:8), in commit 01234567 by ann@example.com, "Move it".
     A change to subnet forces it.
     It follows from subnet.a.
     The cascade began at vpc.a.

@@ -1,7 +1,9 @@
 //! The sentence at the top of a review: what is lost.
 
+use std::collections::BTreeSet;
+
 use super::text::{count, names, series, words};
-use crate::{Action, FindingKind, Line, Review, Verdict};
+use crate::{Action, Finding, FindingKind, Line, Review, Verdict};
 
 pub fn verdict(verdict: Verdict) -> &'static str {
     match verdict {
@@ -18,14 +20,19 @@ pub fn headline(review: &Review) -> String {
     let listed = |ending: &str| {
         series(risks.iter().map(|risk| format!("{}{ending} {}", risk.verb, risk.object)).collect(), ", and ")
     };
-    match review.verdict {
-        Verdict::NoChanges => "changes nothing.".to_owned(),
-        Verdict::Blocked if risks.is_empty() => "cannot be applied.".to_owned(),
-        Verdict::Blocked => format!("cannot be applied; it would {}.", listed("")),
-        _ if !risks.is_empty() && may_destroy(review) => format!("{}.", listed("s")),
-        _ if !risks.is_empty() => format!("destroys nothing, but {}.", listed("s")),
-        _ if review.lines.is_empty() => "changes only what the state records, and no infrastructure.".to_owned(),
-        _ => format!("makes {} and destroys nothing.", count(review.lines.len(), "change")),
+    let harmless = match review.verdict {
+        Verdict::Blocked if risks.is_empty() => return "cannot be applied.".to_owned(),
+        Verdict::Blocked => return format!("cannot be applied; it would {}.", listed("")),
+        _ if !risks.is_empty() && may_destroy(review) => return format!("{}.", listed("s")),
+        _ if !risks.is_empty() => return format!("destroys nothing, but {}.", listed("s")),
+        Verdict::NoChanges => "changes nothing".to_owned(),
+        _ if review.lines.is_empty() => "changes only what the state records, and no infrastructure".to_owned(),
+        _ => format!("makes {} and destroys nothing", count(review.lines.len(), "change")),
+    };
+    // Whoever reads that all is well reads no further.
+    match findings(review, "to read", |finding| finding.kind != FindingKind::FirstRun) {
+        Some(findings) => format!("{harmless}, but raises {findings}."),
+        None => format!("{harmless}."),
     }
 }
 
@@ -57,23 +64,24 @@ fn risks(review: &Review) -> Vec<Risk> {
     let mut weakened: Vec<&str> =
         review.overrides.iter().filter(|change| change.needs_sign_off).map(|change| change.address.as_str()).collect();
     weakened.dedup();
-    add("weaken", weakened, "block", &|them| format!("what guards {them}"));
-    let reverting =
-        lines(|line| line.needs_sign_off && !line.action.is_destructive() && line.action != Action::Unknown);
+    add("weaken", weakened, "block", &|them| format!("the guards of {them}"));
+    let recreated = lines(|line| line.needs_sign_off && line.action == Action::Create);
+    add("recreate", recreated, "object", &|them| them + " that the refresh found gone");
+    let reverting = lines(|line| line.needs_sign_off && line.action == Action::Update);
     add("revert", reverting, "object", &|them| format!("what was done outside to {them}"));
     let exempt = lines(|line| destroys(line) && !line.stateful && !line.needs_sign_off);
     add("replace", exempt, "object", &|them| them + " under an exemption");
-
-    let mut kinds: Vec<FindingKind> =
-        review.findings.iter().filter(|finding| finding.needs_sign_off).map(|finding| finding.kind).collect();
-    let findings = count(kinds.len(), "finding");
-    kinds.sort();
-    kinds.dedup();
-    if !kinds.is_empty() {
-        let kinds: Vec<String> = kinds.into_iter().map(words).collect();
-        risks.push(Risk { verb: "raise", object: format!("{findings} to sign ({})", kinds.join(", ")) });
-    }
+    let to_sign = findings(review, "to sign", |finding| finding.needs_sign_off);
+    risks.extend(to_sign.map(|object| Risk { verb: "raise", object }));
     risks
+}
+
+/// Such as `2 findings to sign (not understood)`.
+fn findings(review: &Review, purpose: &str, pick: fn(&Finding) -> bool) -> Option<String> {
+    let picked = || review.findings.iter().filter(|finding| pick(finding));
+    let kinds: BTreeSet<FindingKind> = picked().map(|finding| finding.kind).collect();
+    let kinds: Vec<String> = kinds.into_iter().map(words).collect();
+    (!kinds.is_empty()).then(|| format!("{} {purpose} ({})", count(picked().count(), "finding"), kinds.join(", ")))
 }
 
 fn destroys(line: &Line) -> bool {
@@ -107,12 +115,13 @@ mod tests {
     #[test]
     fn the_gravest_loss_is_named_and_the_rest_is_counted() {
         check(&[], "", "changes nothing.");
+        check(&[], r#""complete": false,"#, "changes nothing, but raises 1 finding to read (partial plan).");
         check(&[("a.a", "create"), ("a.b", "create")], "", "makes 2 changes and destroys nothing.");
         check(&["a.a", "b.b", "c.c", "d.d"].map(|it| (it, "delete")), "", "destroys a.a, b.b, c.c and 1 more.");
         let mixed = [("a.a", "delete"), ("aws_s3_bucket.b", "delete")];
         check(&mixed, "", "destroys aws_s3_bucket.b and its data, and destroys 1 other object.");
         check(&mixed[..1], r#""errored": true,"#, "cannot be applied; it would destroy a.a.");
-        check(&[("a.a", "forget")], "", "destroys nothing, but stops managing a.a, and weakens what guards 1 block.");
+        check(&[("a.a", "forget")], "", "destroys nothing, but stops managing a.a, and weakens the guards of 1 block.");
     }
 
     #[test]

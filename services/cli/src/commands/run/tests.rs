@@ -62,7 +62,7 @@ fn a_waiting_run_shows_the_danger_first_and_never_fills_in_the_address() {
   Digest   d1
   Page     https://example.com/r1
 
-This plan destroys aws_db_instance.orders["a b"] and its data, destroys 1 other object, and weakens what guards 1 block.
+This plan destroys aws_db_instance.orders["a b"] and its data, destroys 1 other object, and weakens the guards of 1 block.
 
 Needs a signature
   ± replace aws_db_instance.orders["a b"]
