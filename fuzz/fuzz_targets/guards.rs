@@ -23,6 +23,10 @@ fuzz_target!(|bytes: &[u8]| {
     assert!(unchanged.is_empty(), "a configuration differs from itself: {unchanged:?}");
 
     let found = overrides(&base, &head);
+    // The engines refuse a name with a bracket, so no plan has an address for it.
+    if base.resources().chain(head.resources()).any(|(block, _)| block.contains('[')) {
+        return;
+    }
     let is_signed = |block: &str| found.iter().any(|it| it.needs_sign_off && it.address == block);
     let is_guarded = |config: &Configuration, block: &str| {
         config.resource(block).is_some_and(|resource| *resource.prevent_destroy() == Setting::On)
