@@ -1,19 +1,18 @@
 // Keeps a run's page live: it follows the log, and brings the rest up to date without disturbing the reader.
 
+import { Refused, get, refresh, required, run, warn } from "./refresh.js";
+
 /** @typedef {{ text: string, next: number, revision: number, settled: boolean }} Log */
-/** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
 
 const LONGEST_RETRY_MS = 10_000;
-/** Longer than the server waits, so that only a dead connection reaches it. */
-const REQUEST_TIMEOUT_MS = 45_000;
+const SHORTEST_PAUSE_MS = 500;
+/** The pause between two looks at an apply's progress, as a multiple of what one costs. */
+const PAUSE_FACTOR = 4;
+const NEWER_PLAN_POLL_MS = 1500;
 
-const run = required("run");
 const log = required("log");
 const connection = required("connection");
 
-class Refused extends Error {}
-
-keepDrafts();
 log.scrollTop = log.scrollHeight;
 void follow();
 
@@ -49,8 +48,21 @@ async function takeNews(mayWait) {
   append(news);
   // A hold or a fault that makes the run wait changes `settled` alone. So does a log with more to read.
   const waitsDifferently = !hasMoved && String(news.settled) !== run.dataset.settled;
-  if (waitsDifferently || String(news.revision) !== run.dataset.revision) await refresh();
-  return canChange || hasMoved;
+  if (waitsDifferently || String(news.revision) !== run.dataset.revision) {
+    await refresh();
+  } else if (hasMoved && required("status").dataset.status === "applying") {
+    const start = performance.now();
+    await refresh();
+    await sleep(Math.max(SHORTEST_PAUSE_MS, PAUSE_FACTOR * (performance.now() - start)));
+  } else if (awaitsNewerPlan()) {
+    await sleep(NEWER_PLAN_POLL_MS);
+    await refresh();
+  }
+  return canChange || hasMoved || awaitsNewerPlan();
+}
+
+function awaitsNewerPlan() {
+  return run.querySelector("#comparison[data-pending]") !== null;
 }
 
 /** @param {Log} news */
@@ -59,118 +71,6 @@ function append(news) {
   if (news.text) log.append(news.text);
   log.dataset.next = String(news.next);
   if (wasAtEnd) log.scrollTop = log.scrollHeight;
-}
-
-async function refresh() {
-  const query = new URLSearchParams(location.search);
-  query.set("log", "omit");
-  const page = new DOMParser().parseFromString(await get(`${run.dataset.url}?${query}`), "text/html");
-  const fresh = page.getElementById("run");
-  if (!fresh) throw new Error("the reply is not a run's page");
-  const typed = draftFields().filter((field) => field.value.trim() !== "");
-  morph(run, fresh);
-  document.title = page.title;
-  const orphans = typed.filter((field) => !field.isConnected).map((field) => field.value);
-  if (orphans.length > 0) warn("The run has changed, and a form is gone. You had typed:", orphans);
-}
-
-/**
- * Makes `old` like `fresh` in place, so that focus, typed text, open folds and scroll positions stay as they are.
- * @param {Node} old
- * @param {Node} fresh
- */
-function morph(old, fresh) {
-  if (!(old instanceof Element && fresh instanceof Element)) {
-    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
-  } else if (!old.matches("[data-keep], [data-draft]")) {
-    morphAttributes(old, fresh);
-    morphChildren(old, fresh);
-  }
-}
-
-/**
- * @param {Element} old
- * @param {Element} fresh
- */
-function morphAttributes(old, fresh) {
-  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    const value = fresh.getAttribute(name);
-    if (name === "open" || value === old.getAttribute(name)) continue;
-    if (value === null) old.removeAttribute(name);
-    else old.setAttribute(name, value);
-  }
-}
-
-/**
- * Never moves a node that stays, since that would take its focus.
- * @param {Element} old
- * @param {Element} fresh
- */
-function morphChildren(old, fresh) {
-  const wanted = [...fresh.childNodes];
-  const [oldIds, wantedIds] = [new Set([...old.childNodes].map(idOf)), new Set(wanted.map(idOf))];
-  // Only the reply to a form has its refusal, which should stay in view.
-  const rest = [...old.childNodes].filter((node) => !(node instanceof Element && node.id === "refusal")).reverse();
-  for (const node of wanted) {
-    const id = idOf(node);
-    /** @param {Node} next */
-    const isInTheWay = (next) => (id && oldIds.has(id) ? idOf(next) !== id : !wantedIds.has(idOf(next)));
-    while (rest.length > 0 && isInTheWay(rest[rest.length - 1])) rest.pop()?.remove();
-    const next = rest.at(-1);
-    if (next && idOf(next) === id && next.nodeName === node.nodeName) {
-      morph(next, node);
-      rest.pop();
-    } else {
-      old.insertBefore(node, next ?? null);
-    }
-  }
-  for (const node of rest) node.remove();
-}
-
-/** @param {Node} node */
-function idOf(node) {
-  return (node instanceof Element && node.getAttribute("id")) || "";
-}
-
-/** Sending one form loads the page anew, which must not empty the others. */
-function keepDrafts() {
-  /** @param {Field} field */
-  const key = (field) => `${required("person").textContent} ${run.dataset.url} ${field.id}`;
-  try {
-    for (const field of draftFields()) field.value ||= sessionStorage.getItem(key(field)) ?? "";
-  } catch {
-    return; // The browser forbids storage.
-  }
-  run.addEventListener("input", (event) => {
-    const field = draftFields().find((field) => field === event.target);
-    if (field) sessionStorage.setItem(key(field), field.value);
-  });
-}
-
-function draftFields() {
-  return [.../** @type {NodeListOf<Field>} */ (run.querySelectorAll("[data-draft]"))];
-}
-
-/**
- * A hidden tab gives its connection up, because a browser allows a site only a few.
- * @param {string} url
- */
-async function get(url) {
-  const request = new AbortController();
-  const abort = () => request.abort();
-  const timer = setTimeout(abort, REQUEST_TIMEOUT_MS);
-  document.addEventListener("visibilitychange", abort);
-  try {
-    const response = await fetch(url, { redirect: "manual", signal: request.signal });
-    if (response.type === "opaqueredirect" || [401, 403, 404].includes(response.status)) {
-      throw new Refused("This page no longer follows the run, since you were signed out or lost access. Reload it.");
-    }
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    return await response.text();
-  } finally {
-    clearTimeout(timer);
-    document.removeEventListener("visibilitychange", abort);
-  }
 }
 
 async function untilVisible() {
@@ -182,35 +82,6 @@ async function untilVisible() {
 /** @param {string} text */
 function say(text) {
   if (connection.textContent !== text) connection.textContent = text;
-}
-
-/**
- * @param {string} message
- * @param {string[]} quotes
- */
-function warn(message, quotes = []) {
-  const content = element("div", element("p", message), ...quotes.map((quote) => element("pre", quote)));
-  const notice = element("div", content);
-  notice.className = "notice info first";
-  notice.setAttribute("role", "alert");
-  run.after(notice);
-}
-
-/**
- * @param {string} name
- * @param {...(Node | string)} children
- */
-function element(name, ...children) {
-  const made = document.createElement(name);
-  made.append(...children);
-  return made;
-}
-
-/** @param {string} id */
-function required(id) {
-  const found = document.getElementById(id);
-  if (!found) throw new Error(`the page has no #${id}`);
-  return found;
 }
 
 /** @param {number} milliseconds */

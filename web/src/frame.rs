@@ -27,6 +27,7 @@ pub struct Frame {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Section {
+    Inbox,
     Workspaces,
     Requests,
     Audit,
@@ -121,6 +122,9 @@ impl Refusal {
     }
 
     pub fn typed_texts(&self) -> Vec<String> {
-        ["confirm", "reason", "replace", "target"].into_iter().filter_map(|name| self.fields.optional(name)).collect()
+        ["confirm", "reason", "text", "replace", "target"]
+            .into_iter()
+            .filter_map(|name| self.fields.optional(name))
+            .collect()
     }
 }

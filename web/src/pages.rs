@@ -2,6 +2,8 @@
 
 pub mod account;
 pub mod audit;
+pub mod commit;
+pub mod inbox;
 pub mod log;
 pub mod requests;
 pub mod run;

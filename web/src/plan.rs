@@ -1,169 +1,148 @@
-//! Arranges a run's review for its reader: the gravest first, and each part with its signatures and its outcome.
+//! Arranges a run's review for its reader: the gravest first, each part with its signatures and its outcome, and no
+//! more at once than a phone loads quickly.
 
+mod body;
+mod cascade;
+mod entry;
 mod headline;
 mod line;
+mod listing;
+mod outcome;
 #[cfg(test)]
 mod tests;
+mod view;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
+pub use body::{Body, Budget};
+use cascade::Cascade;
+use entry::awaits;
+pub use entry::{Entry, Subject};
 use headline::Headline;
-use interlock_protocol::api::{RunDetail, SignedItem};
-use interlock_review::outcome::{LineOutcome, Progress};
-use interlock_review::{Action, Finding, Override, OverrideKind, Review};
+use interlock_protocol::api::RunDetail;
+use interlock_protocol::api::approvals::{Comment, LineProgress};
+use interlock_review::Review;
 pub use line::Cell;
-use line::LineView;
+use listing::Listing;
+pub use listing::{Kind, Window};
+use outcome::Tally;
+pub use view::{Show, View};
 
-use crate::ui::{self, Prose};
+use crate::ui::{self, Badged};
 
-const ACTION_ORDER: [Action; 8] = [
-    Action::Unknown,
-    Action::Delete,
-    Action::Replace,
-    Action::Forget,
-    Action::Update,
-    Action::Create,
-    Action::Import,
-    Action::Move,
-];
+/// A plan with fewer entries needs no search.
+const FEW_ENTRIES: usize = 6;
+const KINDS_NAMED: usize = 4;
+
+/// All that is known of a run, and how its reader wants to see it.
+pub struct Reading<'a> {
+    pub detail: &'a RunDetail,
+    pub comments: &'a [Comment],
+    pub progress: &'a [LineProgress],
+    pub reader: &'a str,
+    pub view: &'a View,
+}
 
 #[derive(Default)]
 pub struct Plan<'a> {
     pub headline: Headline,
-    /// Lines that put data at stake. Each is signed by itself.
-    pub stateful: Vec<LineView<'a>>,
-    pub weakened_guards: Vec<GuardView<'a>>,
-    /// The other lines that need a signature.
-    pub others: Vec<LineView<'a>>,
-    pub findings: Vec<FindingView<'a>>,
-    pub routine: Vec<Group<'a>>,
-    /// Changes to guards that weaken none.
-    pub recorded_guards: Vec<GuardView<'a>>,
-    /// What the reader can sign in one act.
-    pub together: Vec<&'a SignedItem>,
-    /// What the apply did, the worst first.
+    /// The gravest first. None is empty.
+    pub listings: Vec<Listing<'a>>,
+    pub cascades: Vec<Cascade<'a>>,
+    /// How many lines, overrides and findings there are, before any filter.
+    pub size: usize,
+    /// What the reader can sign in one act: how many of each kind.
+    together: BTreeMap<String, usize>,
+    /// What the apply is doing or did, the worst first.
     pub outcome: Vec<Tally<'a>>,
-}
-
-/// The routine lines of one action.
-pub struct Group<'a> {
-    pub action: Action,
-    pub lines: Vec<LineView<'a>>,
-}
-
-pub struct GuardView<'a> {
-    pub change: &'a Override,
-    pub item: Option<&'a SignedItem>,
-}
-
-pub struct FindingView<'a> {
-    pub finding: &'a Finding,
-    pub item: Option<&'a SignedItem>,
-}
-
-/// The lines that an apply brought equally far.
-pub struct Tally<'a> {
-    pub progress: Progress,
-    pub lines: Vec<&'a LineOutcome>,
+    pub budget: Budget,
 }
 
 impl<'a> Plan<'a> {
-    pub fn arrange(detail: &'a RunDetail, reader: &str) -> Plan<'a> {
+    pub fn arrange(reading: &Reading<'a>) -> Plan<'a> {
+        let Reading { detail, view, .. } = *reading;
         let headline = Headline::of(&detail.run, detail.review.as_ref());
         let Some(review) = &detail.review else { return Plan { headline, ..Plan::default() } };
-        let items: HashMap<&str, &SignedItem> = detail.items.iter().map(|item| (&*item.item.id, item)).collect();
-        let item = |id: &str| items.get(id).copied();
-
-        let lines = line_views(detail, review, reader, item);
-        let (stateful, lines): (Vec<_>, Vec<_>) = lines.partition(|view| view.line.puts_data_at_stake());
-        let (others, routine) = lines.into_iter().partition(|view| view.line.needs_sign_off);
-        let guards = review.overrides.iter().map(|change| GuardView { change, item: item(&change.id) });
-        let (weakened_guards, recorded_guards) = guards.partition(|view| view.change.needs_sign_off);
-        let mut findings: Vec<_> =
-            review.findings.iter().map(|finding| FindingView { finding, item: item(&finding.id) }).collect();
-        findings.sort_by_key(|view| (!view.finding.blocks, !view.finding.needs_sign_off));
+        let mut entries = entries(reading, review);
+        let (size, mut together) = (entries.len(), BTreeMap::new());
+        for entry in entries.iter().filter(|entry| entry.awaits_reader && entry.kind() != Kind::Stateful) {
+            *together.entry(entry.subject.sort()).or_default() += 1;
+        }
+        entries.retain(|entry| entry.is_focus || view.admits(entry));
         Plan {
             headline,
-            stateful,
-            weakened_guards,
-            others,
-            findings,
-            routine: by_action(routine),
-            recorded_guards,
-            together: detail.items.iter().filter(|item| !item.item.stateful && awaits(detail, item, reader)).collect(),
-            outcome: by_progress(&detail.outcome),
+            listings: listing::sort_into_lists(entries, view),
+            cascades: if view.is_filtered() { Vec::new() } else { cascade::cascades(&review.lines) },
+            size,
+            together,
+            outcome: outcome::tallies(&detail.outcome, reading.progress, view),
+            budget: if view.shows_all { Budget::unlimited() } else { Budget::default() },
         }
     }
 
-    /// Such as `the 2 weakened guards and the finding`.
-    pub fn together_in_words(&self) -> String {
-        let ids: HashSet<&str> = self.together.iter().map(|item| &*item.item.id).collect();
-        let line = if self.stateful.is_empty() { "line" } else { "other line" };
-        let numbers = [
-            (self.weakened_guards.iter().filter(|view| ids.contains(&*view.change.id)).count(), "weakened guard"),
-            (self.others.iter().filter(|view| ids.contains(&*view.line.id)).count(), line),
-            (self.findings.iter().filter(|view| ids.contains(&*view.finding.id)).count(), "finding"),
-        ];
-        let parts = numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| match number {
-            1 => format!("the {noun}"),
-            _ => format!("the {}", ui::count(number, noun)),
-        });
-        parts.collect::<Vec<_>>().join(" and ")
+    pub fn is_searchable(&self) -> bool {
+        self.size >= FEW_ENTRIES
+    }
+
+    pub fn matching(&self) -> usize {
+        self.listings.iter().map(|listing| listing.window.total).sum()
+    }
+
+    pub fn routine(&self) -> Vec<&Listing<'a>> {
+        self.listings.iter().filter(|listing| listing.kind.is_routine()).collect()
+    }
+
+    pub fn together(&self) -> usize {
+        self.together.values().sum()
+    }
+
+    /// Such as `40 × Replace aws_instance`, the most frequent first.
+    pub fn together_in_words(&self) -> Vec<String> {
+        let mut sorts: Vec<(&String, &usize)> = self.together.iter().collect();
+        sorts.sort_by_key(|(_, number)| std::cmp::Reverse(**number));
+        let rest: usize = sorts.iter().skip(KINDS_NAMED).map(|(_, number)| **number).sum();
+        let named = sorts.iter().take(KINDS_NAMED).map(|(sort, number)| format!("{} × {sort}", ui::number(**number)));
+        named.chain((rest > 0).then(|| format!("{} more", ui::number(rest)))).collect()
     }
 }
 
-/// The fragment of the run's page at which the reader goes on after signing.
+/// The query and fragment of the run's page at which the reader goes on.
 pub fn next_step(detail: &RunDetail, reader: &str) -> String {
     let open = || detail.items.iter().filter(|item| awaits(detail, item, reader));
     match (open().find(|item| item.item.stateful), open().next()) {
-        (Some(stateful), _) => format!("#item-{}", stateful.item.id),
+        (Some(stateful), _) => place_of(&stateful.item.id),
         (None, Some(_)) => "#sign-together".to_owned(),
         (None, None) => "#decision".to_owned(),
     }
 }
 
-/// Where two must sign, an item stays unsigned after the reader has done their part.
-fn awaits(detail: &RunDetail, item: &SignedItem, reader: &str) -> bool {
-    detail.you.sign && !item.signed && item.signatures.iter().all(|signature| signature.by != reader)
+/// The query turns to the page that holds the entry and unfolds it. The fragment scrolls there.
+pub fn place_of(id: &str) -> String {
+    format!("?item={id}#item-{id}")
 }
 
-fn line_views<'a>(
-    detail: &'a RunDetail,
-    review: &'a Review,
-    reader: &str,
-    item: impl Fn(&str) -> Option<&'a SignedItem>,
-) -> impl Iterator<Item = LineView<'a>> {
-    let progress: HashMap<&str, Progress> = detail.outcome.iter().map(|line| (&*line.line_id, line.progress)).collect();
-    review.lines.iter().map(move |line| LineView {
-        line,
-        kind: detail.run.kind,
-        item: item(&line.id),
-        awaits_reader: item(&line.id).is_some_and(|item| awaits(detail, item, reader)),
-        progress: progress.get(&*line.id).copied(),
-    })
-}
-
-fn by_action(lines: Vec<LineView<'_>>) -> Vec<Group<'_>> {
-    let group = |action| Group { action, lines: lines.iter().filter(|v| v.line.action == action).copied().collect() };
-    ACTION_ORDER.into_iter().map(group).filter(|group| !group.lines.is_empty()).collect()
-}
-
-fn by_progress(outcome: &[LineOutcome]) -> Vec<Tally<'_>> {
-    [Progress::Unknown, Progress::Failed, Progress::NotStarted, Progress::Done]
-        .into_iter()
-        .map(|progress| Tally { progress, lines: outcome.iter().filter(|line| line.progress == progress).collect() })
-        .filter(|tally| !tally.lines.is_empty())
-        .collect()
-}
-
-impl GuardView<'_> {
-    pub fn title(&self) -> Prose {
-        match self.change.kind {
-            OverrideKind::PreventDestroyRemoved => Prose::default().code("prevent_destroy").text(" removed"),
-            OverrideKind::PreventDestroyAdded => Prose::default().code("prevent_destroy").text(" added"),
-            other => Prose::new(ui::words(other)),
-        }
+fn entries<'a>(reading: &Reading<'a>, review: &'a Review) -> Vec<Entry<'a>> {
+    let Reading { detail, reader, view, .. } = *reading;
+    let items: HashMap<&str, _> = detail.items.iter().map(|item| (&*item.item.id, item)).collect();
+    let ended = detail.outcome.iter().map(|line| (&*line.line_id, line.progress.badge()));
+    let progress: HashMap<&str, _> =
+        ended.chain(reading.progress.iter().map(|line| (&*line.line_id, line.step.badge()))).collect();
+    let mut comments: HashMap<&str, Vec<&Comment>> = HashMap::new();
+    for comment in reading.comments.iter().rev() {
+        comments.entry(comment.item.as_deref().unwrap_or_default()).or_default().push(comment);
     }
+    let entry = |subject: Subject<'a>| {
+        let item = items.get(subject.id()).copied();
+        Entry {
+            subject,
+            item,
+            awaits_reader: item.is_some_and(|item| awaits(detail, item, reader)),
+            progress: progress.get(subject.id()).copied(),
+            comments: comments.remove(subject.id()).unwrap_or_default(),
+            is_focus: view.item == subject.id(),
+        }
+    };
+    Subject::all(&review.lines, &review.overrides, &review.findings).map(entry).collect()
 }
 
 /// Such as `db.tf:14`.

@@ -3,7 +3,8 @@
 use actix_web::http::Method;
 use actix_web::{Handler, Scope, web};
 
-use crate::pages::{account, audit, log, requests, run, settings, workspace, workspaces};
+use crate::pages::run::actions;
+use crate::pages::{account, audit, commit, inbox, log, requests, run, settings, workspace, workspaces};
 use crate::reply::Reply;
 use crate::visit::{Identity, Visit};
 
@@ -17,7 +18,9 @@ pub fn all() -> Vec<Route> {
         post("/logout", account::sign_out),
         get("/invite/{code}", account::invitation),
         post("/invite/{code}", account::accept_invitation),
-        get("/orgs/{org}", workspaces::list),
+        get("/orgs/{org}", inbox::show),
+        get("/orgs/{org}/commits/{commit}", commit::show),
+        post("/orgs/{org}/commits/{commit}/approve", commit::approve),
         get("/orgs/{org}/workspaces", workspaces::list),
         get("/orgs/{org}/workspaces/{workspace}", workspace::show),
         post("/orgs/{org}/workspaces/{workspace}/runs", workspace::start_run),
@@ -27,12 +30,19 @@ pub fn all() -> Vec<Route> {
         get("/orgs/{org}/runs/{run}", run::show),
         get("/orgs/{org}/runs/{run}/log", log::whole),
         get("/orgs/{org}/runs/{run}/follow", log::follow),
-        post("/orgs/{org}/runs/{run}/sign-off", run::sign),
-        post("/orgs/{org}/runs/{run}/approve", run::approve),
-        post("/orgs/{org}/runs/{run}/reject", run::reject),
-        post("/orgs/{org}/runs/{run}/cancel", run::cancel),
-        post("/orgs/{org}/runs/{run}/kill", run::kill),
-        post("/orgs/{org}/runs/{run}/plan-again", run::plan_again),
+        post("/orgs/{org}/runs/{run}/sign-off", actions::sign),
+        post("/orgs/{org}/runs/{run}/sign-rest", actions::sign_rest),
+        post("/orgs/{org}/runs/{run}/reconfirm", actions::reconfirm),
+        post("/orgs/{org}/runs/{run}/withdraw", actions::withdraw),
+        post("/orgs/{org}/runs/{run}/reserve", actions::reserve),
+        post("/orgs/{org}/runs/{run}/unreserve", actions::unreserve),
+        post("/orgs/{org}/runs/{run}/pass-freeze", actions::pass_freeze),
+        post("/orgs/{org}/runs/{run}/comments", actions::comment),
+        post("/orgs/{org}/runs/{run}/approve", actions::approve),
+        post("/orgs/{org}/runs/{run}/reject", actions::reject),
+        post("/orgs/{org}/runs/{run}/cancel", actions::cancel),
+        post("/orgs/{org}/runs/{run}/kill", actions::kill),
+        post("/orgs/{org}/runs/{run}/plan-again", actions::plan_again),
         get("/orgs/{org}/requests", requests::list),
         post("/orgs/{org}/requests/{request}/approve", requests::confirm),
         post("/orgs/{org}/requests/{request}/reject", requests::reject),

@@ -29,9 +29,23 @@ pub fn short(hash: &str) -> String {
     format!("{hash:.8}")
 }
 
+/// Such as `10,000`.
+pub fn number(number: impl ToString) -> String {
+    let mut digits = number.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
+}
+
+/// The start of a text that may be long.
+pub fn clip(text: &str, most_chars: usize) -> String {
+    text.char_indices().nth(most_chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 /// Such as `1 line` or `2 lines`.
 pub fn count(number: impl ToString, noun: &str) -> String {
-    let number = number.to_string();
+    let number = self::number(number);
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 

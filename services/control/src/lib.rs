@@ -35,6 +35,7 @@ pub use interlock_connectors::git::init as init_git;
 pub use interlock_store::write_private_file;
 use interlock_store::{Signal, Store};
 pub use jobs::{JobPass, RunnerPass};
+pub use runs::LogTail;
 pub use state::MAX_STATE_BYTES;
 use tokio::sync::watch;
 

@@ -11,7 +11,8 @@ mod views;
 mod wait;
 
 pub(crate) use lifecycle::{RunOrder, current_inputs, plan_again, revision, staleness};
+pub use log::LogTail;
 pub(crate) use log::log_purpose;
-pub(crate) use panel::Signing;
+pub(crate) use panel::{Signing, makers};
 pub(crate) use reservations::reservation_view;
 pub(crate) use signing::AUTO_APPLY;

@@ -1,4 +1,4 @@
-//! A run's log: its opening for the page, its continuation for the page's script, and all of it as text.
+//! A run's log: its continuation for the page's script, and all of it as text.
 
 use actix_web::HttpResponse;
 use actix_web::http::header::ContentType;
@@ -10,33 +10,8 @@ use interlock_protocol::api::{Log, LogQuery};
 use crate::reply::{Failure, Reply};
 use crate::visit::{Member, Visit};
 
-const OPENING_BYTES: usize = 200 << 10;
 /// Below the idle timeouts of common proxies.
 const WAIT_SECONDS: u64 = 25;
-
-/// The part of the log that comes with the page.
-#[derive(Default)]
-pub struct Opening {
-    pub text: String,
-    /// Where the script goes on.
-    pub next: i64,
-    pub is_cut: bool,
-}
-
-impl Opening {
-    pub async fn load(visit: &Visit<Member>) -> Result<Opening, Failure> {
-        let mut opening = Opening::default();
-        loop {
-            let log = read(visit, opening.next).await?;
-            let has_more = log.next != opening.next;
-            if !has_more || opening.text.len() >= OPENING_BYTES {
-                return Ok(Opening { is_cut: has_more, ..opening });
-            }
-            opening.text.push_str(&log.text);
-            opening.next = log.next;
-        }
-    }
-}
 
 /// A long poll. It answers once there is text past `after`, or the run no longer has that `revision` and `settled`.
 pub async fn follow(visit: Visit<Member>) -> Reply {

@@ -1,103 +1,79 @@
 //! The run: what it would change, who signs it, and what became of it.
 
-use askama::Template;
-use interlock_control::Error;
-use interlock_protocol::api::{Approve, Run, RunDetail, RunStatus, SignOff};
+pub mod actions;
 
-use super::log::Opening;
-use super::reason;
+use askama::Template;
+use askama::filters::Safe;
+use interlock_control::{Error, LogTail};
+use interlock_protocol::api::approvals::{Comment, Comparison, Confirmable, Divergence, LineProgress, Step};
+use interlock_protocol::api::{Run, RunDetail, RunStatus};
+
 use crate::frame::{Forms, Frame, Section};
-use crate::plan::{self, Plan};
+use crate::plan::{self, Body, Entry, Plan, Reading, View};
 use crate::reply::{self, Reply};
 use crate::ui::{self, Badged};
 use crate::visit::{Member, Visit};
 
-/// How many routine lines of each action are sent until the reader asks for all.
-const ROUTINE_LINES_SHOWN: usize = 200;
+/// How much of the lists that have no pages is sent until the reader asks for all.
+const ROWS_SHOWN: usize = 50;
+const COMMITS_SHOWN: usize = 10;
+const COMMENTS_SHOWN: usize = 20;
+const LOG_BYTES: usize = 32 << 10;
 
 #[derive(Template)]
 #[template(path = "run/page.html")]
 struct RunPage<'a> {
     frame: Frame,
     forms: Forms,
-    url: String,
+    url: &'a str,
+    view: &'a View,
     run: &'a Run,
     detail: &'a RunDetail,
     plan: Plan<'a>,
-    log: Opening,
-    shows_all_lines: bool,
+    /// Newest first.
+    comments: &'a [Comment],
+    may_comment: bool,
+    /// The reader asked to comment on the entry in focus.
+    is_commenting: bool,
+    progress: &'a [LineProgress],
+    comparison: Option<Comparison>,
+    /// How many workspaces have a run of the same commit.
+    reach: usize,
+    shows_all_commits: bool,
+    log: LogTail,
 }
 
 pub async fn show(visit: Visit<Member>) -> Reply {
     render(&visit, None).await
 }
 
-pub async fn sign(visit: Visit<Member>) -> Reply {
-    let fields = &visit.fields;
-    let sign_off = SignOff {
-        digest: fields.text("digest").to_owned(),
-        items: fields.all("item"),
-        confirm: fields.all("confirm"),
-        reason: fields.optional("reason"),
-    };
-    let result = visit.control.run_sign(visit.actor(), visit.param("run"), sign_off).await;
-    answer(&visit, result, plan::next_step).await
-}
-
-pub async fn approve(visit: Visit<Member>) -> Reply {
-    let approval = Approve { digest: visit.fields.text("digest").to_owned() };
-    let result = visit.control.run_approve(visit.actor(), visit.param("run"), approval).await;
-    answer(&visit, result, at_decision).await
-}
-
-pub async fn reject(visit: Visit<Member>) -> Reply {
-    let result = visit.control.run_reject(visit.actor(), visit.param("run"), reason(&visit.fields)).await;
-    answer(&visit, result, at_top).await
-}
-
-pub async fn cancel(visit: Visit<Member>) -> Reply {
-    answer(&visit, visit.control.run_cancel(visit.actor(), visit.param("run")).await, at_decision).await
-}
-
-pub async fn kill(visit: Visit<Member>) -> Reply {
-    answer(&visit, visit.control.run_kill(visit.actor(), visit.param("run")).await, at_decision).await
-}
-
-pub async fn plan_again(visit: Visit<Member>) -> Reply {
-    answer(&visit, visit.control.run_plan_again(visit.actor(), visit.param("run")).await, at_top).await
-}
-
-/// Goes on to the run, at the fragment that `place` chooses, or shows the refusal.
-async fn answer(
-    visit: &Visit<Member>,
-    result: Result<RunDetail, Error>,
-    place: fn(&RunDetail, &str) -> String,
-) -> Reply {
-    match result {
-        Ok(detail) => reply::redirect(&(visit.links().run(&detail.run.id) + &place(&detail, visit.actor().name()))),
-        Err(refusal) => render(visit, Some(refusal)).await,
-    }
-}
-
-fn at_top(_: &RunDetail, _: &str) -> String {
-    String::new()
-}
-
-fn at_decision(_: &RunDetail, _: &str) -> String {
-    "#decision".to_owned()
-}
-
 async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
-    let detail = visit.control.run(visit.actor(), visit.param("run")).await?;
+    let (control, actor, id) = (&visit.control, visit.actor(), visit.param("run"));
+    let detail = control.run(actor, id).await?;
+    let view = View::read(visit.links().run(&detail.run.id), &visit.fields)?;
+    let (comments, progress) = (control.comments(actor, id).await?, control.run_progress(actor, id).await?);
+    let reading =
+        Reading { detail: &detail, comments: &comments, progress: &progress, reader: actor.name(), view: &view };
+    let may_comment = control.may_comment(actor, id).await?;
     let page = RunPage {
         frame: Frame::load(visit, Section::Workspaces).await?,
         forms: Forms::new(visit, refusal),
-        url: visit.links().run(&detail.run.id),
+        url: &view.url,
+        view: &view,
         run: &detail.run,
         detail: &detail,
-        plan: Plan::arrange(&detail, visit.actor().name()),
-        log: if visit.fields.text("log") == "omit" { Opening::default() } else { Opening::load(visit).await? },
-        shows_all_lines: visit.fields.text("lines") == "all",
+        plan: Plan::arrange(&reading),
+        comments: &comments,
+        may_comment,
+        is_commenting: may_comment && visit.fields.optional("comment").is_some(),
+        progress: &progress,
+        comparison: control.run_compare(actor, id).await?,
+        reach: control.commit_reach(actor, &detail.run.commit).await?,
+        shows_all_commits: view.shows_all || visit.fields.text("commits") == "all",
+        log: match visit.fields.text("log") {
+            "omit" => LogTail::default(),
+            _ => control.run_log_tail(actor, id, LOG_BYTES).await?,
+        },
     };
     reply::page(page.forms.status(), &page)
 }
@@ -112,8 +88,61 @@ impl RunPage<'_> {
         self.run.status == RunStatus::AwaitingApproval
     }
 
-    fn routine_limit(&self) -> usize {
-        if self.shows_all_lines { usize::MAX } else { ROUTINE_LINES_SHOWN }
+    fn is_undecided(&self) -> bool {
+        self.awaits_approval() || self.run.status == RunStatus::Approved
+    }
+
+    fn awaits_newer_plan(&self) -> bool {
+        let newer = self.comparison.as_ref().map(|comparison| comparison.newer.status);
+        matches!(newer, Some(RunStatus::Queued | RunStatus::Planning))
+    }
+
+    /// Whoever may reject a run may also take their signatures from it.
+    fn may_withdraw(&self) -> bool {
+        self.detail.you.reject
+    }
+
+    fn own_signatures(&self) -> usize {
+        let signatures = self.detail.items.iter().flat_map(|item| &item.signatures);
+        signatures.filter(|signature| signature.by == self.frame.person).count()
+    }
+
+    fn lines_done(&self) -> usize {
+        self.progress.iter().filter(|line| line.step == Step::Done).count()
+    }
+
+    fn list_limit(&self) -> usize {
+        if self.view.shows_all { usize::MAX } else { ROWS_SHOWN }
+    }
+
+    fn commit_limit(&self) -> usize {
+        if self.shows_all_commits { usize::MAX } else { COMMITS_SHOWN }
+    }
+
+    fn comment_limit(&self) -> usize {
+        if self.view.shows_all { usize::MAX } else { COMMENTS_SHOWN }
+    }
+
+    /// Under an entry, those that the list at the page's end shows too.
+    fn comments_shown<'c>(&self, of_entry: &[&'c Comment]) -> Vec<&'c Comment> {
+        let first_left_out = self.comments.get(self.comment_limit()).map_or(0, |comment| comment.number);
+        let is_shown =
+            |comment: &&Comment| comment.number > first_left_out || comment.item.as_ref() == Some(&self.view.item);
+        of_entry.iter().copied().filter(is_shown).collect()
+    }
+
+    /// What puts data at stake comes first.
+    fn confirmable_shown(&self) -> Vec<&Confirmable> {
+        let mut all: Vec<_> = self.comparison.iter().flat_map(|comparison| &comparison.confirmable).collect();
+        all.sort_by_key(|one| !one.item.stateful);
+        all.truncate(self.list_limit());
+        all
+    }
+
+    fn body(&self, entry: &Entry) -> askama::Result<Option<Safe<String>>> {
+        let body =
+            Body { subject: entry.subject, kind: self.run.kind, links: &self.frame.links, run_url: String::new() };
+        self.plan.budget.fit(&body, entry.is_focus)
     }
 
     fn digest(&self) -> &str {

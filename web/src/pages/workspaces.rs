@@ -1,44 +1,101 @@
-//! An organization's front page: what awaits a person, then every workspace.
+//! The list of workspaces, with its search and its pages.
+
+use std::collections::BTreeSet;
 
 use askama::Template;
-use interlock_protocol::api::{Request, Run, RunStatus, Workspace};
+use interlock_protocol::api::approvals::WorkspaceStatus;
+use interlock_rules::access::Permission;
+use strum::VariantArray;
 
-use super::requests;
-use super::settings::FirstPlan;
 use crate::frame::{Forms, Frame, Section};
-use crate::reply::{self, Reply};
-use crate::ui::{self, Badged};
+use crate::links;
+use crate::plan::Window;
+use crate::reply::{self, Failure, Reply};
+use crate::ui::{self, Badge, Badged, Tone};
 use crate::visit::{Member, Visit};
+
+const ROWS_PER_PAGE: usize = 50;
 
 #[derive(Template)]
 #[template(path = "workspaces.html")]
-struct WorkspacesPage {
+struct WorkspacesPage<'a> {
     frame: Frame,
     forms: Forms,
-    workspaces: Vec<Workspace>,
-    requests: Vec<Request>,
-    first_plan: FirstPlan,
+    workspaces: Vec<&'a WorkspaceStatus>,
+    window: Window,
+    /// Before any filter.
+    total: usize,
+    labels: BTreeSet<&'a str>,
+    search: &'a str,
+    label: &'a str,
+    show: Option<Trouble>,
+    may_create: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Trouble {
+    Held,
+    Frozen,
+    Behind,
+    Drifted,
 }
 
 pub async fn list(visit: Visit<Member>) -> Reply {
-    let mut workspaces = visit.control.workspaces(visit.actor()).await?;
-    workspaces.sort_by(|a, b| (a.held.is_none(), &a.name).cmp(&(b.held.is_none(), &b.name)));
+    let all = visit.control.workspace_statuses(visit.actor()).await?;
+    let [search, label, show_name] = ["q", "label", "show"].map(|name| visit.fields.text(name).trim());
+    let unknown = |_| Failure::invalid("`show` in this address names no filter. Check the link.");
+    let show: Option<Trouble> = visit.fields.optional("show").map(|name| name.parse().map_err(unknown)).transpose()?;
+    let words: Vec<String> = search.split_whitespace().map(str::to_lowercase).collect();
+    let admits = |one: &&WorkspaceStatus| {
+        (label.is_empty() || one.labels.iter().any(|other| other == label))
+            && show.is_none_or(|trouble| trouble.affects(one))
+            && words.iter().all(|word| mentions(one, word))
+    };
+    let mut workspaces: Vec<_> = all.iter().filter(admits).collect();
+    let window = Window::cut(&mut workspaces, ROWS_PER_PAGE, visit.fields.number("page")?.unwrap_or(1), |page| {
+        let query = [("q", search), ("label", label), ("show", show_name), ("page", &page.to_string())];
+        links::with_query(&visit.links().workspaces(), &query)
+    });
     let page = WorkspacesPage {
         frame: Frame::load(&visit, Section::Workspaces).await?,
         forms: Forms::new(&visit, None),
-        first_plan: if workspaces.is_empty() { FirstPlan::load(&visit).await? } else { FirstPlan::default() },
         workspaces,
-        requests: requests::pending(&visit).await?,
+        window,
+        total: all.len(),
+        labels: all.iter().flat_map(|one| &one.labels).map(String::as_str).collect(),
+        search,
+        label,
+        show,
+        may_create: visit.actor().allows(Permission::Administer),
     };
     reply::page(page.forms.status(), &page)
 }
 
-impl WorkspacesPage {
-    /// The longest wait first.
-    fn awaiting_approval(&self) -> Vec<&Run> {
-        let latest = self.workspaces.iter().filter_map(|workspace| workspace.latest_run.as_ref());
-        let mut runs: Vec<&Run> = latest.filter(|run| run.status == RunStatus::AwaitingApproval).collect();
-        runs.sort_by_key(|run| run.created_at);
-        runs
+fn mentions(workspace: &WorkspaceStatus, word: &str) -> bool {
+    let WorkspaceStatus { name, repo, dir, branch, labels, .. } = workspace;
+    [name, repo, dir, branch].into_iter().chain(labels).any(|text| text.to_lowercase().contains(word))
+}
+
+impl Trouble {
+    fn affects(self, workspace: &WorkspaceStatus) -> bool {
+        match self {
+            Trouble::Held => workspace.held.is_some(),
+            Trouble::Frozen => workspace.frozen.is_some(),
+            Trouble::Behind => workspace.is_left_behind(),
+            Trouble::Drifted => workspace.drifted > 0,
+        }
+    }
+}
+
+impl Badged for Trouble {
+    fn badge(&self) -> Badge {
+        let (label, tone, icon) = match self {
+            Trouble::Held => ("Held", Tone::Danger, "lock"),
+            Trouble::Frozen => ("Frozen", Tone::Info, "snow"),
+            Trouble::Behind => ("Behind", Tone::Neutral, "clock"),
+            Trouble::Drifted => ("Drifted", Tone::Warning, "tilde"),
+        };
+        Badge { label, tone, icon }
     }
 }

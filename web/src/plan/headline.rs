@@ -91,6 +91,7 @@ fn lost_guards(lines: &[&Line], review: &Review) -> Prose {
     let removed = review.overrides.iter().filter(|change| change.kind == OverrideKind::PreventDestroyRemoved);
     let guards = |change: &&Override| lines.iter().any(|line| block_of(&line.address) == change.address);
     let (start, end) = match (lines.len(), removed.filter(guards).count()) {
+        (1, 0) if lines[0].lost_guard.is_some() => return Prose::new(", and it lost its guard in an earlier run"),
         (_, 0) => return Prose::default(),
         (1, _) => (", and its ".to_owned(), " guard was removed"),
         (_, 1) => (", and a ".to_owned(), " guard was removed"),

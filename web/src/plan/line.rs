@@ -1,7 +1,6 @@
 //! One line of a plan, put into words.
 
-use interlock_protocol::api::{RunKind, SignedItem};
-use interlock_review::outcome::Progress;
+use interlock_protocol::api::RunKind;
 use interlock_review::{Action, Attribute, Cause, Line};
 use serde_json::Value;
 
@@ -10,23 +9,12 @@ use crate::ui::Prose;
 /// A list or map up to this long stays on one line.
 const SHORT_VALUE_BYTES: usize = 40;
 
-#[derive(Clone, Copy)]
-pub struct LineView<'a> {
-    pub line: &'a Line,
-    pub kind: RunKind,
-    pub item: Option<&'a SignedItem>,
-    /// The reader can sign it now.
-    pub awaits_reader: bool,
-    pub progress: Option<Progress>,
-}
-
 /// One attribute, as a row of the line's table.
 pub struct Row<'a> {
     pub attribute: &'a Attribute,
     pub state: Cell,
     pub live: Cell,
     pub planned: Cell,
-    pub changed_outside: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -36,34 +24,30 @@ pub enum Cell {
     Note(&'static str),
 }
 
-impl<'a> LineView<'a> {
-    pub fn why(&self) -> Option<Prose> {
-        why(self.line, self.kind, false)
-    }
+/// Whether there is an earlier object, with values in the state and the live system.
+pub fn has_past(line: &Line) -> bool {
+    line.action != Action::Create || line.attributes.iter().any(|attribute| !attribute.state.is_null())
+}
 
-    /// Whether there is an earlier object, with values in the state and the live system.
-    pub fn has_past(&self) -> bool {
-        self.line.action != Action::Create || self.line.attributes.iter().any(|attribute| !attribute.state.is_null())
-    }
+/// What forces the replacement comes first, then what was changed outside.
+pub fn rows(line: &Line) -> Vec<Row<'_>> {
+    let mut rows: Vec<Row> = line.attributes.iter().map(|attribute| row(line.action, attribute)).collect();
+    rows.sort_by_key(|row| {
+        (!row.attribute.forces_replacement, !matches!(row.attribute.cause, Cause::Drift | Cause::Both))
+    });
+    rows
+}
 
-    /// What forces the replacement comes first.
-    pub fn rows(&self) -> Vec<Row<'a>> {
-        let mut rows: Vec<Row> = self.line.attributes.iter().map(|attribute| self.row(attribute)).collect();
-        rows.sort_by_key(|row| !row.attribute.forces_replacement);
-        rows
-    }
-
-    fn row(&self, attribute: &'a Attribute) -> Row<'a> {
-        let shown = |value| if attribute.sensitive { Cell::Note("sensitive") } else { cell(value) };
-        let planned = match self.line.action {
-            Action::Delete => Cell::Note("destroyed"),
-            Action::Forget => Cell::Note("no longer managed"),
-            _ if attribute.unknown => Cell::Note("known after apply"),
-            _ => shown(&attribute.planned),
-        };
-        let changed_outside = matches!(attribute.cause, Cause::Drift | Cause::Both);
-        Row { attribute, state: shown(&attribute.state), live: shown(&attribute.live), planned, changed_outside }
-    }
+fn row(action: Action, attribute: &Attribute) -> Row<'_> {
+    let shown =
+        |value: &Value| if attribute.sensitive && !value.is_null() { Cell::Note("sensitive") } else { cell(value) };
+    let planned = match action {
+        Action::Delete => Cell::Note("destroyed"),
+        Action::Forget => Cell::Note("no longer managed"),
+        _ if attribute.unknown => Cell::Note("known after apply"),
+        _ => shown(&attribute.planned),
+    };
+    Row { attribute, state: shown(&attribute.state), live: shown(&attribute.live), planned }
 }
 
 /// Why a line is more than routine, as a clause that can follow "because".
@@ -79,6 +63,10 @@ pub fn why(line: &Line, kind: RunKind, is_plural: bool) -> Option<Prose> {
         Action::Delete => it_is("no longer in the configuration"),
         Action::Replace if has(Cause::Requested) => Prose::new("someone asked for a replacement"),
         Action::Replace if has(Cause::Tainted) => it_is("tainted, which forces a replacement"),
+        Action::Replace if has(Cause::Cascade) && !has(Cause::Config) && !line.origins.is_empty() => {
+            let origins: Vec<&str> = line.origins.iter().map(|origin| &*origin.address).collect();
+            Prose::new("the change to ").names(&origins).text(" forces a replacement")
+        }
         Action::Replace if line.forced_by.is_empty() => {
             Prose::new("the engine plans a replacement, naming no attribute")
         }

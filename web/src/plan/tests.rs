@@ -1,9 +1,10 @@
 //! The headline and the order of a run's page, for small reviews.
 
-use interlock_protocol::api::RunDetail;
+use interlock_protocol::api::{RunDetail, SignedItem};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::fields::Fields;
 
 fn line(address: &str, action: &str, more: Value) -> Value {
     let signed = ["delete", "replace", "forget", "unknown"].contains(&action);
@@ -44,8 +45,26 @@ fn run(status: &str, review: Value) -> RunDetail {
     detail
 }
 
+fn view(query: &str) -> View {
+    View::read("/run".to_owned(), &Fields::parse(query.as_bytes())).unwrap()
+}
+
+fn arrange<'a>(detail: &'a RunDetail, view: &'a View) -> Plan<'a> {
+    Plan::arrange(&Reading { detail, comments: &[], progress: &[], reader: "bo", view })
+}
+
+/// Each list in view, as its key and the ids of its entries.
+fn shown(detail: &RunDetail, query: &str) -> Vec<String> {
+    let ids = |listing: &Listing| listing.entries.iter().map(Entry::id).collect::<Vec<_>>().join(" ");
+    arrange(detail, &view(query))
+        .listings
+        .iter()
+        .map(|listing| format!("{}: {}", listing.kind.key(), ids(listing)))
+        .collect()
+}
+
 fn headline(status: &str, review: Value) -> String {
-    let html = Plan::arrange(&run(status, review), "bo").headline.sentence.to_string();
+    let html = arrange(&run(status, review), &view("")).headline.sentence.to_string();
     html.replace("<code>", "`").replace("</code>", "`")
 }
 
@@ -134,20 +153,51 @@ fn an_unknown_action_is_never_called_harmless() {
 #[test]
 fn a_stateful_line_is_never_signed_together_with_the_rest() {
     let detail = run("awaiting_approval", story());
-    let plan = Plan::arrange(&detail, "bo");
-    assert_eq!(plan.stateful.iter().map(|view| &*view.line.address).collect::<Vec<_>>(), ["db.orders[0]"]);
-    assert_eq!(plan.together.iter().map(|item| &*item.item.id).collect::<Vec<_>>(), ["guard"]);
-    assert_eq!(plan.routine.iter().map(|group| group.action).collect::<Vec<_>>(), [Action::Update]);
+    assert_eq!(shown(&detail, ""), ["stateful: db.orders[0]", "guards: guard", "routine-update: app.web"]);
+    assert_eq!(arrange(&detail, &view("q=app")).together_in_words(), ["1 × Weakened guard"]);
+}
+
+#[test]
+fn a_link_finds_its_line_on_any_page_and_under_any_filter() {
+    let lines: Vec<Value> = (0..103).map(|at| line(&format!("a.n{at}"), "delete", json!({}))).collect();
+    let detail = run("awaiting_approval", json!({"lines": lines}));
+    assert_eq!(shown(&detail, "item=a.n101"), ["others: a.n100 a.n101 a.n102"]);
+    assert_eq!(shown(&detail, "list=others&page=99"), shown(&detail, "item=a.n100"));
+    assert_eq!(shown(&detail, "q=A.+N102&item=a.n7"), ["others: a.n7 a.n102"]);
+    assert_eq!(shown(&detail, "show=create"), [""; 0]);
+}
+
+#[test]
+fn a_cascade_draws_each_line_once_and_counts_the_rest() {
+    let links = |names: &[&str]| names.iter().map(|name| json!({"id": name, "address": name})).collect::<Vec<_>>();
+    let follower = |address: &str, follows: &[&str]| {
+        line(address, "replace", json!({"follows": links(follows), "origins": links(&["a.a"])}))
+    };
+    let mut lines =
+        vec![line("a.a", "replace", json!({})), follower("b.b", &["a.a", "c.c"]), follower("c.c", &["a.a", "b.b"])];
+    lines.extend((0..20).map(|at| follower(&format!("d.n{at}"), &["c.c"])));
+    let (detail, view) = (run("awaiting_approval", json!({"lines": lines})), view(""));
+    let plan = arrange(&detail, &view);
+    let html = plan.cascades[0].root.to_string();
+    assert_eq!(
+        (html.matches("<li>").count(), html.matches("#item-c.c").count(), plan.cascades[0].left_out),
+        (12, 1, 11)
+    );
+}
+
+#[test]
+fn numbers_are_grouped_in_thousands() {
+    assert_eq!([0, 999, 1_000, 10_000, 1_234_567].map(ui::number), ["0", "999", "1,000", "10,000", "1,234,567"]);
 }
 
 #[test]
 fn a_signer_is_led_through_what_they_have_not_signed() {
     let mut detail = run("awaiting_approval", story());
     let signature = json!({"by": "bo", "basis": "one_of_two", "at": "2030-01-01T00:00:00Z"});
-    assert_eq!(next_step(&detail, "bo"), "#item-db.orders[0]");
+    assert_eq!(next_step(&detail, "bo"), place_of("db.orders[0]"));
     detail.items[0].signatures.push(serde_json::from_value(signature).unwrap());
     assert_eq!(next_step(&detail, "bo"), "#sign-together");
-    assert_eq!(next_step(&detail, "cy"), "#item-db.orders[0]");
+    assert_eq!(next_step(&detail, "cy"), place_of("db.orders[0]"));
     detail.items[1].signed = true;
     assert_eq!(next_step(&detail, "bo"), "#decision");
 }
@@ -160,7 +210,7 @@ fn what_forces_a_replacement_comes_first_and_no_value_passes_for_a_note() {
     };
     let attributes = json!({"attributes": [attribute("id", false), attribute("password", true)]});
     let detail = run("awaiting_approval", json!({"lines": [line("a.a", "replace", attributes)]}));
-    let rows = Plan::arrange(&detail, "bo").others[0].rows();
+    let rows = line::rows(&detail.review.as_ref().unwrap().lines[0]);
     assert_eq!((&*rows[0].attribute.path, &rows[0].planned), ("password", &Cell::Note("sensitive")));
     assert_eq!(
         [&rows[1].state, &rows[1].live, &rows[1].planned],

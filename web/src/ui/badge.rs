@@ -2,6 +2,7 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use interlock_protocol::api::approvals::{DecisionResult, Divergence, Step};
 use interlock_protocol::api::{RequestStatus, RunStatus};
 use interlock_review::Action;
 use interlock_review::outcome::Progress;
@@ -91,6 +92,41 @@ impl Badged for RequestStatus {
             RequestStatus::Done => badge("Done", Tone::Success, "check"),
             RequestStatus::Rejected => badge("Rejected", Tone::Danger, "cross"),
             RequestStatus::Void => badge("Void", Tone::Neutral, "stop"),
+        }
+    }
+}
+
+impl Badged for Step {
+    fn badge(&self) -> Badge {
+        match self {
+            Step::Failed => badge("Failed", Tone::Danger, "cross"),
+            Step::Destroying => badge("Destroying", Tone::Info, "working"),
+            Step::Creating => badge("Creating", Tone::Info, "working"),
+            Step::Updating => badge("Updating", Tone::Info, "working"),
+            Step::HalfDone => badge("Half replaced", Tone::Info, "swap"),
+            Step::Waiting => badge("Waiting", Tone::Neutral, "clock"),
+            Step::Done => badge("Done", Tone::Success, "check"),
+        }
+    }
+}
+
+impl Badged for Divergence {
+    fn badge(&self) -> Badge {
+        match self {
+            Divergence::New => badge("New", Tone::Info, "plus"),
+            Divergence::Changed => badge("Differs", Tone::Warning, "tilde"),
+            Divergence::Uncertain => badge("May differ", Tone::Warning, "question"),
+            Divergence::Gone => badge("Gone", Tone::Neutral, "minus"),
+        }
+    }
+}
+
+impl Badged for DecisionResult {
+    fn badge(&self) -> Badge {
+        match self {
+            DecisionResult::Refused => badge("Refused", Tone::Danger, "cross"),
+            DecisionResult::Waiting => badge("Still waiting", Tone::Warning, "pen"),
+            DecisionResult::Approved => badge("Approved", Tone::Success, "check"),
         }
     }
 }

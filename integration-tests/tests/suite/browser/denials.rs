@@ -88,6 +88,9 @@ impl Scene {
         admin.settle(&run).expect("interrupted");
         let candidate = admin.workspace("prod")["candidates"][0]["id"].text().to_owned();
 
+        let (printed, password) = (world.server.stdout(), admin.password());
+        let link = format!("/invite/{}", printed.split_once("/invite/").unwrap().1.lines().next().unwrap());
+        Session::guest(&admin.url).post(&link, &[("password", &password), ("repeated", &password)]);
         admin.json("org create rival");
         let outsider = Session::of(&admin.in_org("rival").invite("rival-admin", "--role admin").0);
         let neighbour = Session::of(&admin.invite("neighbour", "--role operator --workspace other").0);
@@ -99,6 +102,7 @@ impl Scene {
             ("{org}", "default".to_owned()),
             ("{workspace}", "prod".to_owned()),
             ("{run}", run.id().to_owned()),
+            ("{commit}", run["commit"].text().to_owned()),
             ("{candidate}", candidate),
             ("{request}", invited["request"].text().to_owned()),
             ("{code}", invited["invite"].text().to_owned()),

@@ -66,8 +66,9 @@ fn killing_follows_a_cancel_and_two_people_release_the_hold() {
     browser.sign_out();
 
     browser.open_as(&bo, HOME);
-    browser.sees("#workspaces", &["Held"]);
-    browser.follow("main a[href$=requests]");
+    browser.sees("#held", &["prod", "interrupted"]);
+    browser.is_accessible();
+    browser.follow("#requests .row-title");
     browser.is_accessible();
     browser.follow("main .primary");
     browser.sees("#decided", &["Done", "Decided by bo"]);

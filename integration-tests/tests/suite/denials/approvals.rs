@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use interlock_integration_tests::World;
+use interlock_integration_tests::{Json, World};
 
-pub fn targets(_world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
-    Vec::new()
+pub fn targets(world: &World, known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
+    vec![("commit", world.admin.get(format!("runs/{}", known["run"]))["commit"].text().to_owned())]
 }

@@ -73,6 +73,8 @@ pub enum Command {
     /// Start a new run that asks for the same as this one
     #[command(after_help = example(&["interlock run plan-again RUN"]))]
     PlanAgain(RunArg),
+    #[command(flatten)]
+    Deciding(super::approvals::run::Command),
 }
 
 #[derive(Args)]
@@ -125,6 +127,7 @@ impl Command {
                 let runs = api.pages(&["workspaces", &workspace, "runs"], "number", limit, query).await?;
                 return output.show(&runs, view::list);
             }
+            Command::Deciding(command) => return command.run(api, output).await,
             Command::Show(run) => return output.show(&api.get(&["runs", run.id()]).await?, view::details),
             Command::Wait(run) => {
                 return output.show(&follow::wait(api, run.id(), output::note).await?, view::details);
@@ -148,7 +151,7 @@ impl Command {
 }
 
 impl RunArg {
-    fn id(&self) -> &str {
+    pub fn id(&self) -> &str {
         match self.given.rsplit_once("/runs/") {
             Some((_, rest)) => rest.split(['/', '?', '#']).next().unwrap_or(rest),
             None => &self.given,

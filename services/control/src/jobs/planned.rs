@@ -136,6 +136,7 @@ impl Work<'_> {
         let ReviewedPlan { digest, plan, review, guarded, restored, sensitive_variables } = reviewed;
         self.hide_sensitive_variables(workspace, &sensitive_variables).await?;
         self.insert(&plan).await?;
+        self.note_risk(run, &review).await?;
         workspace.guarded = Json(guarded);
         self.update(workspace).await?;
         run.digest = Some(digest);

@@ -11,8 +11,40 @@ use super::views::Wait;
 use crate::{Actor, Control, Result};
 
 const CHUNKS_PER_REPLY: u64 = 200;
+const CHUNKS_PER_STEP_BACK: u64 = 16;
+
+/// The end of a log, from the start of a line.
+#[derive(Default)]
+pub struct LogTail {
+    pub text: String,
+    /// Where a reader who follows the log goes on.
+    pub next: i64,
+    /// Text before it is left out.
+    pub is_cut: bool,
+}
 
 impl Control {
+    pub async fn run_log_tail(&self, actor: &Actor, id: &str, bytes: usize) -> Result<LogTail> {
+        let db = self.store.read();
+        let (_, run) = actor.run(&db, id, Permission::Read).await?;
+        let vault = self.store.vault(&run.org_id).await?;
+        let (mut tail, mut before) = (LogTail::default(), i64::MAX);
+        while tail.text.len() <= bytes {
+            let chunks = db.log_chunks_before(&run.id, before, CHUNKS_PER_STEP_BACK).await?;
+            if chunks.is_empty() {
+                return Ok(tail);
+            }
+            for chunk in chunks {
+                let batch: LogBatch = vault.open_json(&log_purpose(&run.id, chunk.position), &chunk.body)?;
+                tail.text.insert_str(0, &batch.text);
+                (tail.next, before) = (tail.next.max(chunk.position), chunk.position);
+            }
+        }
+        let within = &tail.text[tail.text.ceil_char_boundary(tail.text.len() - bytes)..];
+        let lines = within.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.is_empty());
+        Ok(LogTail { text: lines.unwrap_or(within).to_owned(), next: tail.next, is_cut: true })
+    }
+
     pub async fn run_log(&self, actor: &Actor, id: &str, query: &LogQuery) -> Result<Log> {
         let mut first_seen = None;
         let has_news = |log: &Log| {

@@ -34,6 +34,12 @@ impl Db<'_> {
             .await?)
     }
 
+    /// Newest first.
+    pub async fn log_chunks_before(&self, run: &RunId, before: i64, limit: u64) -> Result<Vec<Model>> {
+        let earlier = Entity::find().filter(Column::RunId.eq(run)).filter(Column::Position.lt(before));
+        Ok(earlier.order_by_desc(Column::Position).limit(limit).all(&self.connection).await?)
+    }
+
     pub async fn last_log_chunk(&self, run: &RunId) -> Result<Option<Model>> {
         Ok(Entity::find().filter(Column::RunId.eq(run)).order_by_desc(Column::Position).one(&self.connection).await?)
     }

@@ -7,6 +7,9 @@ use crate::output::{Page, Tone, format};
 /// Typing the address is the signer's proof of attention, so it is never filled in.
 const ADDRESS_PLACEHOLDER: &str = "TYPE THE ADDRESS";
 
+/// More items than this that put no data at stake are signed by the digest alone.
+const ITEMS_NAMED: usize = 10;
+
 pub fn steps(page: &mut Page, detail: &RunDetail) {
     let RunDetail { run, you, .. } = detail;
     let (id, workspace) = (run.id.as_str(), run.workspace.as_str());
@@ -24,6 +27,7 @@ pub fn steps(page: &mut Page, detail: &RunDetail) {
         RunStatus::Blocked | RunStatus::Failed => page.step("To read the engine's log:", &["run", "log", id]),
         RunStatus::Superseded => {
             if let Some(newer) = &run.superseded_by {
+                page.step("To see what differs, and confirm what you signed:", &["run", "compare", id]);
                 return page.step("To see the run that took its place:", &["run", "show", newer]);
             }
         }
@@ -67,6 +71,8 @@ fn decide(page: &mut Page, detail: &RunDetail) {
 fn sign(page: &mut Page, detail: &RunDetail, digest: &str) {
     let mut unsigned: Vec<_> = detail.items.iter().filter(|item| !item.signed).map(|signed| &signed.item).collect();
     unsigned.sort_by_key(|item| !item.stateful);
+    let rest = unsigned.iter().filter(|item| !item.stateful).count();
+    unsigned.retain(|item| item.stateful || rest <= ITEMS_NAMED);
     let mut lines =
         vec![format::shell(&["interlock", "run", "sign-off", &detail.run.id]), format::shell(&["--digest", digest])];
     lines.extend(unsigned.iter().map(|item| {
@@ -84,6 +90,13 @@ fn sign(page: &mut Page, detail: &RunDetail, digest: &str) {
     page.line(Tone::Strong.of("Who may sign: ") + signers);
     if let Some(why) = &detail.you.cannot_sign {
         page.paragraph(Tone::Caution, why);
+    }
+    if rest > ITEMS_NAMED {
+        let purpose = format!("To sign the {rest} items that put no data at stake:");
+        page.step(purpose, &["run", "sign-rest", &detail.run.id, "--digest", digest]);
+    }
+    if unsigned.is_empty() {
+        return;
     }
     let purpose = if detail.you.sign { "To sign" } else { "A signer runs this" };
     let reason = if needs_reason { ", with a reason that names the backup or migration" } else { "" };

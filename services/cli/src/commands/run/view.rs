@@ -4,6 +4,7 @@ use interlock_protocol::api::{Run, RunDetail, RunKind, RunStatus};
 use interlock_review::outcome::{LineOutcome, Progress};
 
 use super::{next, review};
+use crate::commands::freeze;
 use crate::output::{Page, Text, Tone, format};
 
 const COMMITS_SHOWN: usize = 10;
@@ -110,6 +111,20 @@ fn trouble(page: &mut Page, detail: &RunDetail) {
     if let Some(waiting) = &detail.waiting {
         page.gap();
         page.paragraph(if detail.settled { Tone::Caution } else { Tone::Plain }, waiting);
+    }
+    if detail.run.status == RunStatus::AwaitingApproval {
+        detail.freezes.iter().for_each(|one| freeze::describe(page, one));
+    }
+    if let Some(reservation) = detail.reservation.as_ref().filter(|reservation| reservation.run == detail.run.id) {
+        freeze::describe_reservation(page, reservation);
+    }
+    if let Some(shortage) = &detail.shortage {
+        page.gap();
+        page.paragraph(Tone::Caution, shortage);
+    }
+    if detail.you.break_glass {
+        page.gap();
+        page.line(Tone::Danger.of("Your break-glass is open here. Signing or approving uses it where that is needed."));
     }
 }
 

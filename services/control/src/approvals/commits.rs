@@ -1,0 +1,143 @@
+//! One commit across many workspaces: read once, and approved in one act.
+
+use std::collections::{HashMap, HashSet};
+
+use interlock_protocol::api::approvals::{
+    ApproveCommit, CommitReview, CommitRun, Decision, DecisionResult, Risk, SeenPlan,
+};
+use interlock_protocol::api::{RunDetail, SignOff};
+use interlock_rules::access::Permission;
+use interlock_rules::names;
+use interlock_rules::run::{self, RunStatus};
+use interlock_store::{Db, Run};
+
+use super::grouping::Grouping;
+use super::signatures::rest;
+use crate::runs::Signing;
+use crate::{Actor, Control, Error, Result};
+
+const SHORTEST_HASH: usize = 7;
+
+impl Control {
+    /// How many of the caller's workspaces have a run of the commit.
+    pub async fn commit_reach(&self, actor: &Actor, commit: &str) -> Result<usize> {
+        let workspaces = self.store.read().workspaces_planning(&actor.org.id, commit).await?;
+        Ok(workspaces.iter().filter(|id| actor.sees(id)).count())
+    }
+
+    pub async fn commit_review(&self, actor: &Actor, commit: &str) -> Result<CommitReview> {
+        let db = self.store.read();
+        let mut runs = runs_of_commit(&db, actor, commit).await?;
+        let names: HashMap<_, _> =
+            db.workspaces(&actor.org.id).await?.into_iter().map(|workspace| (workspace.id, workspace.name)).collect();
+        let Run { commit_id, subject, author, .. } = runs[0].clone();
+        let mut seen = HashSet::new();
+        runs.retain(|run| names.contains_key(&run.workspace_id) && seen.insert(run.workspace_id.clone()));
+        runs.sort_by_key(|run| &names[&run.workspace_id]);
+
+        let (mut grouping, mut views) = (Grouping::default(), Vec::new());
+        for run in runs {
+            let RunDetail { run, review, items, commits, you, waiting, .. } = self.run(actor, run.id.as_str()).await?;
+            let risk = review.as_ref().map(Risk::of);
+            if let Some(review) = review.filter(|_| run.status == RunStatus::AwaitingApproval) {
+                grouping.add(&run.workspace, review);
+            }
+            let stateful_pending = items.iter().filter(|item| item.item.stateful && !item.signed).count();
+            let other_commits = commits.iter().filter(|other| other.id != commit_id).count();
+            views.push(CommitRun { run, risk, stateful_pending, other_commits, you, waiting });
+        }
+        Ok(CommitReview { commit: commit_id, subject, author, runs: views, groups: grouping.finish() })
+    }
+
+    /// Each run is decided in a transaction of its own, so one that has moved on keeps no other waiting.
+    pub async fn commit_approve(&self, actor: &Actor, commit: &str, approve: ApproveCommit) -> Result<Vec<Decision>> {
+        actor.best_standing().check(Permission::Decide)?;
+        let reason = names::optional_text(approve.reason.as_deref())?;
+        let db = self.store.read();
+        let of_commit: HashSet<_> = runs_of_commit(&db, actor, commit).await?.into_iter().map(|run| run.id).collect();
+        if approve.runs.is_empty() {
+            return Err(Error::Invalid("No run is chosen. Choose at least one to approve.".to_owned()));
+        }
+        let (mut chosen, mut named) = (Vec::new(), HashSet::new());
+        for seen in approve.runs.iter().filter(|seen| named.insert(&seen.run)) {
+            let (workspace, run) = actor.run(&db, &seen.run, Permission::Read).await?;
+            if !of_commit.contains(&run.id) {
+                return Err(Error::Invalid(format!(
+                    "{} is not a tracked run of this commit, so nothing was approved. `interlock commit show {commit}` lists those that are.",
+                    run.id
+                )));
+            }
+            chosen.push((workspace.name, seen));
+        }
+
+        let mut decisions = Vec::new();
+        for (workspace, seen) in chosen {
+            let decided = self.decide(actor, seen, reason.as_deref()).await;
+            let (result, signed, message) = decided.unwrap_or_else(|error| {
+                if error.status() >= 500 {
+                    tracing::error!(cause = error.cause(), run = seen.run, "a run of a commit was not decided");
+                }
+                (DecisionResult::Refused, 0, error.to_string())
+            });
+            decisions.push(Decision { run: seen.run.clone(), workspace, result, signed, message });
+        }
+        decisions.sort_by_key(|decision| decision.result);
+        Ok(decisions)
+    }
+
+    async fn decide(
+        &self,
+        actor: &Actor,
+        seen: &SeenPlan,
+        reason: Option<&str>,
+    ) -> Result<(DecisionResult, usize, String)> {
+        let mut work = self.work(actor).await?;
+        let (workspace, mut run) = actor.run(&work, &seen.run, Permission::Decide).await?;
+        let digest = work.require_signable(&workspace, &run, &seen.digest).await?;
+        let items = rest(&Signing::of_planned(&work, &workspace, &run).await?, actor.name());
+        let signed = items.len();
+        if signed > 0 {
+            let (digest, reason) = (digest.clone(), reason.map(str::to_owned));
+            work.sign(actor, &workspace, &mut run, SignOff { digest, items, confirm: Vec::new(), reason }).await?;
+        }
+        let (result, message) = match still_needed(&Signing::of_planned(&work, &workspace, &run).await?) {
+            Some(message) => (DecisionResult::Waiting, message.to_owned()),
+            None => {
+                work.approve_signed(actor, &workspace, &mut run, &digest).await?;
+                (DecisionResult::Approved, "Exactly the plan that you read is applied next.".to_owned())
+            }
+        };
+        work.commit().await?;
+        Ok((result, signed, message))
+    }
+}
+
+fn still_needed(signing: &Signing) -> Option<&'static str> {
+    let pending: HashSet<String> = signing.pending().into_iter().collect();
+    if signing.plan.items.iter().any(|item| item.stateful && pending.contains(&item.id)) {
+        return Some("It is not approved, as it puts data at stake. Each such line is signed by itself, on the run.");
+    }
+    (!pending.is_empty()).then_some("It is not approved, as its items need another person's signature too.")
+}
+
+/// Never empty. A run that someone asked for is not the commit's doing, and is left out.
+async fn runs_of_commit(db: &Db<'_>, actor: &Actor, commit: &str) -> Result<Vec<Run>> {
+    let prefix = commit.trim().to_ascii_lowercase();
+    if prefix.len() < SHORTEST_HASH || !prefix.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(Error::Invalid(format!(
+            "{commit:?} is not a commit. Give its hash, or at least the first {SHORTEST_HASH} digits."
+        )));
+    }
+    let mut runs = db.runs_of_commit(&actor.org.id, &prefix).await?;
+    runs.retain(|run| {
+        let is_plain = run::covers_branch(*run.kind, &run.options) && !run::is_asked_for(*run.kind, &run.options);
+        is_plain && actor.sees(&run.workspace_id)
+    });
+    match runs.first() {
+        None => Err(Error::no_such("run of the commit", commit, "inbox")),
+        Some(first) if runs.iter().any(|run| run.commit_id != first.commit_id) => {
+            Err(Error::Invalid(format!("Several commits begin with {prefix}. Give more digits.")))
+        }
+        Some(_) => Ok(runs),
+    }
+}
