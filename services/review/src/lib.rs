@@ -20,6 +20,7 @@ mod memory;
 mod model;
 pub mod outcome;
 pub mod outline;
+mod parallel;
 mod pattern;
 mod plan;
 mod review;

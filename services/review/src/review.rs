@@ -1,18 +1,18 @@
 //! Puts a review together, and gives its verdict.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use interlock_config::{Configuration, Setting};
+use interlock_config::Configuration;
 
-use crate::causes::{Cascades, Wiring};
+use crate::causes::{Cascades, Edits, Wiring};
 use crate::guards::{Changes, Moves};
 use crate::lines::Context;
-use crate::plan::ResourceChange;
-use crate::stateful::{self, Statefulness};
+
+use crate::stateful::Statefulness;
 use crate::versions::Versions;
 use crate::{
-    Action, Authorship, FORMAT_VERSION, Line, Masker, Memory, OutputChange, OverrideKind, Plan, Probe, Review, Secrets,
-    Verdict, drift, findings, guards, lines,
+    Authorship, FORMAT_VERSION, Masker, Memory, OutputChange, OverrideKind, Plan, Probe, Review, Secrets, Verdict,
+    drift, findings, guards, lines,
 };
 
 /// What a review knows besides the plan.
@@ -73,37 +73,13 @@ pub struct Reviewed {
     pub memory: Option<Memory>,
     /// The earlier weakenings that the plan undoes, by block address.
     pub restored: Vec<(String, OverrideKind)>,
-    /// For each edit, the lines and overrides that go back to it.
-    edits: BTreeMap<BTreeSet<Probe>, Vec<Credited>>,
-}
-
-#[derive(Debug, Clone, Copy)]
-enum Credited {
-    Line(usize),
-    Override(usize),
+    edits: Edits,
 }
 
 impl Reviewed {
     /// Names the commit behind each edit. `find` gives the newest one that changed what the probes find.
-    pub fn credit<E>(
-        &mut self,
-        mut find: impl FnMut(&BTreeSet<Probe>) -> Result<Option<Authorship>, E>,
-    ) -> Result<(), E> {
-        for (probes, credited) in std::mem::take(&mut self.edits) {
-            let commit = find(&probes)?;
-            for item in credited {
-                match item {
-                    Credited::Override(at) => self.review.overrides[at].commit = commit.clone(),
-                    Credited::Line(at) => {
-                        self.review.lines[at]
-                            .edit
-                            .iter_mut()
-                            .for_each(|edit| edit.commit = commit.clone().map(Box::new));
-                    }
-                }
-            }
-        }
-        Ok(())
+    pub fn credit<E>(&mut self, find: impl FnMut(&BTreeSet<Probe>) -> Result<Option<Authorship>, E>) -> Result<(), E> {
+        std::mem::take(&mut self.edits).credit(&mut self.review, find)
     }
 }
 
@@ -132,25 +108,15 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
 
     let earlier = inputs.history.memory.as_ref();
     if let Some(memory) = earlier {
-        show_lost_guards(memory, &guard_changes, &entries, &mut lines, inputs.config);
+        guard_changes.show_lost_guards(memory, &entries, &mut lines, inputs.config);
     }
     let moves = Moves::new(inputs.config.into_iter().flat_map(Configuration::moves));
     let successors = |block: &str| moves.reachable_from(block).into_iter().collect();
     let memory = earlier.map(|memory| memory.after(plan, inputs.config, &masker, successors));
-    let was_weakened = |(block, kind): &(String, OverrideKind)| {
-        !guard_changes.has(block, *kind)
-            && memory.as_ref().is_some_and(|memory| memory.weakening(block, *kind).is_some())
-    };
-    let restored = guard_changes.tightened.iter().filter(|tightened| was_weakened(tightened)).cloned().collect();
+    let restored = memory.iter().flat_map(|memory| guard_changes.restored(memory)).collect();
     let (overrides, override_sites) = guard_changes.take_overrides();
     guarded.append(&mut guard_changes.protected);
 
-    let mut edits: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    let override_sites =
-        override_sites.into_iter().enumerate().filter_map(|(at, site)| Some((Credited::Override(at), site?)));
-    for (item, site) in line_sites.into_iter().map(|(at, site)| (Credited::Line(at), site)).chain(override_sites) {
-        edits.entry(site.probes).or_default().push(item);
-    }
     let mut review = Review {
         format_version: FORMAT_VERSION,
         verdict: Verdict::Blocked,
@@ -163,7 +129,7 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
         versions: versions.into_changes(),
     };
     review.verdict = verdict(&review, plan);
-    Reviewed { review, guarded, memory, restored, edits }
+    Reviewed { review, guarded, memory, restored, edits: Edits::new(line_sites, override_sites) }
 }
 
 /// All but those in the attributes of lines, which are noted while each line's values are at hand.
@@ -181,29 +147,6 @@ fn guard_changes(plan: &Plan, inputs: &Inputs, wiring: &Wiring) -> Changes {
         }
     }
     changes
-}
-
-/// A destroy shows the guard that an earlier run took away, unless it is back or this run takes it away again.
-fn show_lost_guards(
-    memory: &Memory,
-    changes: &Changes,
-    entries: &[(&ResourceChange, Action)],
-    lines: &mut [Line],
-    config: Option<&Configuration>,
-) {
-    for ((entry, _), line) in entries.iter().zip(lines).filter(|(_, line)| line.puts_data_at_stake()) {
-        let block = entry.block();
-        let is_back = |kind| match kind {
-            OverrideKind::PreventDestroyRemoved => config
-                .and_then(|config| config.resource(&block))
-                .is_some_and(|resource| *resource.prevent_destroy() == Setting::On),
-            _ => stateful::protection(entry, &entry.before()).is_some(),
-        };
-        let kinds = [OverrideKind::PreventDestroyRemoved, OverrideKind::DeletionProtectionDisabled];
-        let mut lost = kinds.into_iter().filter(|kind| !changes.has(&block, *kind) && !is_back(*kind));
-        let lost = lost.find_map(|kind| memory.weakening(&entry.earlier_block(), kind));
-        line.lost_guard = lost.cloned().map(Box::new);
-    }
 }
 
 fn masker(plan: &Plan, inputs: &Inputs) -> Masker {

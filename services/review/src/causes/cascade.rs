@@ -3,9 +3,8 @@
 //! References name blocks, not instances, and say what could flow rather than what does. So each candidate is checked
 //! against the values: an unknown needs an unknown behind it, and a known value a known change.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use interlock_config::address;
 
@@ -25,7 +24,7 @@ pub(crate) struct Cascades<'a> {
     entries: &'a [(&'a ResourceChange<'a>, Action)],
     has_base: bool,
     lines_by_block: BTreeMap<String, Vec<usize>>,
-    upstreams: RefCell<HashMap<Subject, Rc<Upstream>>>,
+    upstreams: Mutex<HashMap<Subject, Arc<Upstream>>>,
 }
 
 /// A block, and a path in its objects.
@@ -53,7 +52,7 @@ impl<'a> Cascades<'a> {
         for (line, (entry, _)) in entries.iter().enumerate().filter(|(_, (entry, _))| entry.deposed.is_none()) {
             lines_by_block.entry(entry.block().into_owned()).or_default().push(line);
         }
-        Cascades { plan, entries, has_base, lines_by_block, upstreams: RefCell::default() }
+        Cascades { plan, entries, has_base, lines_by_block, upstreams: Mutex::default() }
     }
 
     /// The lines, each with the source that led there, from which a value of `line` goes from `live` to `planned`.
@@ -118,12 +117,12 @@ impl<'a> Cascades<'a> {
             .unwrap_or_else(|| fitting(&mut (0..upstream.changes.len())))
     }
 
-    fn upstream(&self, source: &Source) -> Rc<Upstream> {
+    fn upstream(&self, source: &Source) -> Arc<Upstream> {
         // What waits for an object waits for all of it.
         let path = if source.awaited { Vec::new() } else { source.path.clone() };
-        let mut upstreams = self.upstreams.borrow_mut();
-        let read = |(block, path): &Subject| Rc::new(self.read(block, path));
-        Rc::clone(upstreams.entry((source.block.clone(), path)).or_insert_with_key(read))
+        let mut upstreams = self.upstreams.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = |(block, path): &Subject| Arc::new(self.read(block, path));
+        Arc::clone(upstreams.entry((source.block.clone(), path)).or_insert_with_key(read))
     }
 
     fn read(&self, scope: &str, path: &[String]) -> Upstream {

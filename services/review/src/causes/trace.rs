@@ -1,8 +1,7 @@
 //! Follows an expression's references to the objects, variables and edits behind it.
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use interlock_config::{Expression, address};
 
@@ -18,7 +17,7 @@ pub(crate) struct Wiring<'a> {
     pub reading: Reading<'a>,
     /// The blocks of the data sources that are read only during the apply.
     deferred: HashSet<String>,
-    traces: RefCell<HashMap<Place, Rc<Trace>>>,
+    traces: Mutex<HashMap<Place, Arc<Trace>>>,
 }
 
 /// What stands behind one expression.
@@ -67,7 +66,7 @@ impl<'a> Wiring<'a> {
             plan,
             reading,
             deferred: deferred.map(|entry| entry.block().into_owned()).collect(),
-            traces: RefCell::default(),
+            traces: Mutex::default(),
         }
     }
 
@@ -85,13 +84,18 @@ impl<'a> Wiring<'a> {
     }
 
     /// What stands behind the part `path` of a declaration that the base has at `earlier`.
-    pub fn trace(&self, earlier: &str, address: &str, path: &[&str]) -> Rc<Trace> {
+    pub fn trace(&self, earlier: &str, address: &str, path: &[&str]) -> Arc<Trace> {
         let start = Place::new(address.to_owned(), path.iter().copied());
         if earlier != address {
-            return Rc::new(self.walk(earlier, start));
+            return Arc::new(self.walk(earlier, start));
         }
-        let mut traces = self.traces.borrow_mut();
-        Rc::clone(traces.entry(start).or_insert_with_key(|start| Rc::new(self.walk(earlier, start.clone()))))
+        let traces = || self.traces.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = traces().get(&start) {
+            return Arc::clone(known);
+        }
+        let trace = Arc::new(self.walk(earlier, start.clone()));
+        traces().insert(start, Arc::clone(&trace));
+        trace
     }
 
     fn walk(&self, earlier: &str, start: Place) -> Trace {

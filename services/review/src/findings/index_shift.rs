@@ -121,12 +121,12 @@ impl Shift {
         let Shift { counted, path, keys, wanted } = self;
         let quoted = |key: &String| format!("\"{}\"", address::escape(key));
         let next_step = match listed(wanted.iter().map(quoted)).filter(|_| !keys.is_empty()) {
-            Some(keys) => format!("with the keys {keys}, and add these moved blocks"),
+            Some(keys) => format!("over the keys {keys}, and add these moved blocks"),
             None => "and add a moved block from each index to its key".to_owned(),
         };
         let message = format!(
             "The instances of {counted} take over each other's {path}, as when an item leaves or joins the middle of \
-             a list. Objects that should stay are changed or destroyed. Replace its count with for_each {next_step}."
+             a list. Objects that should stay are changed or destroyed. Turn its count into a for_each {next_step}."
         );
         let kept = keys.iter().filter(|(_, key)| wanted.contains(*key));
         let blocks: Vec<_> = kept

@@ -10,8 +10,9 @@ use crate::{OverrideKind, Reading};
 /// An edited condition counts as removed, since `true` is an edit too. Its message may change freely.
 pub(super) fn compare(reading: Reading, earlier: &str, address: &str, changes: &mut Changes) {
     let (before, now) = (conditions(reading.base, earlier), conditions(reading.config, address));
-    let lacks =
-        |conditions: &[Condition], wanted: &Condition| !conditions.iter().any(|kept| kept.digest == wanted.digest);
+    let lacks = |conditions: &[Condition], wanted: &Condition| {
+        !conditions.iter().any(|kept| (&kept.kind, kept.digest) == (&wanted.kind, wanted.digest))
+    };
     let Some(lost) = before.iter().find(|condition| lacks(now, condition)) else {
         if now.iter().any(|condition| lacks(before, condition)) {
             changes.tighten(address, OverrideKind::ConditionRemoved);

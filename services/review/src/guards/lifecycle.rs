@@ -157,7 +157,8 @@ impl Comparison<'_> {
             return Vec::from_iter(self.edit(kept, "ignore_changes").map(|_| unreadable));
         };
         let beyond = |paths: &[Vec<String>], others: &[Vec<String>]| {
-            let uncovered = paths.iter().filter(|path| !others.iter().any(|other| path.starts_with(other)));
+            let others: BTreeSet<&[String]> = others.iter().map(Vec::as_slice).collect();
+            let uncovered = paths.iter().filter(|path| !(0..=path.len()).any(|end| others.contains(&path[..end])));
             listed(uncovered.map(|path| if path.is_empty() { "all attributes".to_owned() } else { path.join(".") }))
         };
         let widened = beyond(now, before).map(|paths| {

@@ -1,6 +1,7 @@
 //! Guards: which blocks have or had one, and what happened to them since the base.
 
 mod conditions;
+mod earlier;
 mod lifecycle;
 mod moves;
 mod switches;
@@ -22,7 +23,7 @@ pub(crate) struct Changes {
     /// At most one for each address and kind.
     found: BTreeMap<(String, OverrideKind), Change>,
     /// The guards that got stronger, each with the kind of weakening that this would undo.
-    pub tightened: BTreeSet<(String, OverrideKind)>,
+    tightened: BTreeSet<(String, OverrideKind)>,
     /// The blocks in which deletion protection was seen.
     pub protected: BTreeSet<String>,
 }
@@ -56,7 +57,7 @@ impl Changes {
         self.tightened.insert((address.to_owned(), undone));
     }
 
-    pub fn has(&self, address: &str, kind: OverrideKind) -> bool {
+    fn has(&self, address: &str, kind: OverrideKind) -> bool {
         self.found.contains_key(&(address.to_owned(), kind))
     }
 
@@ -67,6 +68,12 @@ impl Changes {
             lifecycle::compare(plan, wiring, base, config, self);
             unreadable::compare(wiring.reading, base, config, self);
         }
+    }
+
+    pub fn merge(&mut self, later: Changes) {
+        later.found.into_iter().for_each(|(key, change)| _ = self.found.entry(key).or_insert(change));
+        self.tightened.extend(later.tightened);
+        self.protected.extend(later.protected);
     }
 
     /// Adds the weakenings that only the other engine's reading shows.

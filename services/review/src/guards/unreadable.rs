@@ -1,5 +1,7 @@
 //! Files and modules that cannot be read, and in which a guard may therefore have changed.
 
+use std::collections::HashMap;
+
 use interlock_config::{Configuration, Reason, Unreadable, address};
 
 use super::Changes;
@@ -26,7 +28,11 @@ pub(super) fn compare(reading: Reading, base: &Configuration, config: &Configura
 
 /// What cannot be read on one side, and is not the very same on the other.
 pub(super) fn changed<'c>(side: &'c Configuration, other: &Configuration) -> impl Iterator<Item = &'c Unreadable> {
-    let has_twin = |part: &Unreadable| other.unreadable().iter().any(|twin| twin.is_same_as(part));
+    let mut by_module: HashMap<&str, Vec<&Unreadable>> = HashMap::new();
+    other.unreadable().iter().for_each(|twin| by_module.entry(&twin.module).or_default().push(twin));
+    let has_twin = move |part: &Unreadable| {
+        by_module.get(part.module.as_str()).into_iter().flatten().any(|twin| twin.is_same_as(part))
+    };
     side.unreadable().iter().filter(move |part| !has_twin(part) && !is_only_not_downloaded(part, side, other))
 }
 

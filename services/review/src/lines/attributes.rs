@@ -2,7 +2,7 @@
 //! hidden.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Subject;
 use crate::causes::Trace;
@@ -14,7 +14,7 @@ use crate::{Action, Attribute, Cause, SENSITIVE};
 pub(super) struct Explained {
     pub attribute: Attribute,
     /// For a value that the configuration changes.
-    pub trace: Option<Rc<Trace>>,
+    pub trace: Option<Arc<Trace>>,
     pub is_set: bool,
     /// For a cascade, the lines behind it.
     pub follows: Vec<usize>,
@@ -49,6 +49,7 @@ impl Subject<'_> {
         match self.action {
             _ if *planned == Value::Unknown => !self.is_set(difference) || self.is_set_to_null(difference),
             Action::Replace | Action::Delete if live.is_zero() && planned.is_empty() => true,
+            Action::Delete => self.was_computed(difference),
             Action::Replace if planned.is_empty() && is_configured() => {
                 self.can_compare() && !self.is_set(difference) && self.trace(&difference.keys()).edit.is_none()
             }
@@ -63,6 +64,13 @@ impl Subject<'_> {
     fn is_set(&self, difference: &Difference) -> bool {
         let keys = difference.keys();
         self.written.into_iter().flatten().any(|block| block.find(&keys).is_some())
+    }
+
+    /// For a delete: the block is known, and did not set the value. What identifies the object is shown all the same.
+    fn was_computed(&self, difference: &Difference) -> bool {
+        let keys = difference.keys();
+        let block = self.context.inputs.base.and_then(|base| base.declaration(self.earlier_block));
+        !matches!(keys[..], ["id" | "arn" | "name"]) && block.is_some_and(|block| block.find(&keys[..1]).is_none())
     }
 
     /// Modules pass on a variable for every argument, and most of those are null. A new object's value is then

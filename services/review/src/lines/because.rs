@@ -42,7 +42,7 @@ impl Subject<'_> {
     fn why_created(&self) -> Reason {
         if self.is_recreation {
             return plain(
-                "It was deleted outside, and the configuration still declares it. Nothing that it held comes back.",
+                "It reads as deleted outside, and the configuration still declares it. Nothing that it held comes back.",
             );
         }
         let Some(base) = self.context.inputs.base.filter(|_| self.context.inputs.config.is_some()) else {

@@ -7,7 +7,7 @@ mod because;
 mod show;
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use interlock_config::{Configuration, Expression, address};
 
@@ -18,7 +18,8 @@ use crate::guards::{self, Changes};
 use crate::pattern::Patterns;
 use crate::plan::{Plan, ResourceChange, Values};
 use crate::stateful::{self, Statefulness};
-use crate::{Action, Cause, Inputs, Line, Link, Masker, Summary, id, versions::Versions};
+use crate::versions::Versions;
+use crate::{Action, Cause, Inputs, Line, Link, Masker, Summary, id, parallel};
 
 /// What the lines of one review share.
 pub(crate) struct Context<'a> {
@@ -61,36 +62,59 @@ pub(crate) fn lines(
     guard_changes: &mut Changes,
 ) -> (Vec<Line>, Vec<(usize, Site)>) {
     let exemptions = Patterns::new(context.inputs.exemptions);
-    let memory = context.inputs.history.memory.as_ref();
+    let shares = parallel::in_shares(entries, |first, share| {
+        let mut changes = Changes::default();
+        let line = |(position, &(entry, action))| line(context, position, entry, action, &exemptions, &mut changes);
+        ((first..).zip(share).map(line).collect::<Vec<_>>(), changes)
+    });
     let (mut lines, mut sites, mut follows) = (Vec::with_capacity(entries.len()), Vec::new(), Vec::new());
-    for (position, &(entry, action)) in entries.iter().enumerate() {
-        let drift = context.plan.drift_of(entry);
-        let mut values = entry.values(drift);
-        guards::note_switches(context.wiring, entry, &values, guard_changes);
-        if memory.is_some_and(|memory| memory.read_as_intended(entry, &mut values)) {
-            entry.mark(&mut values, drift);
+    for (made, changes) in shares {
+        guard_changes.merge(changes);
+        for (line, site, behind) in made {
+            sites.extend(site.map(|site| (lines.len(), site)));
+            lines.push(line);
+            follows.push(behind);
         }
-        let has_vanished = context.plan.has_vanished(entry) || memory.is_some_and(|memory| memory.has_vanished(entry));
-        let (block, earlier_block) = (entry.block(), entry.earlier_block());
-        let subject = Subject {
-            context,
-            position,
-            entry,
-            action,
-            block: &block,
-            earlier_block: &earlier_block,
-            written: [context.wiring.declaration(&block), context.plan.configuration.declaration(&block)],
-            values: &values,
-            is_recreation: action == Action::Create && has_vanished,
-        };
-        let (line, site, behind) = subject.line(&exemptions);
-        lines.push(line);
-        follows.push(behind);
-        sites.extend(site.filter(|_| memory.is_some()).map(|site| (position, site)));
     }
     id::make_unique(lines.iter_mut().map(|line| &mut line.id));
     link(&mut lines, &follows);
     (lines, sites)
+}
+
+/// A line, the site of its edit where a server will look for the commit, and the lines that it follows from.
+type Made = (Line, Option<Site>, Vec<usize>);
+
+fn line(
+    context: &Context,
+    position: usize,
+    entry: &ResourceChange,
+    action: Action,
+    exemptions: &Patterns,
+    changes: &mut Changes,
+) -> Made {
+    let memory = context.inputs.history.memory.as_ref();
+    let drift = context.plan.drift_of(entry);
+    let mut values = entry.values(drift);
+    guards::note_switches(context.wiring, entry, &values, changes);
+    if memory.is_some_and(|memory| memory.read_as_intended(entry, &mut values)) {
+        entry.mark(&mut values, drift);
+    }
+    let has_vanished =
+        drift.is_some_and(ResourceChange::is_delete) || memory.is_some_and(|memory| memory.has_vanished(entry));
+    let (block, earlier_block) = (entry.block(), entry.earlier_block());
+    let subject = Subject {
+        context,
+        position,
+        entry,
+        action,
+        block: &block,
+        earlier_block: &earlier_block,
+        written: [context.wiring.declaration(&block), context.plan.configuration.declaration(&block)],
+        values: &values,
+        is_recreation: action == Action::Create && has_vanished,
+    };
+    let (line, site, follows) = subject.line(exemptions);
+    (line, site.filter(|_| memory.is_some()), follows)
 }
 
 pub(crate) fn summary(lines: &[Line]) -> Summary {
@@ -115,7 +139,7 @@ fn link(lines: &mut [Line], follows: &[Vec<usize>]) {
 }
 
 impl Subject<'_> {
-    fn line(&self, exemptions: &Patterns) -> (Line, Option<Site>, Vec<usize>) {
+    fn line(&self, exemptions: &Patterns) -> Made {
         let &Subject { context: Context { inputs, masker, statefulness, .. }, entry, action, values, .. } = self;
         let explained = self.attributes();
         let triggers = self.triggers();
@@ -208,7 +232,7 @@ impl Subject<'_> {
         sources.flat_map(|source| self.context.cascades.triggering(self.position, &source)).collect()
     }
 
-    fn trace(&self, path: &[&str]) -> Rc<Trace> {
+    fn trace(&self, path: &[&str]) -> Arc<Trace> {
         self.context.wiring.trace(self.earlier_block, self.block, path)
     }
 

@@ -30,10 +30,10 @@ pub(crate) struct ResourceChange<'a> {
 pub(crate) struct Change<'a> {
     actions: Vec<Verb>,
     #[serde(borrow)]
-    before: Option<&'a RawValue>,
-    after: Option<&'a RawValue>,
+    pub before: Option<&'a RawValue>,
+    pub after: Option<&'a RawValue>,
     pub after_unknown: Option<&'a RawValue>,
-    before_sensitive: Option<&'a RawValue>,
+    pub before_sensitive: Option<&'a RawValue>,
     after_sensitive: Option<&'a RawValue>,
     pub replace_paths: Option<&'a RawValue>,
     pub importing: Option<&'a RawValue>,
@@ -167,7 +167,7 @@ impl<'a> Change<'a> {
 
     /// A quick test that spares most entries the parsing of their values.
     pub fn may_be_marked(&self) -> bool {
-        [self.before_sensitive, self.after_sensitive].into_iter().flatten().any(|mask| mask.get().contains("true"))
+        [self.before_sensitive, self.after_sensitive].into_iter().flatten().any(marks_anything)
     }
 
     pub fn values(&self) -> Values<'a> {
@@ -186,9 +186,19 @@ impl<'a> Change<'a> {
     }
 
     fn masks<'c>(&'c self, drift: Option<&'c Change<'a>>) -> impl Iterator<Item = Value<'a>> {
-        let marked = [Some(self), drift].into_iter().flatten().filter(|change| change.may_be_marked());
-        marked.flat_map(|change| [change.before_sensitive, change.after_sensitive]).map(Value::parse_or_null)
+        let masks = [Some(self), drift]
+            .into_iter()
+            .flatten()
+            .flat_map(|change| [change.before_sensitive, change.after_sensitive]);
+        let mut marking: Vec<&RawValue> = masks.flatten().filter(|mask| marks_anything(mask)).collect();
+        marking.dedup_by_key(|mask| mask.get());
+        marking.into_iter().map(Value::parse)
     }
+}
+
+/// It can err toward yes.
+pub(crate) fn marks_anything(mask: &RawValue) -> bool {
+    mask.get().contains("true")
 }
 
 impl Values<'_> {

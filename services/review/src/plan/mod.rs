@@ -11,10 +11,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use interlock_config::Engine;
 use serde_json::value::RawValue;
 
-pub(crate) use self::change::{Change, ResourceChange, Values};
+pub(crate) use self::change::{Change, ResourceChange, Values, marks_anything};
 pub(crate) use self::configuration::{PlannedConfiguration, provider_address};
 pub(crate) use self::prior_state::PriorState;
 use crate::document::{self, Document, Opened};
+use crate::parallel;
+use crate::value::is_too_deep;
 
 /// Whoever reads a plan from a file or a stream stops here.
 pub const MAX_PLAN_BYTES: usize = 1 << 30;
@@ -64,9 +66,16 @@ impl<'a> Plan<'a> {
             return Err(PlanError::TooLarge);
         }
         let opened = document::open_plan(json).map_err(PlanError::NotAPlan)?;
-        match major_format(&opened).ok_or(PlanError::Malformed("format_version"))? {
-            major @ 0..=1 => Plan::read(&opened, major).map_err(PlanError::Malformed),
-            major => Err(PlanError::NewerFormat(major)),
+        let major = major_format(&opened).ok_or(PlanError::Malformed("format_version"))?;
+        if major > 1 {
+            return Err(PlanError::NewerFormat(major));
+        }
+        // Only the configuration has values parsed as it is read, so it waits until the depth is known.
+        match parallel::both(json.len(), || is_too_deep(opened.text), || Plan::read(&opened, major)) {
+            (true, _) => Err(PlanError::NotAPlan(Document::TooDeep)),
+            (false, plan) => plan
+                .and_then(|plan| Ok(Plan { configuration: opened.field("configuration")?, ..plan }))
+                .map_err(PlanError::Malformed),
         }
     }
 
@@ -85,7 +94,7 @@ impl<'a> Plan<'a> {
             checks: opened.field("checks")?,
             variables: opened.field("variables")?,
             prior_state: opened.field("prior_state")?,
-            configuration: opened.field("configuration")?,
+            configuration: PlannedConfiguration::default(),
             errored: opened.field("errored")?,
             unread_lists: unread_lists(opened),
             complete: opened.field("complete")?,

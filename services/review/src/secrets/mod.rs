@@ -63,6 +63,12 @@ impl Secrets {
         Masker::new(self)
     }
 
+    fn merge(&mut self, other: Secrets) {
+        self.anywhere.extend(other.anywhere);
+        self.alone.extend(other.alone);
+        self.collections.extend(other.collections);
+    }
+
     /// Adds the parts of `value` that are marked.
     fn add_marked(&mut self, value: &Value) {
         match value {

@@ -1,10 +1,14 @@
 //! Where plans and states hold secrets.
 
+use std::collections::{HashMap, HashSet};
+
+use serde_json::value::RawValue;
+
 use super::Secrets;
-use crate::Plan;
-use crate::plan::Values;
+use crate::plan::{Change, ResourceChange, Values, marks_anything};
 use crate::state::{self, stored};
 use crate::value::Value;
+use crate::{Plan, parallel};
 
 /// A provider's settings carry no marks, so its credentials are told by their names.
 const CREDENTIAL_WORDS: [&str; 8] =
@@ -37,13 +41,24 @@ impl Secrets {
     }
 
     fn add_from_changes(&mut self, plan: &Plan) {
-        for entry in &plan.changes {
-            let drift = plan.drift_of(entry);
-            if entry.change.may_be_marked() || drift.is_some_and(|drift| drift.change.may_be_marked()) {
-                self.add_values(&entry.values(drift));
+        let shares = parallel::in_shares(&plan.changes, |_, entries| {
+            let mut secrets = Secrets::default();
+            for entry in entries {
+                let drift = plan.drift_of(entry);
+                if entry.change.may_be_marked() || drift.is_some_and(|drift| drift.change.may_be_marked()) {
+                    secrets.add_values(&entry.values(drift));
+                }
             }
-        }
-        let others = plan.drift.iter().map(|drift| &drift.change).chain(plan.outputs.values());
+            secrets
+        });
+        shares.into_iter().for_each(|share| self.merge(share));
+        // The engines write the same object as a drift's "after" and a change's "before".
+        let repeats = |entry: &ResourceChange| {
+            plan.drift_of(entry).filter(|drift| is_same_text(drift.change.after, entry.change.before))
+        };
+        let joined: HashSet<_> = plan.changes.iter().filter_map(repeats).map(std::ptr::from_ref).collect();
+        let alone = plan.drift.iter().filter(|drift| !joined.contains(&std::ptr::from_ref(*drift)));
+        let others = alone.map(|drift| &drift.change).chain(plan.outputs.values());
         others.filter(|change| change.may_be_marked()).for_each(|change| self.add_values(&change.values()));
     }
 
@@ -57,8 +72,19 @@ impl Secrets {
     /// Data sources, and objects outside a plan's targets, are listed nowhere else.
     fn add_from_prior_state(&mut self, plan: &Plan) {
         self.add_outputs(&Value::parse_or_null(plan.prior_state.outputs()));
+        let listed: HashMap<&str, _> = plan
+            .changes
+            .iter()
+            .filter(|entry| entry.change.may_be_marked())
+            .map(|entry| (entry.address.as_ref(), &entry.change))
+            .collect();
         for resource in plan.prior_state.resources() {
-            if let Some(mask) = resource.sensitive_values.filter(|mask| mask.get().contains("true")) {
+            let is_seen = |change: &&Change| {
+                is_same_text(change.before, resource.values)
+                    && is_same_text(change.before_sensitive, resource.sensitive_values)
+            };
+            let is_new = |_: &&RawValue| !listed.get(resource.address.as_ref()).is_some_and(is_seen);
+            if let Some(mask) = resource.sensitive_values.filter(|mask| marks_anything(mask)).filter(is_new) {
                 let mut values = Value::parse_or_null(resource.values);
                 values.mark(&Value::parse(mask));
                 self.add_marked(&values);
@@ -100,4 +126,8 @@ impl Secrets {
             _ => self.add_whole(value),
         }
     }
+}
+
+fn is_same_text(one: Option<&RawValue>, other: Option<&RawValue>) -> bool {
+    one.map(RawValue::get) == other.map(RawValue::get)
 }

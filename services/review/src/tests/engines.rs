@@ -8,10 +8,6 @@ use crate::{Secrets, Verdict};
 
 const GUARD: &str = "lifecycle { prevent_destroy = true }";
 
-fn data(name: &str, body: &str) -> String {
-    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
-}
-
 #[test]
 fn p4_an_instance_that_a_move_leaves_behind_loses_its_guard() {
     for mut sandbox in Sandbox::for_each_engine() {
@@ -104,6 +100,6 @@ fn p8_copies_that_lost_their_mark_stay_hidden() {
             assert!(text.contains("visible") && !text.contains("secret"), "{text}");
         }
         let flags = review.lines.iter().flat_map(|line| &line.attributes).filter(|found| found.path.ends_with("flag"));
-        assert_eq!(flags.map(|flag| flag.sensitive).collect::<Vec<_>>(), [true, true]);
+        assert_eq!(flags.map(|flag| flag.sensitive).collect::<Vec<_>>(), [true]);
     }
 }

@@ -3,11 +3,6 @@
 use super::*;
 use crate::{Action, Cause, Line, Summary, Verdict};
 
-fn update(state: Json, live: Json, planned: Json) -> Json {
-    let drift = entry("a.b", &["update"], state, live.clone());
-    with(plan(&[entry("a.b", &["update"], live, planned)]), "resource_drift", json!([drift]))
-}
-
 fn line(plan: &Json) -> Line {
     review(plan).lines.remove(0)
 }

@@ -1,15 +1,20 @@
 //! Whole reviews, and what their tests share.
 
+mod causes;
 mod engines;
 mod findings;
 mod guards;
+mod lifecycle;
 mod lines;
 mod masking;
+mod memory;
+mod moves;
 mod plans;
 mod properties;
 mod real_plans;
 pub(crate) mod sandbox;
 mod scenarios;
+mod values;
 
 use std::collections::BTreeSet;
 
@@ -24,6 +29,7 @@ pub(crate) struct Case {
     pub base: Option<Configuration>,
     pub config: Option<Configuration>,
     pub patterns: Vec<String>,
+    pub exemptions: Vec<String>,
     pub guarded_earlier: BTreeSet<String>,
     pub secrets: Vec<String>,
     pub history: History,
@@ -36,6 +42,7 @@ impl Case {
             base: self.base.as_ref(),
             stateful_patterns: &self.patterns,
 
+            exemptions: &self.exemptions,
             known_secrets: &self.secrets,
             history: History { guarded: self.guarded_earlier.clone(), ..self.history.clone() },
             ..Inputs::default()
@@ -70,6 +77,16 @@ fn entry(address: &str, actions: &[&str], before: Json, after: Json) -> Json {
             "actions": actions, "before": before, "after": after, "before_sensitive": {}, "after_sensitive": {},
         },
     })
+}
+
+/// A plan that updates `a.b`, after a refresh that found `live` in the place of `state`.
+fn update(state: Json, live: Json, planned: Json) -> Json {
+    let drift = entry("a.b", &["update"], state, live.clone());
+    with(plan(&[entry("a.b", &["update"], live, planned)]), "resource_drift", json!([drift]))
+}
+
+fn data(name: &str, body: &str) -> String {
+    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
 }
 
 fn bare(address: &str, actions: &[&str]) -> Json {

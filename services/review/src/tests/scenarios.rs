@@ -11,21 +11,35 @@ use super::sandbox::read_directory;
 use super::{Case, shown};
 use crate::{Cause, Line, Review, Verdict};
 
+const SCENARIOS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenarios");
+
+/// One for each engine of which the directory has a plan.
+fn reviews(directory: &Path) -> impl Iterator<Item = Review> {
+    [("plan.json", Engine::Tofu), ("plan.terraform.json", Engine::Terraform)].into_iter().filter_map(
+        |(name, engine)| {
+            let plan = fs::read(directory.join(name)).ok()?;
+            println!("{}", directory.join(name).display());
+            let read = |side| Some(read_directory(&directory.join(side), engine));
+            Some(Case { base: read("base"), config: read("head"), ..Case::default() }.run(&plan).review)
+        },
+    )
+}
+
+pub(super) fn review_of(scenario: &str) -> Review {
+    reviews(&Path::new(SCENARIOS).join(scenario)).next().unwrap()
+}
+
 #[test]
 fn every_scenario_gets_its_review() {
     let mut plans = 0;
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios")).unwrap() {
-        let directory = entry.unwrap().path();
-        for (name, engine) in [("plan.json", Engine::Tofu), ("plan.terraform.json", Engine::Terraform)] {
-            let Ok(plan) = fs::read(directory.join(name)) else { continue };
-            println!("{}", directory.join(name).display());
-            let read = |side| Some(read_directory(&directory.join(side), engine));
-            let review = Case { base: read("base"), config: read("head"), ..Case::default() }.run(&plan).review;
+    for directory in fs::read_dir(SCENARIOS).unwrap().map(|entry| entry.unwrap().path()) {
+        for review in reviews(&directory) {
             judge(&review, &serde_json::from_slice(&fs::read(directory.join("expect.json")).unwrap()).unwrap());
+            assert!(review.lines.iter().all(|line| line.because.ends_with('.')));
             plans += 1;
         }
     }
-    assert!(plans >= 78, "only {plans} plans were found");
+    assert!(plans >= 170, "only {plans} plans were found");
 }
 
 fn judge(review: &Review, expect: &Json) {
@@ -71,7 +85,7 @@ fn judge_line(line: &Line, expected: &Json) {
 
 #[test]
 fn a_replace_shows_the_edit_and_none_of_the_sixty_computed_values() {
-    let review = Case::default().run(include_bytes!("../../tests/scenarios/db-one-line-replace/plan.json")).review;
+    let review = review_of("db-one-line-replace");
     let line = &review.lines[0];
     assert_eq!(super::attributes(line), ["storage_encrypted config: false | false | true"]);
     assert!(line.attributes[0].forces_replacement);
@@ -79,14 +93,19 @@ fn a_replace_shows_the_edit_and_none_of_the_sixty_computed_values() {
 }
 
 #[test]
+fn a_clock_that_moved_is_no_drift() {
+    assert_eq!(review_of("db-tag-only").drift, []);
+}
+
+#[test]
 fn a_tag_is_shown_once() {
-    let review = Case::default().run(include_bytes!("../../tests/scenarios/console-tag-reverted/plan.json")).review;
+    let review = review_of("console-tag-reverted");
     assert_eq!(super::attributes(&review.lines[0]), [r#"tags.team drift: "travel" | "payments" | "travel""#]);
 }
 
 #[test]
 fn a_refresh_that_found_drift_has_something_to_apply() {
-    let review = Case::default().run(include_bytes!("../../tests/scenarios/refresh-only/plan.json")).review;
+    let review = review_of("refresh-only");
     assert_eq!(review.verdict, Verdict::Safe);
 }
 

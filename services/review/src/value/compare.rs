@@ -1,5 +1,6 @@
 //! The degrees in which two values can be alike.
 
+use std::cmp::Ordering;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use sha2::{Digest, Sha256};
@@ -42,9 +43,14 @@ impl Value<'_> {
     pub fn zip<'v>(&'v self, other: &'v Value<'v>) -> impl Iterator<Item = (&'v str, &'v Value<'v>, &'v Value<'v>)> {
         let (mut left, mut right) = (self.members().peekable(), other.members().peekable());
         std::iter::from_fn(move || {
-            let key = [left.peek(), right.peek()].into_iter().flatten().map(|(key, _)| *key).min()?;
+            let order = match (left.peek(), right.peek()) {
+                (Some((left, _)), Some((right, _))) => left.cmp(right),
+                (Some(_), None) => Ordering::Less,
+                (None, _) => Ordering::Greater,
+            };
+            let (left, right) = (left.next_if(|_| order.is_le()), right.next_if(|_| order.is_ge()));
             let value = |member: Option<(&str, &'v Value<'v>)>| member.map_or(&NULL, |(_, value)| value);
-            Some((key, value(left.next_if(|member| member.0 == key)), value(right.next_if(|member| member.0 == key))))
+            Some((left.or(right)?.0, value(left), value(right)))
         })
     }
 

@@ -34,7 +34,7 @@ impl<'a> Value<'a> {
         match (&mut *self, mask) {
             (Value::Null | Value::Unknown | Value::Sensitive(_), _) => {}
             (Value::Map(members), Value::Map(masks)) => {
-                for (key, mask) in masks {
+                for (key, mask) in masks.iter().filter(|(_, mask)| mask.marks_anything()) {
                     position(members, key).into_iter().for_each(|at| members[at].1.mark(mask));
                 }
             }
@@ -85,6 +85,10 @@ impl<'a> Value<'a> {
 
     fn member(&self, key: &str) -> Option<&Value<'a>> {
         let Value::Map(members) = self else { return None };
+        // Most keys differ in length, which makes a scan of few members quicker than a search.
+        if members.len() <= 128 {
+            return members.iter().find(|(known, _)| known == key).map(|(_, value)| value);
+        }
         position(members, key).ok().map(|at| &members[at].1)
     }
 
