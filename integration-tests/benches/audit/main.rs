@@ -46,17 +46,17 @@ fn main() {
     let indexed = started.elapsed() - filled;
     println!("{}, {last} events, written in {filled:.0?} and indexed in {indexed:.0?}", binary().display());
 
-    println!("\nthrough the API, {ROUNDS} rounds after one to warm up");
-    for search in SEARCHES {
-        time_search(&admin, search);
-    }
-
     println!("\nthrough the command line; resident memory is sampled every {PAUSE:?}");
     let (export, sink) = (world.root().join("audit.jsonl"), world.root().join("output"));
     let verify = format!("audit verify {} --key {}", export.display(), admin.cli("audit key").text());
     let server = world.server.process().pid;
     for (words, output) in [("audit export", &export), (&verify, &sink), ("audit export --json", &sink)] {
         watch_command(&admin, words, output, server);
+    }
+
+    println!("\nthrough the API, {ROUNDS} rounds after one to warm up");
+    for search in SEARCHES {
+        time_search(&admin, search);
     }
 }
 

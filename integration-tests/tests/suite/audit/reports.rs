@@ -60,3 +60,40 @@ fn reports_name_everyone_and_an_auditor_gets_the_same_from_an_export() {
     }
     assert_says(&neighbour.refused("audit report roles --csv"), &["viewer"]);
 }
+
+#[test]
+fn exemptions_break_glass_and_force_unlocks_are_exceptions() {
+    let world = World::start();
+    let (admin, outside) = (&world.admin, &world.outside);
+    world.deploy(&outside.resource("task", "v1"), "");
+    admin.json("policy set --organization --exempt *.task");
+    admin.json("break-glass grant admin");
+    let ann = world.person("ann", "approver");
+    let since = admin.service("marker", "viewer").events("")[0]["at"].text().to_owned();
+    let exceptions = || admin.json(format!("audit report exceptions --since {since}"));
+
+    world.merge(&outside.resource("task", "never applied")).expect("awaiting_approval");
+    assert_eq!(exceptions(), json!([]));
+    let exempted = ann.apply(&world.merge(&outside.resource("task", "v2")));
+    assert_eq!((exceptions().each("kind"), exceptions().each("run")), (vec!["exemption"], vec![exempted.id()]));
+    assert_eq!(admin.json("audit who-destroyed *").each("exempted_by"), ["*.task"]);
+
+    let gate = outside.gate("slow");
+    let stuck = world.merge(&(outside.resource("task", "v2") + &outside.gated("slow", "v1", &gate)));
+    ann.release(&stuck);
+    gate.wait_for_arrival();
+    admin.json("break-glass open prod --reason Outage");
+    let unlock = admin.json("state force-unlock prod --reason Stuck");
+    if unlock["status"] == "pending" {
+        admin.json(format!("request approve {}", unlock["id"].text()));
+    }
+
+    let all = exceptions();
+    assert_eq!(all.each("kind"), ["outcome_unknown", "force_unlock", "break_glass", "exemption"]);
+    assert_says(all[1]["what"].text(), &["under break-glass"]);
+    assert_eq!(
+        [&all[1]["person"], &all[1]["second_person"], &all[2]["reason"]],
+        [&json!("admin"), &json!(null), &json!("Outage")]
+    );
+    assert_eq!(admin.json("audit report roles").find("role", "break_glass")["holder"], "admin");
+}

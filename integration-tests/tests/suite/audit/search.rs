@@ -52,7 +52,7 @@ fn a_resource_is_followed_through_its_moves_to_its_end_and_its_guard_with_it() {
     assert_eq!(life["also_known_as"], json!(["terraform_data.main", "terraform_data.orders"]));
     assert_says(
         &admin.cli("audit resource prod terraform_data.db").text(),
-        &["prevent destroy removed", "signed by ann"],
+        &["prevent destroy removed", "override signed by ann"],
     );
 
     let found = |flags: &str| admin.json(format!("audit search {flags}"));

@@ -39,7 +39,7 @@ fn an_auditor_goes_from_a_destroy_to_its_life_its_guard_and_the_reports() {
     browser.open_as(&vi, &format!("{HOME}/audit?pattern=*orders*"));
     shows(".destruction", &[MARKUP, "dev@example.com", "ann", "Snapshot 42"]);
     browser.follow(".destruction h2 a");
-    shows("#life", &["Destroyed", "Guard weakened", "Created", "signed by ann", MARKUP]);
+    shows("#life", &["Destroyed", "Guard weakened", "Override signed", "Created", "signed by ann", MARKUP]);
 
     browser.open(&format!("{HOME}/audit/overrides?status=in_force"));
     shows(

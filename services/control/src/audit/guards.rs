@@ -7,8 +7,10 @@ use interlock_protocol::api::{AuditEvent, Weakening, WeakeningQuery};
 use interlock_protocol::audit_report::weakenings;
 use interlock_store::{Lane, Sieve};
 
-use super::search::{DESTROYED, given, matches, pattern, period};
+use super::search::{DESTROYED, Log, given, matches, pattern, period};
 use crate::{Actor, Control, Result, page_size};
+
+pub(super) const SIGNING: [&str; 2] = ["run.signed", "run.signature_withdrawn"];
 
 impl Control {
     /// A row depends on events before and after it, so each page replays all that concern guards.
@@ -17,30 +19,24 @@ impl Control {
         let log = self.log(actor, given(&query.workspace));
         let log = log.of_kinds(&["guard", "resource.moved", "resource.forgotten", "workspace.deleted"]);
         let mut events = log.newest(u64::MAX).await?;
-        let guards = || events.iter().filter(|event| event.kind.starts_with("guard."));
-        let fates = log.fates(guards()).await?;
-
-        let places: HashSet<_> = guards().map(|event| (event.workspace.as_deref(), event.address.as_deref())).collect();
-        let blocks: HashSet<&str> = places.iter().filter_map(|(_, block)| *block).collect();
-        let is_wanted = |name: &str| blocks.contains(&*block_of(name));
-        let sieve = Sieve { lane: Lane::DestroyedObjects, pieces: Vec::new(), is_wanted: &is_wanted };
-        let mut log = log.of_kinds(&[DESTROYED]);
-        log.narrowing.first = guards().next_back().map_or(i64::MAX, |oldest| oldest.seq);
-        let was_guarded = |event: &AuditEvent| {
-            event.addresses().any(|name| places.contains(&(event.workspace.as_deref(), Some(&*block_of(name)))))
+        events.reverse();
+        let fates = log.fates(events.iter().filter(|event| event.kind.starts_with("guard."))).await?;
+        let is_asked_for = |row: &Weakening| {
+            query.before.is_none_or(|before| row.seq < before)
+                && period.contains(row.at)
+                && matches(pattern, [&*row.address])
         };
-        let destructions = log.find(Some(&sieve), was_guarded, u64::MAX).await?;
-        events.extend(destructions);
+
+        // Destructions are many, so only those are read that can touch a row of this page. They can change its status.
+        let limit = page_size(query.limit) as usize;
+        let rows = weakenings(&events, &fates).into_iter().filter(is_asked_for);
+        let candidates: Vec<Weakening> = rows.take(if query.status.is_some() { usize::MAX } else { limit }).collect();
+        events.extend(destructions(log, &candidates).await?);
         events.sort_by_key(|event| event.seq);
 
-        let fits = |row: &Weakening| {
-            query.before.is_none_or(|before| row.seq < before)
-                && query.status.is_none_or(|status| row.status == status)
-                && period.contains(row.at)
-                && matches(pattern, [row.address.as_str()])
-        };
-        let rows = weakenings(&events, &fates).into_iter().filter(fits);
-        let mut rows: Vec<Weakening> = rows.take(page_size(query.limit) as usize).collect();
+        let has_status = |row: &Weakening| query.status.is_none_or(|status| row.status == status);
+        let mut rows: Vec<Weakening> =
+            weakenings(&events, &fates).into_iter().filter(is_asked_for).filter(has_status).take(limit).collect();
         for row in &mut rows {
             row.signed_by = self.signers(actor, row).await?;
         }
@@ -48,7 +44,7 @@ impl Control {
     }
 
     async fn signers(&self, actor: &Actor, row: &Weakening) -> Result<Vec<String>> {
-        let mut log = self.log(actor, Some(&row.workspace)).of_kinds(&["run.signed", "run.signature_withdrawn"]);
+        let mut log = self.log(actor, Some(&row.workspace)).of_kinds(&SIGNING);
         (log.narrowing.address, log.narrowing.run) = (Some(row.address.clone()), Some(row.run.clone()));
         let mut signers = Vec::new();
         for event in
@@ -59,4 +55,20 @@ impl Control {
         }
         Ok(signers)
     }
+}
+
+/// Of the objects of these blocks, since the oldest of the rows.
+async fn destructions(log: Log<'_>, rows: &[Weakening]) -> Result<Vec<AuditEvent>> {
+    let places: HashSet<(&str, &str)> = rows.iter().map(|row| (&*row.workspace, &*row.address)).collect();
+    let blocks: HashSet<&str> = places.iter().map(|(_, block)| *block).collect();
+    let is_wanted = |name: &str| blocks.contains(&*block_of(name));
+    let sieve = Sieve { lane: Lane::DestroyedObjects, pieces: Vec::new(), is_wanted: &is_wanted };
+    let mut log = log.of_kinds(&[DESTROYED]);
+    log.narrowing.first = rows.last().map_or(i64::MAX, |oldest| oldest.seq);
+    let was_guarded = |event: &AuditEvent| {
+        event
+            .addresses()
+            .any(|name| places.contains(&(event.workspace.as_deref().unwrap_or_default(), &*block_of(name))))
+    };
+    log.find(Some(&sieve), was_guarded, u64::MAX).await
 }

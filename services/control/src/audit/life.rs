@@ -7,6 +7,8 @@ use interlock_protocol::api::{AuditEvent, LifeQuery, ResourceLife};
 use interlock_review::{Action, Line};
 use interlock_store::{Lane, Narrowing, Run, Sieve, Workspace};
 
+use super::guards::SIGNING;
+use super::search::Log;
 use crate::work::Work;
 use crate::{Actor, Control, Error, MAX_PAGE, Result};
 
@@ -35,13 +37,9 @@ impl Control {
         }
         let addresses: BTreeSet<String> = events.iter().flat_map(AuditEvent::addresses).map(str::to_owned).collect();
 
-        let (mut log, mut guards) = (self.log(actor, Some(workspace)).of_kinds(&["guard"]), Vec::new());
         for block in addresses.iter().map(|address| block_of(address)).chain([block.clone()]).collect::<BTreeSet<_>>() {
-            log.narrowing.address = Some(block.into_owned());
-            guards.extend(log.newest(MAX_PAGE + 1).await?);
+            events.extend(guard_history(self.log(actor, Some(workspace)), &block).await?);
         }
-        let fates = log.fates(&guards).await?;
-        events.extend(guards.into_iter().filter(|event| fates.took_effect(event)));
 
         events.sort_by_key(|event| std::cmp::Reverse(event.seq));
         events.dedup_by_key(|event| event.seq);
@@ -81,6 +79,20 @@ impl Work<'_> {
         former.extend(line.previous_address.clone());
         Ok(former)
     }
+}
+
+/// The changes to a block's guards that took effect, and the signatures that they got.
+async fn guard_history(mut log: Log<'_>, block: &str) -> Result<Vec<AuditEvent>> {
+    log.narrowing.address = Some(block.to_owned());
+    let log = log.of_kinds(&["guard"]);
+    let mut changes = log.newest(MAX_PAGE + 1).await?;
+    let fates = log.fates(&changes).await?;
+    changes.retain(|change| fates.took_effect(change));
+    let is_for_a_change = |signing: &AuditEvent| {
+        changes.iter().any(|change| change.run == signing.run && change.text("override") == signing.text("item_kind"))
+    };
+    let signatures = log.of_kinds(&SIGNING).find(None, is_for_a_change, MAX_PAGE + 1).await?;
+    Ok([changes, signatures].concat())
 }
 
 fn former_with_seq(event: &AuditEvent) -> impl Iterator<Item = (String, i64)> {

@@ -48,6 +48,7 @@ fn classify(event: &AuditEvent) -> Option<(ExceptionKind, String)> {
                 _ => return None,
             };
             let how = match (event.has("break_glass"), event.has("acted_alone")) {
+                _ if matches!(kind, BreakGlass | ActedAlone) => "",
                 (true, _) => " (under break-glass)",
                 (false, true) => " (acted alone)",
                 (false, false) => "",

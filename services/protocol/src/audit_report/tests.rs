@@ -52,6 +52,7 @@ fn a_weakening_is_one_row_that_follows_its_runs_and_moves() {
         ("guard.restored r3 a.db", back()),
         ("run.rejected r3", json!({})),
         ("resource.moved r4 a.main", json!({"previous_address": "a.db"})),
+        ("resource.destroyed r4 a.db", json!({"action": "delete"})),
         ("guard.restored r5 a.main", back()),
         ("run.no_changes r5", json!({})),
         ("guard.changed r6 a.main", weak("c2")),
@@ -68,10 +69,10 @@ fn a_weakening_is_one_row_that_follows_its_runs_and_moves() {
     use WeakeningStatus::*;
     assert_eq!(statuses(1), [("r1".into(), Pending)]);
     assert_eq!(statuses(2), [("r1".into(), NotApplied)]);
-    assert_eq!(statuses(8), [("r2".into(), InForce)]);
-    assert_eq!(statuses(9), [("r2".into(), Restored)]);
-    assert_eq!(statuses(13), [("r6".into(), Gone), ("r2".into(), Restored)]);
-    let rows = after(13);
+    assert_eq!(statuses(9), [("r2".into(), InForce)]);
+    assert_eq!(statuses(10), [("r2".into(), Restored)]);
+    assert_eq!(statuses(14), [("r6".into(), Gone), ("r2".into(), Restored)]);
+    let rows = after(14);
     assert_eq!((&*rows[0].destroyed.as_ref().unwrap().run, &*rows[1].restored.as_ref().unwrap().run), ("r6", "r5"));
     assert!(rows[1].destroyed.is_none());
 }

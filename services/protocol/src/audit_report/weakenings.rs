@@ -90,9 +90,11 @@ impl Replay {
     }
 
     fn follow(&mut self, now: Place, event: &AuditEvent) {
-        let before = event.text("previous_address").and_then(|address| self.open.get(&place(event, address))).cloned();
-        if let Some(rows) = before {
-            self.open.entry(now.clone()).or_default().extend(rows);
+        if let Some(previous) = event.text("previous_address") {
+            let before = place(event, previous);
+            // A block that one instance has left keeps its rows for the others.
+            let rows = if before.1 == previous { self.open.remove(&before) } else { self.open.get(&before).cloned() };
+            self.open.entry(now.clone()).or_default().extend(rows.unwrap_or_default());
         }
         // Of a block with several instances, others may be left.
         let is_only_instance = event.address.as_ref() == Some(&now.1) && !event.has("deposed");

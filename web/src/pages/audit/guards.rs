@@ -101,6 +101,8 @@ fn event_mark(event: &AuditEvent) -> Mark {
         "guard.restored" => mark("Guard is back", Tone::Success, "lock"),
         "guard.changed" if event.has("weakens") => mark("Guard weakened", Tone::Warning, "unlock"),
         "guard.changed" => mark("Guard changed", Tone::Neutral, "lock"),
+        "run.signed" => mark("Override signed", Tone::Neutral, "pen"),
+        "run.signature_withdrawn" => mark("Signature withdrawn", Tone::Neutral, "cross"),
         kind => effect_mark(kind.trim_start_matches("resource.")),
     }
 }

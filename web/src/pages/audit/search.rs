@@ -101,7 +101,7 @@ impl DestroyedPage<'_> {
 }
 
 fn gist(event: &AuditEvent) -> &str {
-    GISTS.into_iter().find_map(|detail| event.text(detail)).unwrap_or_default()
+    GISTS.into_iter().find_map(|detail| event.text(detail)).filter(|gist| *gist != event.actor).unwrap_or_default()
 }
 
 /// Where an event has settings `before` and `after`, those that differ.

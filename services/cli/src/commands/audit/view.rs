@@ -106,6 +106,9 @@ pub fn life(life: ResourceLife) -> Page {
     }
     page.columns(events.iter().map(|event| {
         let what = match (event.kind.split_once('.').unwrap_or_default().1, event.text("override")) {
+            (act @ ("signed" | "signature_withdrawn"), _) => {
+                format!("override {} by {}", format::words(act), event.actor).into()
+            }
             ("restored", Some(kind)) => Tone::Good.of(format!("undone: {}", format::words(kind))),
             (_, Some(kind)) => if event.has("weakens") { Tone::Caution } else { Tone::Plain }.of(format::words(kind)),
             (effect @ ("destroyed" | "forgotten"), _) => Tone::Danger.of(effect),
