@@ -3,6 +3,7 @@
 mod history;
 
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -50,8 +51,9 @@ fn main() {
     let (export, sink) = (world.root().join("audit.jsonl"), world.root().join("output"));
     let verify = format!("audit verify {} --key {}", export.display(), admin.cli("audit key").text());
     let server = world.server.process().pid;
-    for (words, output) in [("audit export", &export), (&verify, &sink), ("audit export --json", &sink)] {
-        watch_command(&admin, words, output, server);
+    watch_command(&admin, "audit export", &export, server);
+    for words in [&verify, "audit export --json", "audit report changes --csv"] {
+        watch_command(&admin, words, &sink, server);
     }
 
     println!("\nthrough the API, {ROUNDS} rounds after one to warm up");
@@ -87,8 +89,12 @@ fn watch_command(admin: &Client, words: &str, output: &Path, server: u32) {
     }
     assert!(child.wait().expect("wait for a command").success(), "`{words}` failed");
     let name = words.split(" /").next().unwrap_or(words);
-    let (took, size) = (started.elapsed(), output.metadata().expect("read a file's size").len() / 1_000_000);
-    println!("  {name:<20} {took:.1?}, {size} MB printed, peak: command {:.0} MB, server {:.0} MB", peaks[0], peaks[1]);
+    let took = started.elapsed();
+    let lines = BufReader::new(File::open(output).expect("open a file")).lines().count();
+    println!(
+        "  {name:<26} {took:.1?}, {lines} lines printed, peak: command {:.0} MB, server {:.0} MB",
+        peaks[0], peaks[1]
+    );
 }
 
 /// 0 for a process that has just ended.

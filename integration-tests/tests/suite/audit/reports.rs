@@ -84,9 +84,7 @@ fn exemptions_break_glass_and_force_unlocks_are_exceptions() {
     gate.wait_for_arrival();
     admin.json("break-glass open prod --reason Outage");
     let unlock = admin.json("state force-unlock prod --reason Stuck");
-    if unlock["status"] == "pending" {
-        admin.json(format!("request approve {}", unlock["id"].text()));
-    }
+    admin.json(format!("request approve {}", unlock["id"].text()));
 
     let all = exceptions();
     assert_eq!(all.each("kind"), ["outcome_unknown", "force_unlock", "break_glass", "exemption"]);
