@@ -3,6 +3,7 @@
 use interlock_protocol::api::{Engine, Role};
 
 use super::form::{Field, Form};
+use super::reading::ON;
 
 impl Field<'_> {
     pub fn roles(self) -> Self {
@@ -38,7 +39,11 @@ impl<'a> Form<'a> {
     }
 
     pub fn variable_kind(&'a self) -> Field<'a> {
-        self.select("env", "Kind").choice("", "Input of the code", "").choice("on", "Environment variable", "")
+        self.select("env", "Kind")
+            .required()
+            .choice("", "Choose one", "")
+            .choice(ON, "Environment variable", "")
+            .choice("off", "Input of the code", "")
     }
 
     /// Neither is chosen at first: a secret taken for plain text is shown, and the reverse is masked wherever it occurs.

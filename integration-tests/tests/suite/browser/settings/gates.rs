@@ -101,9 +101,8 @@ fn break_glass_is_granted_by_two_used_alone_and_reviewed_by_another() {
     let versions = ada.json("state versions prod");
     ada.cli(format!("state restore prod {}", versions.list().last().unwrap()["id"].text())).reason("Damaged").json();
     browser.open(&format!("{HOME}/requests"));
-    if browser.count("main .primary") > 0 {
-        browser.follow("main .primary");
-    }
+    browser.sees("main .primary", &["Confirm alone"]);
+    browser.follow("main .primary");
     browser.sees("#decided", &["Acted alone, with break-glass"]);
     browser.open(&page);
     browser.submit("[id^=opening]", &[]);

@@ -48,6 +48,7 @@ fn a_newcomer_reaches_a_first_plan_by_pages_alone_and_without_javascript() {
     browser.open("/orgs/shop/settings");
     browser.sees("#first-plan", &["2 of 5 done"]);
     browser.follow("#first-plan .primary");
+    browser.choose("#add", "env", "off");
     browser.choose("#add", "visibility", "plain");
     browser.submit("#add", &[("key", "size"), ("value", "large")]);
     browser.follow("#plan button");

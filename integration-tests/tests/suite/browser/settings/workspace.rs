@@ -63,6 +63,7 @@ fn p8_a_secret_variable_can_be_replaced_and_never_read() {
     browser.open_as(&world.person("ada", "admin"), &format!("{PROD}/variables"));
 
     let text = format!("\n{MARKUP}\n");
+    browser.choose("#add", "env", "off");
     browser.choose("#add", "visibility", "plain");
     browser.submit("#add", &[("key", "not a name"), ("value", &text)]);
     browser.sees("#add #refusal", &["not a variable name"]);
@@ -72,6 +73,7 @@ fn p8_a_secret_variable_can_be_replaced_and_never_read() {
     browser.submit("#change", &[]);
     assert_eq!(variables()[0]["value"], text, "saving it unchanged keeps every byte");
 
+    browser.choose("#add", "env", "off");
     browser.choose("#add", "visibility", "secret");
     browser.choose("#add", "phase", "apply");
     browser.submit("#add", &[("key", "API_KEY"), ("value", "the-first-secret")]);
