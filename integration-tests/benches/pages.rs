@@ -5,10 +5,10 @@
 
 #[path = "../tests/suite/browser/axe.rs"]
 mod axe;
-#[allow(dead_code, reason = "shared with the tests")]
+#[allow(dead_code, clippy::unwrap_used, reason = "shared with the tests")]
 #[path = "../tests/suite/browser/chromium.rs"]
 mod chromium;
-#[allow(dead_code, reason = "shared with the tests")]
+#[allow(dead_code, clippy::unwrap_used, reason = "shared with the tests")]
 #[path = "../tests/suite/browser/session.rs"]
 mod session;
 

@@ -23,7 +23,11 @@ addEventListener("hashchange", revealFragment);
 
 document.addEventListener("keydown", (event) => {
   const field = event.target instanceof HTMLElement && event.target.matches("input, textarea, select") && event.target;
-  if (field && event.key === "Escape") field.blur();
+  if (field && event.key === "Escape") {
+    // A search field would also be emptied.
+    event.preventDefault();
+    field.blur();
+  }
   if (field || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
   event.preventDefault();
   KEYS[event.key]();

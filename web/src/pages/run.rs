@@ -92,6 +92,11 @@ impl RunPage<'_> {
         self.awaits_approval() || self.run.status == RunStatus::Approved
     }
 
+    /// Past any that were superseded in their turn.
+    fn newer_run(&self) -> Option<&str> {
+        self.comparison.as_ref().map(|comparison| &*comparison.newer.id).or(self.run.superseded_by.as_deref())
+    }
+
     fn awaits_newer_plan(&self) -> bool {
         let newer = self.comparison.as_ref().map(|comparison| comparison.newer.status);
         matches!(newer, Some(RunStatus::Queued | RunStatus::Planning))

@@ -1,12 +1,12 @@
 //! What waits for one person. It opens no review, and decides nothing: the run's own page has the last word.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use interlock_protocol::api::approvals::{Inbox, Risk, WaitingRun, WorkspaceStatus};
 use interlock_protocol::api::{AllQuery, RequestQuery, RequestStatus};
 use interlock_rules::access::Permission;
-use interlock_rules::signing::Panel;
+use interlock_rules::signing::{Panel, Part};
 use interlock_store::{Awaited, Changes, Db, Member, Push, RunId, VariableChange, WorkspaceId};
 
 use crate::actor::{approvers, approvers_anywhere};
@@ -99,20 +99,24 @@ impl People {
         if self.signed.get(&run.id).is_some_and(|signed| run.pending.iter().all(|item| signed.contains(item))) {
             return Some("You have signed, and another person must too.".to_owned());
         }
-        self.panel(run, changes).basis(actor.name()).err().map(|refusal| refusal.to_string())
+        // Most runs are not the actor's own, which can be told without looking at everyone else.
+        let own = self.members.iter().find(|member| member.name == actor.name())?;
+        self.makers(std::slice::from_ref(own), run, changes).get(actor.name())?;
+        let approvers = approvers(&self.members, Some(&run.workspace_id));
+        let panel = Panel {
+            has_approvers_elsewhere: approvers_anywhere(&self.members).len() > approvers.len(),
+            approvers,
+            makers: self.makers(&self.members, run, changes),
+            self_sign_off: run.self_sign_off,
+        };
+        panel.basis(actor.name()).err().map(|refusal| refusal.to_string())
     }
 
-    fn panel(&self, run: &Awaited, changes: &Changes) -> Panel {
+    fn makers(&self, among: &[Member], run: &Awaited, changes: &Changes) -> BTreeMap<String, Part> {
         let pushes = changes.commits.iter().filter_map(|commit| self.pushes.get(&commit.id)).flatten();
         let pushes: Vec<Push> = pushes.filter(|push| push.repo_id == run.repo_id).cloned().collect();
         let variable_changes = self.variable_changes.get(&run.workspace_id).into_iter().flatten();
         let variable_changes = variable_changes.filter(|change| change.version > changes.base_variables_version);
-        let approvers = approvers(&self.members, Some(&run.workspace_id));
-        Panel {
-            has_approvers_elsewhere: approvers_anywhere(&self.members).len() > approvers.len(),
-            approvers,
-            makers: makers(&self.members, changes, &pushes, variable_changes.cloned().collect(), &run.asked_by),
-            self_sign_off: run.self_sign_off,
-        }
+        makers(among, changes, &pushes, variable_changes.cloned().collect(), &run.asked_by)
     }
 }

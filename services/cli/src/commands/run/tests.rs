@@ -104,7 +104,7 @@ fn each_status_leads_to_commands_that_exist() {
         (&[Applied, NoChanges, Planned], &[]),
         (&[Blocked, Failed], &["run log", "run plan-again"]),
         (&[Rejected, Stale, Cancelled], &["run plan-again"]),
-        (&[Superseded], &["run show"]),
+        (&[Superseded], &["run compare", "run show"]),
         (&[Interrupted], &["workspace show", "run plan-again"]),
     ];
     for (status, verbs) in expected.iter().flat_map(|(all, verbs)| all.iter().map(move |status| (*status, verbs))) {
