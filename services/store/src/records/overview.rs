@@ -121,16 +121,17 @@ impl Db<'_> {
 
     /// In the runs that await approval.
     pub async fn open_signatures(&self, org: &OrgId, person: &str) -> Result<Vec<Signature>> {
-        let sql = "SELECT s.* FROM runs r JOIN signatures s ON s.run_id = r.id
-            WHERE r.org_id = $1 AND r.status = 'awaiting_approval' AND s.person = $2";
+        let sql = "SELECT s.* FROM workspaces w JOIN runs r ON r.open_in = w.id JOIN signatures s ON s.run_id = r.id
+            WHERE w.org_id = $1 AND r.status = 'awaiting_approval' AND s.person = $2";
         let statement = self.statement(sql, vec![org.into(), person.into()]);
         Ok(signature::Model::find_by_statement(statement).all(&self.connection).await?)
     }
 
     /// In the workspaces whose open run has unsigned items.
     pub async fn variable_changes_of_awaited(&self, org: &OrgId) -> Result<Vec<VariableChange>> {
-        let sql = "SELECT c.* FROM runs r JOIN variable_changes c ON c.workspace_id = r.workspace_id
-            WHERE r.org_id = $1 AND r.status = 'awaiting_approval' AND r.pending <> '[]'";
+        let sql = "SELECT c.* FROM workspaces w JOIN runs r ON r.open_in = w.id
+            JOIN variable_changes c ON c.workspace_id = w.id
+            WHERE w.org_id = $1 AND r.status = 'awaiting_approval' AND r.pending <> '[]'";
         self.of_org::<variable_change::Model>(sql, org).await
     }
 
