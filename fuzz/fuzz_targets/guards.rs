@@ -23,8 +23,8 @@ fuzz_target!(|bytes: &[u8]| {
     assert!(unchanged.is_empty(), "a configuration differs from itself: {unchanged:?}");
 
     let found = overrides(&base, &head);
-    // The engines refuse a name with a bracket, so no plan has an address for it.
-    if base.resources().chain(head.resources()).any(|(block, _)| block.contains('[')) {
+    // The engines refuse a module's name with a bracket, so no plan has an address for it.
+    if base.modules().chain(head.modules()).any(|module| module.contains('[')) {
         return;
     }
     let is_signed = |block: &str| found.iter().any(|it| it.needs_sign_off && it.address == block);

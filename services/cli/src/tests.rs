@@ -34,10 +34,9 @@ fn every_command_has_examples_that_parse() {
 
 #[test]
 fn the_reference_names_every_command() {
-    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap();
-    let reference: String = pages.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok()).collect();
+    let reference = include_str!("../../../docs/cli.md");
     for (name, _) in leaves(&Cli::command(), "") {
-        assert!(reference.contains(&format!("`{}", name.trim())), "the docs lack{name}");
+        assert!(reference.contains(&format!("`{}", name.trim())), "docs/cli.md lacks{name}");
     }
 }
 

@@ -7,7 +7,7 @@ use crate::files::{self, Files};
 use crate::installed::{self, InstalledModule, LockedProvider};
 use crate::model::{Backend, Condition, ModuleCall, Move, Reason, Removal, Resource, Unreadable, Variable};
 use crate::module::Module;
-use crate::{Declarations, Engine, Expression, address};
+use crate::{Declarations, Engine, Expression, address, syntax, text};
 
 /// A few files can call each other into millions of modules.
 const MAX_MODULES: usize = 20_000;
@@ -51,6 +51,19 @@ impl Configuration {
     /// The root's variables, by name.
     pub fn variables(&self) -> &[Variable] {
         &self.variables
+    }
+
+    /// The strings that the files give to sensitive variables: as defaults, in files of variables, and in calls.
+    pub fn secret_texts(&self) -> Vec<&str> {
+        let mut texts = Vec::new();
+        for (path, module) in &self.modules {
+            for variable in module.variables.values().filter(|variable| variable.sensitive) {
+                texts.extend(variable.default_texts.iter().map(String::as_str));
+                let argument = self.declaration(path).and_then(|call| call.find(&[&variable.name]));
+                texts.extend(argument.into_iter().flat_map(Expression::constants));
+            }
+        }
+        texts
     }
 
     /// The part of `files` that reads as this same configuration.
@@ -234,6 +247,14 @@ fn assign_variables(files: &Files, root: &str, module: &mut Module, used: &mut B
     let mut names: Vec<&str> = files.names_in(root).filter(|name| files::is_loaded_tfvars(name)).collect();
     names.sort_by_key(|name| name.contains(".auto."));
     for path in names.into_iter().map(|name| files::join(root, name)) {
-        module.declarations.override_with(Declarations::of_file(&path, files.read(&path, used).unwrap_or_default()));
+        let bytes = files.read(&path, used).unwrap_or_default();
+        module.declarations.override_with(Declarations::of_file(&path, bytes));
+        for value in syntax::parse_assignments(&path, &text::source(bytes)) {
+            module
+                .variables
+                .get_mut(&value.name)
+                .into_iter()
+                .for_each(|variable| variable.default_texts.extend(value.literal_texts()));
+        }
     }
 }

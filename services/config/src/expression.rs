@@ -116,6 +116,11 @@ impl Expression {
         }
     }
 
+    /// Those that stand by themselves or as members, at any depth.
+    pub fn constants(&self) -> Vec<&str> {
+        self.constant().into_iter().chain(self.members().flat_map(|(_, member)| member.constants())).collect()
+    }
+
     pub fn as_reference(&self) -> Option<&str> {
         if let Shape::Reference(reference) = &self.shape { Some(reference) } else { None }
     }

@@ -23,7 +23,7 @@ pub struct Variable {
     pub ephemeral: bool,
     /// False only for collection and structural types.
     pub takes_text: bool,
-    /// The literal strings in its default.
+    /// The literal strings in its default, and in what files of variables give it.
     pub default_texts: Vec<String>,
 }
 

@@ -56,6 +56,10 @@ impl Module {
                 self.conditions.entry(name).or_default().extend(conditions);
             }
             match (block.kind.as_str(), block.labels.as_slice()) {
+                // The engines refuse such a name, and no address could tell it from a key.
+                ("resource", labels) if labels.iter().any(|label| label.contains(['[', '.'])) => {
+                    self.add_unreadable(file, block.line, Reason::Syntax, text)
+                }
                 ("resource", [kind, name]) => {
                     self.merge_resource(format!("{kind}.{name}"), Resource::read(block, file))
                 }

@@ -300,3 +300,9 @@ fn keys_can_hold_anything() {
     );
     assert_eq!(address::within("module.ab.t.n", "module.a"), None);
 }
+
+#[test]
+fn a_name_that_reads_like_a_key_is_unreadable() {
+    let configuration = read(&[("main.tf", &GUARDED.replace("db", "d[b"))]);
+    assert_eq!((blocks(&configuration).len(), configuration.unreadable()[0].reason), (0, Reason::Syntax));
+}

@@ -152,9 +152,8 @@ fn guard_changes(plan: &Plan, inputs: &Inputs, wiring: &Wiring) -> Changes {
 fn masker(plan: &Plan, inputs: &Inputs) -> Masker {
     let mut secrets = Secrets::default();
     secrets.add_from_plan(plan);
-    let variables = inputs.config.into_iter().chain(inputs.base).flat_map(Configuration::variables);
-    let defaults = variables.filter(|variable| variable.sensitive).flat_map(|variable| &variable.default_texts);
-    inputs.known_secrets.iter().chain(defaults).for_each(|secret| secrets.add(secret));
+    let written = inputs.config.into_iter().chain(inputs.base).flat_map(Configuration::secret_texts);
+    inputs.known_secrets.iter().map(String::as_str).chain(written).for_each(|secret| secrets.add(secret));
     secrets.masker()
 }
 

@@ -66,11 +66,25 @@ impl<'a> Cascades<'a> {
         let carries =
             |change: &Change| change.texts.iter().any(|text| old.iter().chain(&new).any(|own| own.contains(text)));
         let mut found = Vec::new();
-        for source in &trace.sources {
+        for source in trace.sources.iter().filter(|source| !(source.past_edit && trace.is_rewritten)) {
+            // A variable may have changed both objects alike, so then it takes the instance that is meant.
+            let may_be_meant = |change: &Change| {
+                let has_its_keys = || keys_of(self.address(line)).starts_with(&keys_of(self.address(change.line)));
+                trace.inputs.is_empty() || source.key.is_some() || has_its_keys()
+            };
             let has_no_other_cause = trace.edit.is_none() && (!source.path.is_empty() || trace.inputs.is_empty());
+            // Past an edit, only the values prove that the reference was there before.
+            let is_a_copy = |change: &Change| {
+                let is_among = |own: &[&str]| own.iter().any(|text| change.texts.iter().any(|theirs| theirs == text));
+                !source.path.is_empty() && is_among(&old) && (is_unknown || is_among(&new))
+            };
             let explains = |change: &Change| match is_unknown {
+                _ if source.past_edit && !is_a_copy(change) => false,
                 true => change.becomes_unknown || source.awaited,
-                false => change.changes_openly && (has_no_other_cause || carries(change)),
+                false => {
+                    change.changes_openly
+                        && (is_a_copy(change) || (may_be_meant(change) && (has_no_other_cause || carries(change))))
+                }
             };
             found.extend(self.instances(line, source, &old, explains).into_iter().map(|line| (line, source)));
         }

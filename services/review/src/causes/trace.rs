@@ -23,10 +23,12 @@ pub(crate) struct Wiring<'a> {
 /// What stands behind one expression.
 #[derive(Default)]
 pub(crate) struct Trace {
-    /// The objects that it reaches without passing an edit.
+    /// The objects that it reaches.
     pub sources: BTreeSet<Source>,
     /// It reaches some resource or data source, past an edit or not.
     pub reaches_objects: bool,
+    /// The expression itself was edited, and is more than a reference.
+    pub is_rewritten: bool,
     /// The nearest edit.
     pub edit: Option<Site>,
     /// The root's variables and the data sources that it reads. Their values can change while no file does.
@@ -43,6 +45,8 @@ pub(crate) struct Source {
     pub path: Vec<String>,
     /// Any change to the object counts, and not only one that makes a value unknown.
     pub awaited: bool,
+    /// The way to the object passes an edit, so it may be new.
+    pub past_edit: bool,
 }
 
 /// A declaration's address, and a path in it.
@@ -112,6 +116,7 @@ impl<'a> Wiring<'a> {
             if self.differs(earlier, address, path, now) {
                 trace.edit = trace.edit.or_else(|| Site::of(self.reading, earlier, address, path));
                 hop.past_edit = true;
+                trace.is_rewritten |= seen.len() == 1 && now.and_then(Expression::as_reference).is_none();
             }
             for reference in now.into_iter().flat_map(Expression::references) {
                 ahead.extend(self.follow(&hop, reference, &mut trace));
@@ -137,7 +142,13 @@ impl<'a> Wiring<'a> {
             ["module", name, rest @ ..] => {
                 let called = here(format!("module.{name}"));
                 if awaited && rest.is_empty() && !from.past_edit {
-                    trace.sources.insert(Source { block: called.clone(), key: None, path: Vec::new(), awaited });
+                    trace.sources.insert(Source {
+                        block: called.clone(),
+                        key: None,
+                        path: Vec::new(),
+                        awaited,
+                        past_edit: false,
+                    });
                 }
                 self.outputs(&called, rest)
             }
@@ -158,7 +169,7 @@ impl<'a> Wiring<'a> {
                     Source::of(module, reference).filter(|source| self.declaration(&source.block).is_some())
                 {
                     trace.reaches_objects = true;
-                    trace.sources.extend((!from.past_edit).then_some(Source { awaited, ..source }));
+                    trace.sources.insert(Source { awaited, past_edit: from.past_edit, ..source });
                 }
                 Vec::new()
             }
@@ -202,7 +213,7 @@ impl Source {
         let block = address::join(module, &format!("{}.{}", steps.next()?, steps.next()?));
         let key = steps.next_if(|step| step.starts_with('[')).filter(|key| *key != "[]");
         let path = members(&steps.collect::<Vec<_>>()).into_iter().map(str::to_owned).collect();
-        Some(Source { block, key: key.map(str::to_owned), path, awaited: false })
+        Some(Source { block, key: key.map(str::to_owned), path, awaited: false, past_edit: false })
     }
 }
 

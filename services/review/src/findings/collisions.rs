@@ -9,7 +9,7 @@ use crate::words::listed;
 use crate::{Finding, FindingKind};
 
 /// A name needs to be unique only within these.
-const SCOPES: [&str; 9] = [
+const SCOPES: [&str; 12] = [
     "region",
     "project",
     "zone",
@@ -19,6 +19,18 @@ const SCOPES: [&str; 9] = [
     "metadata.namespace",
     "zone_id",
     "cluster",
+    "bucket",
+    "function_name",
+    "type",
+];
+/// Types outside the catalogue, by their ending, whose unique name is not the usual one or that have none.
+const NAMED_OTHERWISE: [(&str, &[&str]); 6] = [
+    ("_file", &["filename"]),
+    ("_key_pair", &["key_name"]),
+    ("_s3_object", &["key"]),
+    ("_lambda_permission", &["statement_id"]),
+    ("_api_gateway_rest_api", &[]),
+    ("_apigatewayv2_api", &[]),
 ];
 
 pub(super) fn finding(context: &Context, entries: &Entries) -> Option<Finding> {
@@ -48,10 +60,8 @@ pub(super) fn finding(context: &Context, entries: &Entries) -> Option<Finding> {
 
 /// The attribute by which the provider tells this object from others of its type, and its value.
 pub(super) fn unique_name<'v>(entry: &ResourceChange, object: &'v Value) -> Option<(String, &'v str)> {
-    // As in `aws_lambda_function.function_name` and `aws_cloudwatch_metric_alarm.alarm_name`.
-    let noun = entry.resource_type.rsplit('_').next().unwrap_or_default();
-    let usual = ["name".to_owned(), format!("{noun}_name"), "metadata.name".to_owned()];
     let listed = Known::of(&entry.resource_type).unique_names();
+    let usual = if listed.is_empty() { usual_names(&entry.resource_type) } else { Vec::new() };
     let paths = if listed.is_empty() { &usual[..] } else { listed };
     paths.iter().find_map(|path| Some((path.clone(), object.at(path)?.text().filter(|name| !name.is_empty())?)))
 }
@@ -62,4 +72,14 @@ pub(super) fn in_other_scopes(old: &Value, new: &Value) -> bool {
         object.at(path)?.text().filter(|name| !name.is_empty())
     }
     SCOPES.into_iter().any(|path| scope(old, path).zip(scope(new, path)).is_some_and(|(old, new)| old != new))
+}
+
+fn usual_names(resource_type: &str) -> Vec<String> {
+    let by_ending = NAMED_OTHERWISE.iter().find(|(ending, _)| resource_type.ends_with(ending));
+    if let Some((_, names)) = by_ending {
+        return names.iter().map(|name| (*name).to_owned()).collect();
+    }
+    // As in `aws_lambda_function.function_name` and `aws_eks_node_group.node_group_name`.
+    let nouns = resource_type.match_indices('_').map(|(at, _)| format!("{}_name", &resource_type[at + 1..]));
+    ["name".to_owned()].into_iter().chain(nouns).chain(["identifier", "metadata.name"].map(str::to_owned)).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! The engines refuse a move from an index that the count still has. So the way out is `for_each`.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use interlock_config::address;
@@ -11,7 +12,7 @@ use crate::lines::Context;
 use crate::plan::ResourceChange;
 use crate::value::Value;
 use crate::words::listed;
-use crate::{Action, Cause, Finding, FindingKind, Line, SENSITIVE};
+use crate::{Action, Attribute, Cause, Finding, FindingKind, Line, SENSITIVE};
 
 /// Longer values make poor keys.
 const LONGEST_KEY: usize = 100;
@@ -62,56 +63,70 @@ fn memberships<'a>(entry: &'a ResourceChange) -> impl Iterator<Item = (Family<'a
 /// The attribute in which most instances are to get a value that another one has now, and only that one.
 fn shifting_path<'l>(members: &[(u64, &'l Line)]) -> Option<&'l str> {
     let is_changed = |line: &Line| matches!(line.action, Action::Update | Action::Replace);
-    let changed = members.iter().filter(|(_, line)| is_changed(line)).flat_map(|(_, line)| &line.attributes);
-    let paths: BTreeSet<&str> = changed
-        .filter(|found| found.cause == Cause::Config && found.live.is_string())
-        .map(|found| found.path.as_str())
-        .collect();
-    let mut holders: HashMap<(&str, &str), Option<u64>> = HashMap::new();
-    let values = || {
-        members
-            .iter()
-            .flat_map(|(index, line)| line.attributes.iter().map(move |found| (*index, found)))
-            .filter(|(_, found)| paths.contains(found.path.as_str()) && !found.sensitive)
+    // Numbers also take each other's place when they are counted up from a new start.
+    let is_resized = members.iter().any(|(_, line)| matches!(line.action, Action::Create | Action::Delete));
+    let can_tell = |found: &&Attribute| {
+        found.cause == Cause::Config
+            && (found.live.is_string() || found.live.is_array() || (found.live.is_number() && is_resized))
     };
-    for (index, found) in values() {
-        if let Some(live) = found.live.as_str() {
-            holders.entry((&found.path, live)).and_modify(|holder| *holder = None).or_insert(Some(index));
-        }
+    let changed = members.iter().filter(|(_, line)| is_changed(line)).flat_map(|(_, line)| &line.attributes);
+    let paths: BTreeSet<&str> = changed.filter(can_tell).map(|found| found.path.as_str()).collect();
+    let all = members.iter().flat_map(|(index, line)| line.attributes.iter().map(move |found| (*index, found)));
+    let values: Vec<_> = all.filter(|(_, found)| paths.contains(found.path.as_str()) && !found.sensitive).collect();
+
+    let mut holders: HashMap<(&str, String), Option<u64>> = HashMap::new();
+    for (index, found) in values.iter().filter(|(_, found)| !found.live.is_null()) {
+        holders
+            .entry((&found.path, found.live.to_string()))
+            .and_modify(|holder| *holder = None)
+            .or_insert(Some(*index));
     }
-    let mut votes: BTreeMap<&str, (usize, bool, std::cmp::Reverse<usize>)> = BTreeMap::new();
-    let mut taken = BTreeSet::new();
-    for (index, found) in values() {
-        let Some(planned) = found.planned.as_str().filter(|planned| !planned.contains(SENSITIVE)) else { continue };
-        if holders.get(&(found.path.as_str(), planned)).copied().flatten().is_some_and(|holder| holder != index)
-            && taken.insert((&found.path, planned))
-        {
+    let mut votes: BTreeMap<&str, (usize, bool, Reverse<usize>)> = BTreeMap::new();
+    for (index, found) in values {
+        let planned = found.planned.to_string();
+        let length = Some(planned.len()).filter(|_| !planned.contains(SENSITIVE));
+        let holder = holders.remove(&(found.path.as_str(), planned)).flatten().filter(|holder| *holder != index);
+        if let Some(length) = holder.and(length) {
             let vote = votes.entry(&found.path).or_default();
-            *vote = (vote.0 + 1, vote.1 || found.forces_replacement, std::cmp::Reverse(planned.len()));
+            *vote = (vote.0 + 1, vote.1 || found.forces_replacement, Reverse(length));
         }
     }
-    votes.into_iter().max_by_key(|(path, vote)| (*vote, std::cmp::Reverse(*path))).map(|(path, _)| path)
+    votes.into_iter().max_by_key(|(path, vote)| (*vote, Reverse(*path))).map(|(path, _)| path)
 }
 
 impl Shift {
     fn of(context: &Context, counted: &str, path: &str, instances: &[(u64, &ResourceChange)]) -> Shift {
-        let (mut keys, mut wanted, mut are_fit) = (BTreeMap::new(), BTreeSet::new(), true);
         let names = path.split('.').filter(|step| step.parse::<u64>().is_err()).collect::<Vec<_>>().join(".");
+        let texts = |object: &Value| -> Option<Vec<String>> {
+            let mut texts = Vec::new();
+            object.at(&names).into_iter().for_each(|value| value.texts(&mut texts));
+            (*object != Value::Null).then(|| texts.into_iter().map(str::to_owned).collect())
+        };
+        let (mut live, mut planned) = (Vec::new(), Vec::new());
         for (index, entry) in instances {
             let values = entry.values(None);
-            let mut key = |object: &Value| {
-                let key = object
-                    .at(&names)
-                    .and_then(Value::text)
-                    .filter(|key| key.len() <= LONGEST_KEY && context.masker.mask(key) == *key);
-                are_fit &= key.is_some() || *object == Value::Null;
-                key.map(str::to_owned)
-            };
-            keys.extend(key(&values.live).map(|key| (*index, key)));
-            wanted.extend(key(&values.planned));
+            live.extend(texts(&values.live).map(|texts| (*index, texts)));
+            planned.extend(texts(&values.planned));
         }
+        // Of a list, the items that all instances share say nothing.
+        let all = || live.iter().map(|(_, texts)| texts).chain(&planned);
+        let shared: Vec<&String> =
+            all().next().into_iter().flatten().filter(|text| all().all(|texts| texts.contains(text))).collect();
+        let key = |texts: &[String]| {
+            texts.iter().filter(|text| !shared.contains(text)).cloned().collect::<Vec<_>>().join("-")
+        };
+        let mut keys: BTreeMap<u64, String> = live.iter().map(|(index, texts)| (*index, key(texts))).collect();
+        let wanted: BTreeSet<String> = planned.iter().map(|texts| key(texts)).collect();
+
+        let is_fit = |key: &String| (1..=LONGEST_KEY).contains(&key.len());
+        let is_open = |text: &String| context.masker.mask(text) == *text;
         let shown = context.masker.mask_address(counted);
-        if !are_fit || shown != counted || keys.values().collect::<BTreeSet<_>>().len() < keys.len() {
+        let are_distinct = keys.values().collect::<BTreeSet<_>>().len() == keys.len();
+        if !(keys.values().chain(&wanted).all(is_fit)
+            && all().flatten().all(is_open)
+            && are_distinct
+            && shown == counted)
+        {
             keys.clear();
         }
         Shift { counted: shown, path: path.to_owned(), keys, wanted }

@@ -67,6 +67,12 @@ pub(super) fn finding(context: &Context, entries: &Entries, lines: &[Line], shif
         message +=
             &format!(" Arguments change too, for {names}: the next plan shows whether that forces a replacement.");
     }
+    let written: BTreeSet<String> =
+        context.inputs.config.into_iter().flat_map(Configuration::moves).map(|moved| moved.to).collect();
+    if let Some(taken) = listed(moves.iter().filter(|(_, to)| written.contains(*to)).map(|(_, to)| (*to).to_owned())) {
+        message +=
+            &format!(" A moved block ends at {taken} already, and two cannot: point that one at the old address.");
+    }
     let hcl = moves.iter().map(|(from, to)| moved_block(from, to)).collect::<Vec<_>>().join("\n");
     Some(Finding { hcl: Some(hcl), ..super::finding(FindingKind::LooksLikeRename, "", message) })
 }
@@ -98,7 +104,8 @@ fn same_values(context: &Context, entries: &Entries, unmatched: &mut BTreeSet<us
             for (likeness, (deletes, creates)) in alike {
                 let mut found = pair_alike(entries, deletes, creates, likeness != 0);
                 found.retain(|create, delete| {
-                    likeness != 0 || provision_alike(context, entries[*delete].0, entries[*create].0)
+                    let (old, new) = (entries[*delete].0, entries[*create].0);
+                    (likeness != 0 || provision_alike(context, old, new)) && !is_another_member(context, old, new)
                 });
                 found.values().for_each(|delete| _ = unmatched.remove(delete));
                 pairs.extend(found);
@@ -127,6 +134,26 @@ fn pair_alike(entries: &Entries, mut deletes: Vec<usize>, mut creates: Vec<usize
         deletes.sort_unstable();
     }
     pairs
+}
+
+/// One key leaves a `for_each` and another joins. Where no value depends on the key, all instances look alike, and
+/// a move would hand one person's password to the next.
+fn is_another_member(context: &Context, old: &ResourceChange, new: &ResourceChange) -> bool {
+    let shape = |entry: &ResourceChange| {
+        address::replace_keys(&entry.address, |key| key.chars().take(2).filter(|first| *first == '"').collect())
+    };
+    let block = new.block();
+    let mut declarations = [&*block]
+        .into_iter()
+        .chain(address::modules_around(&block))
+        .filter_map(|address| context.wiring.declaration(address));
+    shape(old) == shape(new)
+        && !declarations.any(|declaration| {
+            declaration
+                .references()
+                .iter()
+                .any(|reference| reference.starts_with("each.") || reference.starts_with("count."))
+        })
 }
 
 /// An object without values exists for its provisioners, which a move would keep from running.

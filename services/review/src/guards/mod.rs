@@ -141,9 +141,9 @@ pub(crate) fn guarded(plan: &Plan, inputs: &Inputs) -> BTreeSet<String> {
     };
     let moves = Moves::new(inputs.config.into_iter().flat_map(Configuration::moves));
     let mut guarded = BTreeSet::new();
-    for block in
-        inputs.history.guarded.iter().cloned().chain(inputs.base.into_iter().chain(inputs.config).flat_map(guarded_in))
-    {
+    let other = inputs.other_reading.unwrap_or_default();
+    let sides = [inputs.base, inputs.config, other.base, other.config].into_iter().flatten();
+    for block in inputs.history.guarded.iter().cloned().chain(sides.flat_map(guarded_in)) {
         guarded.extend(shown.get(&block).into_iter().flatten().cloned());
         guarded.extend(moves.reachable_from(&block));
     }

@@ -28,6 +28,9 @@ impl Subject<'_> {
         let replace_paths = Value::parse_or_null(self.entry.change.replace_paths);
         let mut differences = diff::differences(self.values, self.context.masker, !self.entry.change.has_masks());
         drop_repeated_tags(&mut differences, self.values);
+        if !differences.iter().all(is_zero_of_a_refresh) {
+            differences.retain(|difference| !is_zero_of_a_refresh(difference));
+        }
         let explained = differences.iter().filter_map(|difference| {
             let forcing = || replace_paths.items().iter().filter(|path| overlaps(path.items(), &difference.path));
             let is_named = forcing().any(|path| path.items().len() >= difference.path.len());
@@ -168,6 +171,13 @@ fn overlaps(replace_path: &[Value], path: &[Step]) -> bool {
         Step::Key(key) => forced.text() == Some(key),
         Step::Position(_) => true,
     })
+}
+
+/// A refresh put a zero where state and plan have null. It counts only where nothing else explains the line. A map's
+/// empty value is another thing, since someone added its key.
+fn is_zero_of_a_refresh(Difference { path, sides, .. }: &Difference) -> bool {
+    let is_argument = matches!(path[..], [_] | [.., Step::Position(_), Step::Key(_)]);
+    is_argument && *sides.state == Value::Null && *sides.planned == Value::Null && sides.live.is_zero()
 }
 
 /// The AWS provider's `tags_all` is `tags` plus the provider's default tags.

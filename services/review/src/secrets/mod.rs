@@ -77,12 +77,20 @@ impl Secrets {
         }
     }
 
+    /// For what is secret as a whole, yet mostly holds names that stand in clear elsewhere.
+    fn add_credential_members(&mut self, value: &Value) {
+        let credentials = value.members().filter(|(name, _)| is_credential(name));
+        credentials.filter_map(|(_, member)| member.text()).for_each(|text| self.add(text));
+        value.children().for_each(|child| self.add_credential_members(child));
+    }
+
     /// The keys of a marked map are secret too. Those that are mere words, like `name` or `port`, also name things
     /// everywhere else, so they are hidden only with a copy of the whole map.
     fn add_whole(&mut self, value: &Value) {
         let value = value.unmarked();
         if let Some(text) = value.text() {
             self.add(text);
+            Value::parse_document(text).iter().for_each(|document| self.add_credential_members(document));
         } else if value.children().next().is_some() && !value.is_empty() {
             self.collections.insert(value.digest());
             let is_word = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
@@ -96,6 +104,14 @@ impl std::fmt::Debug for Secrets {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Secrets").finish_non_exhaustive()
     }
+}
+
+/// Where nothing is marked, as in a provider's settings or a JSON document, credentials are told by their names.
+fn is_credential(name: &str) -> bool {
+    const WORDS: [&str; 9] =
+        ["secret", "password", "passwd", "token", "credentials", "accesskey", "apikey", "privatekey", "clientkey"];
+    let name = name.to_ascii_lowercase().replace(['_', '-'], "");
+    WORDS.iter().any(|word| name.contains(word))
 }
 
 fn is_distinctive(text: &str) -> bool {

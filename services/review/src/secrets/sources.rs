@@ -4,15 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::value::RawValue;
 
-use super::Secrets;
+use super::{Secrets, is_credential};
 use crate::plan::{Change, ResourceChange, Values, marks_anything};
 use crate::state::{self, stored};
 use crate::value::Value;
 use crate::{Plan, parallel};
-
-/// A provider's settings carry no marks, so its credentials are told by their names.
-const CREDENTIAL_WORDS: [&str; 8] =
-    ["secret", "password", "token", "credentials", "access_key", "api_key", "private_key", "client_key"];
 
 impl Secrets {
     /// Adds what the plan marks, the values of sensitive variables, and credentials written into provider blocks.
@@ -58,8 +54,10 @@ impl Secrets {
         };
         let joined: HashSet<_> = plan.changes.iter().filter_map(repeats).map(std::ptr::from_ref).collect();
         let alone = plan.drift.iter().filter(|drift| !joined.contains(&std::ptr::from_ref(*drift)));
-        let others = alone.map(|drift| &drift.change).chain(plan.outputs.values());
-        others.filter(|change| change.may_be_marked()).for_each(|change| self.add_values(&change.values()));
+        alone.filter(|drift| drift.change.may_be_marked()).for_each(|drift| self.add_values(&drift.change.values()));
+        for values in plan.outputs.values().filter(|change| change.may_be_marked()).map(Change::values) {
+            [values.live, values.planned].iter().for_each(|value| self.add_output(value));
+        }
     }
 
     fn add_values(&mut self, values: &Values) {
@@ -94,13 +92,28 @@ impl Secrets {
 
     fn add_outputs(&mut self, outputs: &Value) {
         let sensitive = outputs.children().filter(|output| *output.get("sensitive") == Value::Bool(true));
-        sensitive.for_each(|output| self.add_whole(output.get("value")));
+        sensitive.for_each(|output| self.add_output(output.get("value")));
+    }
+
+    /// The engines demand the mark on an output that holds a whole resource with one secret in it. The resource itself
+    /// marks that one.
+    fn add_output(&mut self, value: &Value) {
+        fn holds_resource(value: &Value) -> bool {
+            value.get("id").text().is_some() || value.children().any(holds_resource)
+        }
+        let value = value.unmarked();
+        if holds_resource(value) {
+            self.collections.insert(value.digest());
+            self.add_credential_members(value);
+        } else {
+            self.add_whole(value);
+        }
     }
 
     fn add_credentials(&mut self, settings: &Value) {
         for (name, setting) in settings.members() {
             if let constant @ Value::Text(_) = setting.get("constant_value")
-                && CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
+                && is_credential(name)
             {
                 self.add_whole(constant);
             }

@@ -159,3 +159,13 @@ fn a_removed_block_is_an_override_for_each_block_that_it_forgets() {
     assert_eq!(in_main(&removed(false), &removed(false)), [""; 0]);
     assert_eq!(overrides(&review(&plan(&[bare("a.b[0]", &["forget"])]))), ["removed_without_destroy a.b :0"]);
 }
+
+#[test]
+fn p4_a_guard_that_only_the_other_engine_reads_makes_a_destroy_stateful() {
+    let guarded = configuration(&[("main.tf", &block("b", "true"))]);
+    let other_reading = Some(crate::Reading { config: None, base: guarded.as_ref() });
+    let plan = plan(&[bare("a.b", &["delete"])]).to_string();
+    let reviewed =
+        crate::review(&Plan::parse(plan.as_bytes()).unwrap(), &Inputs { other_reading, ..Inputs::default() });
+    assert!(reviewed.review.lines[0].stateful);
+}

@@ -134,3 +134,13 @@ fn deletion_protection_is_remembered_after_it_is_switched_off() {
     assert!(!line(&destroy).stateful);
     assert!(Case { guarded_earlier: switched_off.guarded, ..Case::default() }.review(&destroy).lines[0].stateful);
 }
+
+#[test]
+fn a_zero_that_a_refresh_put_in_is_no_drift_beside_a_real_change() {
+    let object = |note: Json, port| json!({"note": note, "rule": [{"note": note, "port": port}]});
+    let review = review(&update(object(Json::Null, 1), object(json!(""), 1), object(Json::Null, 2)));
+    assert_eq!(
+        (attributes(&review.lines[0]), review.verdict),
+        (vec!["rule.0.port config: 1 | 1 | 2".to_owned()], Verdict::Safe)
+    );
+}

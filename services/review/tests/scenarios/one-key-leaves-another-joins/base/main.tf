@@ -1,0 +1,4 @@
+resource "random_password" "a" {
+  for_each = toset(["alice", "bob"])
+  length   = 8
+}
