@@ -160,3 +160,48 @@ fn the_inbox_and_the_comments_show_each_person_their_own() {
     assert_eq!(ann.events("kind=run.commented")[1]["address"], ORDERS);
     assert_eq!(ann.show(&run)["updated_at"], run["updated_at"]);
 }
+
+#[test]
+fn p4_a_withdrawn_signature_is_not_offered_for_confirming_again() {
+    let world = World::start();
+    world.deploy(&config(&world, ["v1"; 3]), "");
+    let (bo, changed) = (world.person("bo", "approver"), config(&world, ["v2", "v1", "v1"]));
+    let first = world.merge(&changed);
+    bo.sign_off(&first).json();
+    let second = world.merge(&format!("{changed}# Again.\n"));
+    let reconfirm = format!("run reconfirm {} --digest {} --from {}", second.id(), second.digest(), first.id());
+    bo.json(&reconfirm);
+
+    bo.json(format!("run withdraw {}", second.id()));
+    assert_says(&bo.refused(&reconfirm), &["No unsigned item"]);
+}
+
+#[test]
+fn a_cascade_is_read_once_and_break_glass_is_never_used_in_bulk() {
+    let world = World::start();
+    let admin = &world.admin;
+    let config = |version| {
+        world.outside.resource("service", version)
+            + "resource \"terraform_data\" \"dns\" { input = terraform_data.service.id }\n"
+    };
+    world.deploy(&config("v1"), "");
+    admin.apply(&world.workspace("other", ""));
+    admin.json("break-glass grant admin --reason On-call");
+    admin.json("break-glass open other --reason Incident");
+    admin.json("freeze set prod --for 1h --reason Incident");
+    let prod = world.merge(&config("v2"));
+    let other = admin.settle(&admin.run_of("other", &world.repo.head()));
+
+    let groups = &admin.json(format!("commit show {}", world.repo.head()))["groups"];
+    assert_eq!((groups.as_array().unwrap().len(), &groups[0]["workspaces"]), (1, &json!(["other", "prod"])));
+    assert_eq!(
+        groups[0]["lines"].find("address", "terraform_data.dns")["attributes"][0]["live"],
+        "(differs by workspace)"
+    );
+
+    let approve = |run: &Run| format!("commit approve {} --run {}:{}", world.repo.head(), run.id(), run.digest());
+    assert_says(admin.json(approve(&prod))[0]["message"].text(), &["when the freeze ends"]);
+    let body = json!({"runs": [{"run": other.id(), "digest": other.digest()}]});
+    let decided = admin.call("POST", &format!("commits/{}/approve", world.repo.head()), Some(&body)).expect(200);
+    assert_says(decided[0]["message"].text(), &["never used in bulk"]);
+}

@@ -159,3 +159,30 @@ fn p4_weakening_waits_for_a_second_person_and_is_void_once_its_ground_moves() {
     assert_says(&admin.refused("policy set --organization --signatures 0"), &["1 to 10"]);
     assert_says(&admin.refused("workspace update prod --label a,b"), &["cannot be a label"]);
 }
+
+#[test]
+fn p4_nobody_acts_alone_while_another_workspace_has_an_approver() {
+    let world = World::start();
+    let admin = &world.admin;
+    world.deploy(&world.outside.resource("orders", "v1"), "--label prod");
+    world.workspace("other", "--label prod");
+    admin.json(format!("user emails admin {}", admin.email()));
+    alone(admin, "policy set --label prod --stateful *.orders");
+    let (wanda, _) = admin.invite("wanda", "--role approver --workspace other");
+
+    let own = world.merge_as(&admin.email(), &world.outside.resource("orders", "v2"));
+    admin.sign_off(&own).json();
+    assert_says(&admin.approval(&own).refused(), &["A second person must sign", "only admin"]);
+    agree(admin, &wanda, "workspace update prod --clear-labels");
+
+    let ann = world.person_confirmed_by(&wanda, "ann", "approver");
+    let request = ask(admin, "policy set --label prod --clear-stateful");
+    assert_says(&wanda.refused(format!("request approve {request}")), &["no request"]);
+    ann.json(format!("request approve {request}"));
+
+    let freeze = admin.json("freeze set other --for 1h --reason Incident");
+    ask(&admin.service("ci", "approver"), format!("freeze lift {} --reason Deploy", freeze["id"].text()));
+    world.workspace("empty", "");
+    ann.json("freeze set empty --for 1h --reason Incident");
+    ask(admin, "workspace delete empty");
+}

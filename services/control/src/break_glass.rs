@@ -9,11 +9,13 @@ use interlock_protocol::api::{AllQuery, BreakGlass, BreakGlassStatus, Reason};
 use interlock_rules::access::Permission;
 use interlock_rules::break_glass::OPEN_FOR;
 use interlock_rules::names;
+use interlock_rules::run::RunStatus;
 use interlock_store::{Db, Json, Opening, OpeningId, Signal};
 pub(crate) use powers::Glass;
 use serde_json::{Value, json};
 
 use crate::freezes::when;
+use crate::runs::Signing;
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, MAX_PAGE, Result};
 
@@ -109,6 +111,14 @@ impl Work<'_> {
         let closed_by = if opening.is_open(self.now) { Some(self.actor.clone()) } else { opening.closed_by.clone() };
         let opening = Opening { until: opening.until.min(self.now), closed_by, cut_short, ..opening };
         self.update(&opening).await?;
+        // What was signed with it may be unsigned again, and lists of runs go by what is stored.
+        if let Some(mut run) =
+            self.open_run(&opening.workspace_id).await?.filter(|run| *run.status == RunStatus::AwaitingApproval)
+        {
+            let workspace = self.get(&opening.workspace_id).await?;
+            run.pending = Json(Signing::of_planned(self, &workspace, &run).await?.pending());
+            self.save_run(&mut run).await?;
+        }
         self.record_glass("closed", &opening, json!({"cut_short": cut_short})).await
     }
 

@@ -74,7 +74,7 @@ impl Control {
         let workspace = work.get_optional(freeze.workspace_id.as_ref()).await?.map(|workspace| workspace.name);
         let place = workspace.unwrap_or_else(|| format!("label {}", freeze.label.as_deref().unwrap_or_default()));
         let summary = format!("Lift the freeze of {place}");
-        let reply = if freeze.responsible == actor.responsible() {
+        let reply = if [&freeze.set_by, &freeze.responsible].iter().any(|name| *name == actor.name()) {
             work.end_freeze(freeze, json!({"reason": names::optional_text(reason.reason.as_deref())?})).await?;
             done(summary)
         } else {
@@ -97,7 +97,7 @@ impl Control {
 
 impl Work<'_> {
     pub(crate) async fn lift_freeze(&mut self, id: &FreezeId, request: &Request) -> Result<()> {
-        let details = json!({"reason": request.reason, "request": request.id, "acted_alone": request.acted_alone});
+        let details = json!({"reason": request.reason, "request": request.id, "requested_by": request.requested_by, "acted_alone": request.acted_alone});
         self.end_freeze(self.get(id).await?, details).await
     }
 

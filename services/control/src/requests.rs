@@ -5,6 +5,7 @@ mod deciders;
 pub(crate) mod differences;
 
 use interlock_protocol::api::{self, Changed, RequestQuery, RequestStatus};
+use interlock_rules::access::Permission;
 use interlock_store::{Change, Db, Json, Member, Request, RequestId, Word, WorkspaceId};
 use serde_json::json;
 
@@ -31,9 +32,11 @@ impl Control {
     pub async fn requests(&self, actor: &Actor, query: &RequestQuery) -> Result<Vec<api::Request>> {
         let db = self.store.read();
         let members = db.members(&actor.org.id).await?;
+        // An approver may be asked to second in a workspace that they do not see otherwise.
+        let within = actor.confined_to().filter(|_| !actor.best_standing().allows(Permission::Decide));
         let mut views = Vec::new();
-        for request in db.requests(&actor.org.id, actor.confined_to(), query.status, page_size(query.limit)).await? {
-            if is_visible(actor, &request) {
+        for request in db.requests(&actor.org.id, within, query.status, page_size(query.limit)).await? {
+            if is_visible(actor, &members, &request) {
                 views.push(view(&db, actor, &members, request).await?);
             }
         }
@@ -72,7 +75,7 @@ impl Control {
     pub async fn request_reject(&self, actor: &Actor, id: &str) -> Result<api::Request> {
         let mut work = self.work(actor).await?;
         let mut request = load(&work, actor, id).await?;
-        check_may_reject(actor, &request)?;
+        check_may_reject(actor, &work.members(&actor.org.id).await?, &request)?;
         require_pending(&request)?;
         work.close_request(&mut request, RequestStatus::Rejected).await?;
         work.commit().await?;
@@ -179,7 +182,8 @@ fn void_message(note: &str) -> String {
 }
 
 async fn load(db: &Db<'_>, actor: &Actor, id: &str) -> Result<Request> {
-    let request = db.find(&RequestId::given(id)).await?.filter(|request| is_visible(actor, request));
+    let members = db.members(&actor.org.id).await?;
+    let request = db.find(&RequestId::given(id)).await?.filter(|request| is_visible(actor, &members, request));
     request.ok_or_else(|| Error::no_such("request", id, "request list"))
 }
 
@@ -201,7 +205,7 @@ async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) 
         id: request.id.to_string(),
         kind: kind(&request.change)?,
         status: *request.status,
-        may_reject: is_pending && check_may_reject(actor, &request).is_ok(),
+        may_reject: is_pending && check_may_reject(actor, members, &request).is_ok(),
         workspace,
         changes: differences::of(&request.change),
         break_glass: request.break_glass.map(|id| id.to_string()),

@@ -22,6 +22,8 @@ pub struct Memory {
     format_version: u32,
     /// By block address: the last weakening of each kind.
     weakened: BTreeMap<String, Vec<LostGuard>>,
+    /// By block address: what a guard of several parts held before the first weakening that is not undone.
+    pub(crate) strongest: BTreeMap<String, BTreeMap<OverrideKind, BTreeSet<String>>>,
     /// Holds after an apply of the plan that did not end in an accepted run.
     intent: Intent,
     intent_if_accepted: Intent,
@@ -46,7 +48,13 @@ struct Intended {
 impl Default for Memory {
     fn default() -> Memory {
         let (intent, intent_if_accepted) = Default::default();
-        Memory { format_version: FORMAT_VERSION, weakened: BTreeMap::new(), intent, intent_if_accepted }
+        Memory {
+            format_version: FORMAT_VERSION,
+            weakened: BTreeMap::new(),
+            strongest: BTreeMap::new(),
+            intent,
+            intent_if_accepted,
+        }
     }
 }
 
@@ -107,7 +115,12 @@ impl Memory {
         masker: &Masker,
         successors: impl Fn(&str) -> Vec<String>,
     ) -> Memory {
-        let mut next = Memory { intent: self.intent.clone(), weakened: self.weakened.clone(), ..Memory::default() };
+        let mut next = Memory {
+            intent: self.intent.clone(),
+            weakened: self.weakened.clone(),
+            strongest: self.strongest.clone(),
+            ..Memory::default()
+        };
         for (block, lost) in &self.weakened {
             successors(block)
                 .into_iter()

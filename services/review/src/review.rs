@@ -8,7 +8,7 @@ use crate::causes::{Cascades, Edits, Wiring};
 use crate::guards::{Changes, Moves};
 use crate::lines::Context;
 
-use crate::stateful::Statefulness;
+use crate::stateful::{self, Statefulness};
 use crate::versions::Versions;
 use crate::{
     Authorship, FORMAT_VERSION, Masker, Memory, OutputChange, OverrideKind, Plan, Probe, Review, Secrets, Verdict,
@@ -88,6 +88,7 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
     let reading = Reading { config: inputs.config, base: inputs.base };
     let (wiring, versions) = (Wiring::new(plan, reading), Versions::compare(reading, &masker));
     let mut guarded = guards::guarded(plan, inputs);
+    guarded.extend(stateful::inherited(plan, inputs));
     let mut guard_changes = guard_changes(plan, inputs, &wiring);
 
     let entries = lines::entries(plan);
@@ -112,8 +113,8 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
     }
     let moves = Moves::new(inputs.config.into_iter().flat_map(Configuration::moves));
     let successors = |block: &str| moves.reachable_from(block).into_iter().collect();
-    let memory = earlier.map(|memory| memory.after(plan, inputs.config, &masker, successors));
-    let restored = memory.iter().flat_map(|memory| guard_changes.restored(memory)).collect();
+    let mut memory = earlier.map(|memory| memory.after(plan, inputs.config, &masker, successors));
+    let restored = memory.iter_mut().flat_map(|memory| guard_changes.restored(memory, reading)).collect();
     let (overrides, override_sites) = guard_changes.take_overrides();
     guarded.append(&mut guard_changes.protected);
 

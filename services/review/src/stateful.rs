@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use interlock_config::{Configuration, Setting};
+use interlock_config::{Configuration, Setting, address};
 
 use crate::catalogue::Known;
 use crate::pattern::Patterns;
-use crate::plan::{ResourceChange, Values};
+use crate::plan::{Plan, ResourceChange, Values};
 use crate::value::Value;
 use crate::{Inputs, Masker, Snapshot};
 
@@ -40,7 +40,9 @@ impl<'a> Statefulness<'a> {
             _ if self.config.is_some_and(|config| config.may_guard_unseen(block)) => {
                 "It may be guarded by prevent_destroy."
             }
-            _ => "It was guarded earlier, by prevent_destroy or deletion protection.",
+            _ => {
+                "It was stateful earlier: by prevent_destroy, deletion protection, or the name that it was moved from."
+            }
         })
     }
 }
@@ -88,4 +90,17 @@ pub(crate) fn snapshot(entry: &ResourceChange, values: &Values, masker: &Masker)
     }
     let name = named_by.and_then(shown).map(|name| format!(", named {name}")).unwrap_or_default();
     Snapshot { left: true, message: format!("Destroying it leaves {}{name}.", rule.is) }
+}
+
+/// The blocks that objects move to from a name or a type that made them stateful. A rename must not shed that.
+pub(crate) fn inherited(plan: &Plan, inputs: &Inputs) -> Vec<String> {
+    let patterns = Patterns::new(inputs.stateful_patterns);
+    let is_stateful = |address: &str| {
+        let block = address::block_of(address);
+        let resource_type = block.rsplit('.').nth(1).unwrap_or_default();
+        Known::of(resource_type).loses().is_some() || patterns.matching(&[address, &block, resource_type]).is_some()
+    };
+    let sheds_it =
+        |entry: &&ResourceChange| entry.moved_from().is_some_and(is_stateful) && !is_stateful(&entry.address);
+    plan.changes.iter().chain(&plan.drift).filter(sheds_it).map(|entry| entry.block().into_owned()).collect()
 }

@@ -99,12 +99,16 @@ impl Panel {
         let others: Vec<String> =
             self.approvers.iter().filter(|name| !self.makers.contains_key(*name)).cloned().collect();
         match self.makers.get(person) {
-            _ if self.approvers.len() == 1 => Ok(Basis::ActedAlone),
+            _ if self.is_sole() => Ok(Basis::ActedAlone),
             None => Ok(Basis::SecondPerson),
             Some(_) if self.self_sign_off => Ok(Basis::SelfSignOff),
             Some(_) if others.is_empty() => Ok(Basis::OneOfTwo),
             Some(part) => Err(Refusal::MadeTheChange { part: part.clone(), others }),
         }
+    }
+
+    fn is_sole(&self) -> bool {
+        self.approvers.len() == 1 && !self.has_approvers_elsewhere
     }
 
     pub fn eligible(&self) -> Vec<String> {
@@ -115,10 +119,10 @@ impl Panel {
     /// with fewer.
     pub fn needs(&self, asked: u32) -> u32 {
         let any_two_sign = self.approvers.iter().any(|name| self.basis(name) == Ok(Basis::OneOfTwo));
-        match self.approvers.len() {
-            1 if !self.has_approvers_elsewhere => 1,
-            _ if any_two_sign => asked.max(2),
-            _ => asked,
+        match self.is_sole() {
+            true => 1,
+            false if any_two_sign => asked.max(2),
+            false => asked,
         }
     }
 
@@ -136,13 +140,21 @@ impl Panel {
         }
     }
 
-    /// What is missing and the way out, if fewer people may sign than the policy of `level` asks for.
-    pub fn shortage(&self, asked: u32, level: &Level) -> Option<String> {
+    /// What is missing and the way out, if fewer people may sign than are needed. `level` is where policy asks for
+    /// `asked`.
+    pub fn shortage(&self, asked: u32, level: Option<&Level>) -> Option<String> {
         let (needs, eligible) = (self.needs(asked), self.eligible());
+        let who = if eligible.is_empty() { "nobody".to_owned() } else { format!("only {}", eligible.join(" and ")) };
+        let (why, lower) = match level.filter(|_| needs == asked) {
+            Some(level) => (
+                format!("The policy of {level} asks for {needs} signatures"),
+                " have two people change that policy and plan again,",
+            ),
+            None => ("A second person must sign".to_owned(), ""),
+        };
         (eligible.len() < needs as usize).then(|| {
-            let who = if eligible.is_empty() { "nobody".to_owned() } else { format!("only {}", eligible.join(" and ")) };
             format!(
-                "The policy of {level} asks for {needs} signatures, and {who} may sign. Make someone who had no part in the change an approver here, have two people change that policy and plan again, or in an emergency use break-glass."
+                "{why}, and {who} may sign. Make someone who had no part in the change an approver here,{lower} or in an emergency use break-glass."
             )
         })
     }

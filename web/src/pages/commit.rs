@@ -27,6 +27,7 @@ struct CommitPage<'a> {
     review: &'a CommitReview,
     /// The changes of the page in view, under their groups.
     groups: Vec<(&'a ChangeGroup, Vec<Subject<'a>>)>,
+    shows_every_item: bool,
     window: Window,
     budget: Budget,
     /// What the form just did.
@@ -49,14 +50,17 @@ pub async fn approve(visit: Visit<Member>) -> Reply {
 async fn render(visit: &Visit<Member>, decided: Result<Vec<Decision>, Error>) -> Reply {
     let review = visit.control.commit_review(visit.actor(), visit.param("commit")).await?;
     let url = visit.links().commit(&review.commit);
-    let of_group = |(at, group): (usize, &'_ ChangeGroup)| (at, subjects(group).len());
-    let mut places: Vec<(usize, usize)> = review
-        .groups
-        .iter()
-        .enumerate()
-        .map(of_group)
-        .flat_map(|(at, size)| (0..size.max(1)).map(move |position| (at, position)))
-        .collect();
+    let mut places = Vec::new();
+    for (at, group) in review.groups.iter().enumerate() {
+        let signed: Vec<bool> = subjects(group).into_iter().map(Subject::needs_sign_off).collect();
+        places.extend((0..signed.len().max(1)).map(|position| (at, position, signed.get(position) == Some(&true))));
+    }
+    let count_signed = |places: &[(usize, usize, bool)]| places.iter().filter(|(_, _, signed)| *signed).count();
+    let all_signed = count_signed(&places);
+    if places.len() > CHANGES_PER_PAGE {
+        // One group's routine lines must not push another's destroy off the first page.
+        places.sort_by_key(|(_, _, signed)| !signed);
+    }
     let page = visit.fields.number("page")?.unwrap_or(1);
     let window = Window::cut(&mut places, CHANGES_PER_PAGE, page, |page| format!("{url}?page={page}#changes"));
     let groups = places.chunk_by(|one, other| one.0 == other.0).map(|part| {
@@ -68,6 +72,7 @@ async fn render(visit: &Visit<Member>, decided: Result<Vec<Decision>, Error>) ->
         forms: Forms::new(visit, decided.as_ref().err().cloned()),
         review: &review,
         groups: groups.collect(),
+        shows_every_item: count_signed(&places) == all_signed,
         window,
         budget: Budget::default(),
         chosen: decided.is_err().then(|| visit.fields.all("run")),
@@ -110,9 +115,10 @@ impl CommitPage<'_> {
         self.decisions.iter().filter(|decision| decision.result == result).count()
     }
 
-    /// Only what this act would carry through to an approval is ticked from the start.
+    /// Only what this act would carry through to an approval, and what this page shows, is ticked from the start.
     fn is_ticked(&self, one: &CommitRun) -> bool {
-        self.chosen.as_ref().map_or(one.stateful_pending == 0, |chosen| chosen.contains(&seen(one)))
+        let is_in_view = self.shows_every_item || one.run.pending.is_empty();
+        self.chosen.as_ref().map_or(one.stateful_pending == 0 && is_in_view, |chosen| chosen.contains(&seen(one)))
     }
 
     fn run_url(&self, workspace: &str) -> String {

@@ -13,6 +13,7 @@ use interlock_store::{Db, Run};
 
 use super::grouping::Grouping;
 use super::signatures::rest;
+use crate::freezes::Frost;
 use crate::runs::Signing;
 use crate::{Actor, Control, Error, Result};
 
@@ -37,14 +38,15 @@ impl Control {
 
         let (mut grouping, mut views) = (Grouping::default(), Vec::new());
         for run in runs {
-            let RunDetail { run, review, items, commits, you, waiting, .. } = self.run(actor, run.id.as_str()).await?;
+            let RunDetail { run, review, items, commits, you, waiting, freezes, .. } =
+                self.run(actor, run.id.as_str()).await?;
             let risk = review.as_ref().map(Risk::of);
             if let Some(review) = review.filter(|_| run.status == RunStatus::AwaitingApproval) {
                 grouping.add(&run.workspace, review);
             }
             let stateful_pending = items.iter().filter(|item| item.item.stateful && !item.signed).count();
             let other_commits = commits.iter().filter(|other| other.id != commit_id).count();
-            views.push(CommitRun { run, risk, stateful_pending, other_commits, you, waiting });
+            views.push(CommitRun { run, risk, stateful_pending, other_commits, you, waiting, freezes });
         }
         Ok(CommitReview { commit: commit_id, subject, author, runs: views, groups: grouping.finish() })
     }
@@ -94,7 +96,13 @@ impl Control {
         let mut work = self.work(actor).await?;
         let (workspace, mut run) = actor.run(&work, &seen.run, Permission::Decide).await?;
         let digest = work.require_signable(&workspace, &run, &seen.digest).await?;
-        let items = rest(&Signing::of_planned(&work, &workspace, &run).await?, actor.name());
+        let signing = Signing::of_planned(&work, &workspace, &run).await?;
+        if signing.glass.open_for(actor.name()).is_some() {
+            return Err(Error::Conflict(
+                "Your break-glass is open here, and is never used in bulk. Decide on the run itself.".to_owned(),
+            ));
+        }
+        let items = rest(&signing, actor.name());
         let signed = items.len();
         if signed > 0 {
             let (digest, reason) = (digest.clone(), reason.map(str::to_owned));
@@ -104,7 +112,12 @@ impl Control {
             Some(message) => (DecisionResult::Waiting, message.to_owned()),
             None => {
                 work.approve_signed(actor, &workspace, &mut run, &digest).await?;
-                (DecisionResult::Approved, "Exactly the plan that you read is applied next.".to_owned())
+                let when = if Frost::load(&work, &workspace, &run, work.now).await?.stops() {
+                    "when the freeze ends"
+                } else {
+                    "next"
+                };
+                (DecisionResult::Approved, format!("Exactly the plan that you read is applied {when}."))
             }
         };
         work.commit().await?;

@@ -115,7 +115,7 @@ async fn successor(db: &Db<'_>, run: &Run) -> Result<Option<Run>> {
 }
 
 /// The planned runs that gave way just before this one, newest first. A rejection or an apply ends the chain.
-async fn predecessors(db: &Db<'_>, run: &Run) -> Result<Vec<Run>> {
+pub(super) async fn predecessors(db: &Db<'_>, run: &Run) -> Result<Vec<Run>> {
     let earlier = db.runs(&run.workspace_id, Some(run.number), CHAIN_LENGTH).await?.into_iter();
     let chain = earlier.filter(|other| other.kind.can_apply()).take_while(|other| gave_way(*other.status));
     Ok(chain.filter(|other| other.digest.is_some()).collect())
@@ -131,7 +131,7 @@ async fn predecessor(db: &Db<'_>, run: &Run, person: &str) -> Result<Option<Run>
     Ok(chain.into_iter().next())
 }
 
-async fn own_signatures(db: &Db<'_>, run: &Run, person: &str) -> Result<HashMap<String, Signature>> {
+pub(super) async fn own_signatures(db: &Db<'_>, run: &Run, person: &str) -> Result<HashMap<String, Signature>> {
     let all = db.signatures(&run.id, run.digest.as_deref().unwrap_or_default()).await?.into_iter();
     Ok(all.filter(|signature| signature.person == person).map(|own| (own.item_id.clone(), own)).collect())
 }

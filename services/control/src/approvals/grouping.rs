@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use interlock_protocol::api::approvals::ChangeGroup;
-use interlock_review::{Finding, Line, OutputChange, Override, Review};
+use interlock_review::{Action, Attribute, Cause, Finding, Line, OutputChange, Override, Review};
 
 use super::sameness::Shown;
 
@@ -31,7 +31,7 @@ impl Grouping {
         let holder = self.workspaces.len();
         self.workspaces.push(workspace.to_owned());
         for line in review.lines {
-            self.lines.add(line.likeness(), line, holder, keep_what_is_common);
+            self.lines.add(without_own_identifiers(&line).likeness(), line, holder, keep_what_is_common);
         }
         for change in review.overrides {
             self.overrides.add(change.likeness(), change, holder, |kept, other| {
@@ -76,8 +76,27 @@ fn needs_sign_off(group: &ChangeGroup) -> bool {
         || group.findings.iter().any(|finding| finding.needs_sign_off)
 }
 
+/// Each workspace has its own objects: the one that a line deletes, and those whose successor it will refer to.
+fn without_own_identifiers(line: &Line) -> Line {
+    let is_own = |attribute: &&mut Attribute| match line.action {
+        Action::Delete => matches!(&*attribute.path, "id" | "arn"),
+        _ => attribute.unknown && attribute.cause == Cause::Cascade,
+    };
+    let mut general = line.clone();
+    general.attributes.iter_mut().filter(is_own).for_each(blank);
+    general
+}
+
+fn blank(attribute: &mut Attribute) {
+    const DIFFERS: &str = "(differs by workspace)";
+    (attribute.state, attribute.live) = (DIFFERS.into(), DIFFERS.into());
+}
+
 /// A line that stands for several says only what is true of them all.
 fn keep_what_is_common(kept: &mut Line, other: Line) {
+    for (kept, _) in kept.attributes.iter_mut().zip(&other.attributes).filter(|(kept, other)| kept != other) {
+        blank(kept);
+    }
     if (&kept.file, kept.line) != (&other.file, other.line) {
         (kept.file, kept.line) = (None, None);
     }

@@ -11,6 +11,7 @@ use interlock_rules::run::{RunEvent, RunStatus};
 use interlock_store::{Json, Run, Signature};
 use serde_json::json;
 
+use super::comparison;
 use crate::runs::Signing;
 use crate::work::Event;
 use crate::{Actor, Control, Error, Result};
@@ -40,8 +41,18 @@ impl Control {
         require_undecided(&run)?;
         let reason = names::optional_text(withdraw.reason.as_deref())?;
         let signing = Signing::of_planned(&work, &workspace, &run).await?;
+        // Left standing in the runs that this one took the place of, it would be offered for confirming again.
+        let mut earlier: HashMap<String, Vec<Signature>> = HashMap::new();
+        for old in comparison::predecessors(&work, &run).await? {
+            comparison::own_signatures(&work, &old, actor.name())
+                .await?
+                .into_iter()
+                .for_each(|(item, own)| earlier.entry(item).or_default().push(own));
+        }
         for (item, signature) in own_signatures(&signing, actor.name(), &withdraw.items, id)? {
-            work.delete(signature).await?;
+            for signature in earlier.get(&item.id).into_iter().flatten().chain([signature]) {
+                work.delete(signature).await?;
+            }
             let details = json!({
                 "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": run.digest,
                 "reason": reason,

@@ -100,7 +100,11 @@ impl Work<'_> {
             org_id: self.org.id.clone(),
             member_id: member.clone(),
             workspace_id: workspace.cloned(),
-            granted_by: self.actor.clone(),
+            granted_by: if request.acted_alone {
+                self.actor.clone()
+            } else {
+                format!("{} and {}", request.requested_by, self.actor)
+            },
             created_at: self.now,
         };
         self.insert(&grant).await?;

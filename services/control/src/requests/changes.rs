@@ -4,7 +4,7 @@ use chrono::Utc;
 use interlock_protocol::api::{Level, StateSource};
 use interlock_store::{Change, Db, Member, MemberId, Request, StateId, StateStanding, Workspace, WorkspaceId};
 
-use super::deciders;
+use super::deciders::may_still_ask;
 use crate::access::own_role;
 use crate::policy::{Policies, reached};
 use crate::work::Work;
@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 /// Why the request no longer means what its requester saw.
 pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request) -> Result<Option<&'static str>> {
-    if !deciders(members, request.workspace_id.as_ref()).contains(&request.responsible) {
+    if !may_still_ask(members, request) {
         return Ok(Some("whoever asked for it is no longer an approver"));
     }
     match (&*request.change, &request.workspace_id) {

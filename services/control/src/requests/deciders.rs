@@ -11,25 +11,30 @@ use crate::actor::{approvers, approvers_anywhere};
 use crate::break_glass::Glass;
 use crate::{Actor, Error, Result};
 
-/// A change outside any workspace can be confirmed by any approver, even one of a single workspace: the alternative
-/// would be that an admin acts alone although a second person exists.
+/// The approvers of the workspace, or of the whole organization for a change outside any. Where those are fewer than
+/// two, any approver will do: the alternative would be that an admin acts alone although a second person exists.
 pub(super) fn deciders(members: &[Member], workspace: Option<&WorkspaceId>) -> BTreeSet<String> {
-    match workspace {
-        Some(_) => approvers(members, workspace),
-        None => approvers_anywhere(members),
-    }
+    Some(approvers(members, workspace)).filter(|own| own.len() >= 2).unwrap_or_else(|| approvers_anywhere(members))
 }
 
-pub(super) fn is_visible(actor: &Actor, request: &Request) -> bool {
-    request.org_id == actor.org.id
-        && match &request.workspace_id {
-            Some(workspace) => actor.sees(workspace),
-            None => actor.require(Permission::Read).is_ok() || actor.best_standing().allows(Permission::Decide),
-        }
+/// A request lasts only while whoever is responsible for it could still make it.
+pub(super) fn may_still_ask(members: &[Member], request: &Request) -> bool {
+    let workspace = request.workspace_id.as_ref();
+    workspace
+        .map_or_else(|| approvers_anywhere(members), |_| approvers(members, workspace))
+        .contains(&request.responsible)
 }
 
-pub(super) fn check_may_reject(actor: &Actor, request: &Request) -> Result<()> {
-    if actor.name() == request.requested_by { Ok(()) } else { check_decider(actor, request) }
+pub(super) fn is_visible(actor: &Actor, members: &[Member], request: &Request) -> bool {
+    let sees_its_place = match &request.workspace_id {
+        Some(workspace) => actor.sees(workspace),
+        None => actor.require(Permission::Read).is_ok() || actor.name() == request.requested_by,
+    };
+    request.org_id == actor.org.id && (sees_its_place || check_decider(actor, members, request).is_ok())
+}
+
+pub(super) fn check_may_reject(actor: &Actor, members: &[Member], request: &Request) -> Result<()> {
+    if actor.name() == request.requested_by { Ok(()) } else { check_decider(actor, members, request) }
 }
 
 /// Gives the opening of break-glass, if only that lets the actor confirm.
@@ -39,7 +44,7 @@ pub(super) async fn check_second_person(
     members: &[Member],
     request: &Request,
 ) -> Result<Option<Opening>> {
-    check_decider(actor, request)?;
+    check_decider(actor, members, request)?;
     let deciders = deciders(members, request.workspace_id.as_ref());
     let requester =
         Requester { responsible: &request.responsible, is_person: request.responsible == request.requested_by };
@@ -75,10 +80,8 @@ fn is_repair(change: &Change) -> bool {
     )
 }
 
-fn check_decider(actor: &Actor, request: &Request) -> Result<()> {
-    let standing = match &request.workspace_id {
-        Some(workspace) => actor.standing(Some(workspace)),
-        None => actor.best_standing(),
-    };
-    Ok(standing.check(Permission::Decide)?)
+fn check_decider(actor: &Actor, members: &[Member], request: &Request) -> Result<()> {
+    let workspace = request.workspace_id.as_ref();
+    let is_asked = deciders(members, workspace).contains(actor.name());
+    Ok(if is_asked { actor.best_standing() } else { actor.standing(workspace) }.check(Permission::Decide)?)
 }

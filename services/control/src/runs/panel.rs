@@ -110,7 +110,7 @@ impl Signing {
     pub fn shortage(&self) -> Option<String> {
         let unsigned = self.plan.items.iter().filter(|item| !self.tally(item).is_met());
         let (asked, level) = unsigned.map(|item| self.asked(item)).max()?;
-        self.panel.shortage(asked, level?)
+        self.panel.shortage(asked, level)
     }
 
     fn asked(&self, item: &Item) -> (u32, Option<&Level>) {
@@ -156,7 +156,7 @@ fn pusher_names(pushes: &[&Push]) -> Vec<String> {
 
 fn unattributed(members: &[Member], changes: &Changes, by_members: &[&Push]) -> Vec<String> {
     let is_known = |id: &str, author: &String| {
-        members.iter().any(|member| member.emails.contains(author))
+        members.iter().any(|member| member.joined && member.emails.contains(author))
             || by_members.iter().any(|push| push.commit_id == id)
     };
     let unknown = changes.commits.iter().filter(|commit| !is_known(&commit.id, &fold_email(&commit.author)));

@@ -47,6 +47,9 @@ impl Control {
         let members = work.members(&actor.org.id).await?;
         let has_own_approver =
             members.iter().any(|member| own_role(member, Some(&workspace.id)).is_some_and(Role::approves));
+        // Made anew, it would be free of the freeze.
+        let is_frozen =
+            work.standing_freezes(&actor.org.id, work.now).await?.iter().any(|freeze| freeze.reaches(&workspace));
         let proposal = Proposal {
             change: Change::DeleteWorkspace { state: workspace.state_id },
             workspace: Some(workspace.id),
@@ -57,7 +60,7 @@ impl Control {
             ],
             reason: names::optional_text(reason.reason.as_deref())?,
         };
-        let takes_two = resources > 0 || !obstacles.candidates.is_empty() || has_own_approver;
+        let takes_two = resources > 0 || !obstacles.candidates.is_empty() || has_own_approver || is_frozen;
         let reply = work.change(actor, proposal, takes_two).await?;
         work.commit().await?;
         Ok(reply)

@@ -56,7 +56,7 @@ pub(super) fn compare_others(
     }
 }
 
-fn conditions<'c>(config: Option<&'c Configuration>, address: &str) -> &'c [Condition] {
+pub(super) fn conditions<'c>(config: Option<&'c Configuration>, address: &str) -> &'c [Condition] {
     let (module, name) = address::split(address);
     config.and_then(|config| config.conditions(module)?.get(name)).map_or(&[], Vec::as_slice)
 }

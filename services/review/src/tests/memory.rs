@@ -80,3 +80,32 @@ fn p8_a_remembered_secret_stays_hidden_after_its_mark_is_gone() {
         after(absorbed, &plan(&[entry("a.b", &["update"], json!({"key": "other"}), json!({"key": "new"}))]), "");
     assert!(review.lines[0].needs_sign_off && !shown(&review).contains("old-secret"), "{}", shown(&review));
 }
+
+#[test]
+fn a_guard_is_restored_only_once_it_is_as_strong_as_before() {
+    let ignoring = |list| {
+        configuration(&[(
+            "main.tf",
+            &format!("resource \"a\" \"b\" {{\nlifecycle {{ ignore_changes = [{list}] }}\n}}"),
+        )])
+    };
+    let (mut memory, mut restored) = (Memory::default(), Vec::new());
+    for step in ["tags", "tags, a", "tags, a, b", "tags, a", "tags.x"].windows(2) {
+        let history = History { memory: Some(memory), ..History::default() };
+        let case = Case { base: ignoring(step[0]), config: ignoring(step[1]), history, ..Case::default() };
+        let reviewed = case.run(plan(&[]).to_string().as_bytes());
+        memory = serde_json::from_value(json!(reviewed.memory)).unwrap();
+        memory.note_weakenings("run", &reviewed.review.overrides);
+        restored.push(reviewed.restored.len());
+    }
+    assert_eq!(restored, [0, 0, 0, 1]);
+}
+
+#[test]
+fn p4_a_rename_does_not_take_an_object_out_of_a_stateful_pattern() {
+    let mut case = Case { patterns: vec!["*orders*".to_owned()], exemptions: vec!["*".to_owned()], ..Case::default() };
+    let rename = plan(&[with(bare("a.main", &["no-op"]), "previous_address", json!("a.orders"))]);
+    case.guarded_earlier = case.run(rename.to_string().as_bytes()).guarded;
+    let line = case.review(&plan(&[bare("a.main", &["delete", "create"])])).lines.remove(0);
+    assert!(line.stateful && line.needs_sign_off);
+}

@@ -56,9 +56,11 @@ fn a_stateful_line_takes_its_address_and_a_reason() {
 fn p4_a_count_is_not_lowered_for_lack_of_people() {
     let short = panel(&["ann", "bo"], &["ann"]);
     assert!(!is_signed(&short, 2, &["ann", "bo"]));
-    assert!(short.shortage(2, &Level::Organization).unwrap().contains("asks for 2 signatures, and only bo may sign"));
+    assert!(
+        short.shortage(2, Some(&Level::Organization)).unwrap().contains("asks for 2 signatures, and only bo may sign")
+    );
     let enough = panel(&["ann", "bo", "cy"], &["ann"]);
-    assert!(is_signed(&enough, 2, &["bo", "cy"]) && enough.shortage(2, &Level::Organization).is_none());
+    assert!(is_signed(&enough, 2, &["bo", "cy"]) && enough.shortage(2, Some(&Level::Organization)).is_none());
     assert!(!is_signed(&panel(&["ann", "bo", "cy"], &["ann", "bo", "cy"]), 3, &["ann", "bo"]));
 }
 
@@ -67,7 +69,8 @@ fn only_the_one_approver_of_an_organization_meets_a_count_alone() {
     let sole = panel(&["ann"], &["ann"]);
     assert!(is_signed(&sole, 3, &["ann"]));
     let sole_here = Panel { has_approvers_elsewhere: true, ..sole };
-    assert!(is_signed(&sole_here, 1, &["ann"]) && !is_signed(&sole_here, 2, &["ann"]));
+    assert!(!is_signed(&sole_here, 1, &["ann"]) && sole_here.shortage(1, None).is_some());
+    assert!(is_signed(&Panel { makers: BTreeMap::new(), ..sole_here }, 1, &["ann"]));
 }
 
 #[test]

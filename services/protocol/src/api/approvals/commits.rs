@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Risk;
-use crate::api::{Abilities, Run};
+use crate::api::{Abilities, Freeze, Run};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct CommitReview {
@@ -29,6 +29,7 @@ pub struct CommitRun {
     pub other_commits: usize,
     pub you: Abilities,
     pub waiting: Option<String>,
+    pub freezes: Vec<Freeze>,
 }
 
 /// The changes that read the same in exactly these workspaces.
@@ -91,6 +92,8 @@ impl CommitRun {
     /// Whether the caller would get anywhere by including it in an approval.
     pub fn is_open_to_caller(&self) -> bool {
         let unsigned = self.run.pending.len();
-        self.you.approve && (unsigned == 0 || (self.you.sign && unsigned > self.stateful_pending))
+        self.you.approve
+            && !self.you.break_glass
+            && (unsigned == 0 || (self.you.sign && unsigned > self.stateful_pending))
     }
 }
