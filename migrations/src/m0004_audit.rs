@@ -27,13 +27,15 @@ impl MigrationTrait for Migration {
         for columns in indexes {
             manager.create_index(index("audit_events", columns)).await?;
         }
-        for action in ["UPDATE", "DELETE"] {
-            let trigger = format!(
-                "CREATE TRIGGER audit_checkpoints_no_{} BEFORE {action} ON audit_checkpoints \
-                 BEGIN SELECT RAISE(ABORT, 'audit checkpoints cannot be changed or removed'); END",
-                action.to_lowercase()
-            );
-            manager.get_connection().execute_unprepared(&trigger).await?;
+        for table in ["audit_checkpoints", "audit_names"] {
+            for action in ["update", "delete"] {
+                let trigger = format!(
+                    "CREATE TRIGGER {table}_no_{action} BEFORE {action} ON {table} \
+                     BEGIN SELECT RAISE(ABORT, '{} cannot be changed or removed'); END",
+                    table.replace('_', " ")
+                );
+                manager.get_connection().execute_unprepared(&trigger).await?;
+            }
         }
         Ok(())
     }

@@ -101,7 +101,11 @@ fn p6_the_table_refuses_changes_and_one_that_is_forced_does_not_verify() {
     let removal = "DELETE FROM audit_events WHERE body LIKE '%harmless%'";
     let verdict = || world.admin.verify_audit(&world.admin.cli("audit export").text()).refused();
 
-    for sql in [edit, "DELETE FROM audit_events"] {
+    world
+        .server
+        .tamper("INSERT INTO audit_names SELECT org_id, 'a lane', 0, 'a name' FROM audit_events LIMIT 1")
+        .unwrap();
+    for sql in [edit, "DELETE FROM audit_events", "UPDATE audit_names SET names = ''", "DELETE FROM audit_names"] {
         assert_says(&world.server.tamper(sql).unwrap_err(), &["cannot be changed or removed"]);
     }
     world.admin.verified_audit();

@@ -33,6 +33,9 @@ pub enum Error {
     TooLarge(String),
     #[error("{0}")]
     Repository(String),
+    /// The rule for addresses keeps Interlock from the repository.
+    #[error("{0}")]
+    RepositoryBarred(String),
     #[error("{}", StoreError::DiskFull)]
     DiskFull,
     /// The cause is for the server's log: see [`Error::cause`].
@@ -51,7 +54,7 @@ impl Error {
 
     /// Whether Interlock said no to something that it understood. Such an answer is an audit event.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Error::Refused(_) | Error::Forbidden(_) | Error::Conflict(_))
+        matches!(self, Error::Refused(_) | Error::RepositoryBarred(_) | Error::Forbidden(_) | Error::Conflict(_))
     }
 
     /// The message for the server's operator.
@@ -85,7 +88,7 @@ impl Error {
             Error::NotFound(_) => (404, "not_found"),
             Error::Conflict(_) => (409, "conflict"),
             Error::TooLarge(_) => (413, "too_large"),
-            Error::Repository(_) => (422, "repository"),
+            Error::Repository(_) | Error::RepositoryBarred(_) => (422, "repository"),
             Error::DiskFull => (507, "disk_full"),
             Error::Internal(_) => (500, "internal"),
         }
@@ -106,7 +109,11 @@ impl From<StoreError> for Error {
 
 impl From<GitError> for Error {
     fn from(error: GitError) -> Error {
-        if error.is_disk_full() { Error::DiskFull } else { Error::Repository(error.to_string()) }
+        match error {
+            GitError::LocalRefused(_) | GitError::TokenInClear { .. } => Error::RepositoryBarred(error.to_string()),
+            _ if error.is_disk_full() => Error::DiskFull,
+            _ => Error::Repository(error.to_string()),
+        }
     }
 }
 

@@ -37,6 +37,10 @@ pub fn flattened<T: DeserializeOwned>(mut event: AuditEvent) -> serde_json::Resu
     serde_json::from_value(fields.into())
 }
 
+pub fn unknown_workspace(name: &str) -> String {
+    format!("No workspace was ever called {name:?}. Check the spelling, or leave the workspace out.")
+}
+
 fn detail(event: &AuditEvent, name: &str) -> Option<String> {
     event.text(name).map(str::to_owned)
 }

@@ -10,10 +10,12 @@ use actix_web::http::header::ContentDisposition;
 use actix_web::{HttpResponse, HttpResponseBuilder};
 use askama::Template;
 use askama::filters::HtmlSafe;
+use interlock_control::Error;
 use interlock_rules::access::Permission;
 
 use super::Cursor;
 use crate::fields::Fields;
+use crate::frame::Forms;
 use crate::links;
 use crate::reply::Failure;
 use crate::routes::{Route, get, post};
@@ -75,6 +77,15 @@ impl links::Org {
 
 fn cursor(fields: &Fields) -> Result<Cursor, Failure> {
     Ok(Cursor { before: fields.number("before")?, size: ROWS_PER_PAGE })
+}
+
+/// A filter that cannot be used is told above its form, which keeps what was typed.
+fn answered<T: Default>(visit: &Visit<Member>, answer: Result<T, Error>) -> Result<(T, Forms), Failure> {
+    match answer {
+        Ok(rows) => Ok((rows, Forms::new(visit, None))),
+        Err(error @ (Error::Invalid(_) | Error::NotFound(_))) => Ok((T::default(), Forms::new(visit, Some(error)))),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// An address below the audit pages that keeps some of the visit's fields, and has one more.

@@ -69,3 +69,17 @@ fn p6_a_refusal_is_an_event_although_its_transaction_rolled_back() {
     assert_eq!((flood.list().len(), &flood[0]["details"]["count"]), (101, &json!(5)));
     admin.verified_audit();
 }
+
+#[test]
+fn p8_a_secret_that_is_pasted_into_a_comment_is_not_recorded() {
+    let world = World::start();
+    let admin = &world.admin;
+    world.deploy(&world.outside.resource("orders", "v1"), "");
+    admin.cli("var set prod password --secret --value-stdin").stdin("pasted-7f3a").json();
+    let run = admin.plan("prod --destroy");
+
+    let comment = admin.cli(format!("run comment {}", run.id())).arg("Tried pasted-7f3a first").json();
+
+    assert_eq!(comment["text"], "Tried (sensitive) first");
+    assert_lacks("the export", admin.verified_audit(), &["pasted-7f3a"]);
+}

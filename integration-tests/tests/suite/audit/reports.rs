@@ -37,6 +37,10 @@ fn reports_name_everyone_and_an_auditor_gets_the_same_from_an_export() {
         (roles.each("holder"), roles.each("role")),
         (vec!["admin", "ann", "ann"], vec!["admin", "viewer", "approver"])
     );
+    assert_eq!(
+        [&roles[1]["requested_by"], &roles[1]["granted_by"], &roles[2]["end_requested_by"], &roles[0]["requested_by"]],
+        [&json!("admin"), &json!("ann"), &json!("admin"), &json!(null)]
+    );
     assert_eq!(roles[2]["to"], roles[1]["from"]);
     assert_eq!(
         admin.json(format!("audit report roles --until {}", changes[0]["at"].text())).each("role"),
@@ -50,6 +54,11 @@ fn reports_name_everyone_and_an_auditor_gets_the_same_from_an_export() {
         assert_eq!(offline(&report).json(), admin.json(format!("audit report {report}")));
         assert_eq!(offline(&report).arg("--csv").text(), admin.cli(format!("audit report {report} --csv")).text());
     }
+    assert_says(&offline("changes --workspace prdo").refused(), &["prdo", "spelling"]);
+    assert_eq!(offline("roles --checkpoint audit.jsonl").json(), roles);
+    admin.service("later", "viewer");
+    std::fs::write(admin.home.join("later.json"), admin.cli("audit checkpoint").text()).unwrap();
+    assert_says(&offline("roles --checkpoint later.json").refused(), &["Events were removed"]);
     std::fs::write(admin.home.join("audit.jsonl"), export.replace("dev@", "ann@")).unwrap();
     assert_eq!(offline("changes --csv").expect_code(1).stdout, "");
 

@@ -93,6 +93,36 @@ fn who_destroyed_names_a_deposed_object_only_once_it_is_gone() {
     let destroyed = admin.json("audit who-destroyed *");
     assert_eq!((destroyed.each("real_id"), destroyed.each("deposed")), (vec!["the-old-one"], vec!["0badc0de"]));
     assert_eq!(destroyed[0]["signed_by"], json!(["admin"]));
+    assert_says(
+        &admin.cli("audit resource prod terraform_data.orders").text(),
+        &["the-old-one", "deposed object 0badc0de"],
+    );
+    assert_says(&admin.cli("audit report changes --csv").text(), &[r#","deposed""#, r#","0badc0de""#]);
+}
+
+#[test]
+fn neither_a_blocks_address_nor_a_misspelt_filter_gives_a_false_no() {
+    let world = World::start();
+    let admin = &world.admin;
+    world.repo.write("pool/main.tf", "resource \"terraform_data\" \"node\" {\n  count = 1\n}\n");
+    let pools = |count: u8| format!("module \"pool\" {{\n  source = \"./pool\"\n  count = {count}\n}}\n");
+    world.deploy(&pools(2), "");
+    admin.apply(&world.merge(&pools(1)));
+
+    for pattern in ["module.pool.terraform_data.node", "*.node", "module.pool[1].terraform_data.node[0]"] {
+        let destroyed = admin.json(format!("audit who-destroyed {pattern} --workspace prod"));
+        assert_eq!(destroyed.each("address"), ["module.pool[1].terraform_data.node[0]"], "{pattern}");
+    }
+    assert_eq!(admin.json("audit who-destroyed module.pool[0].*"), json!([]));
+    assert_eq!(admin.json("audit search --address *.node --kind resource.created").list().len(), 2);
+
+    for command in
+        ["who-destroyed *", "search", "overrides", "report changes --csv", "report exceptions", "report roles"]
+    {
+        assert_says(&admin.refused(format!("audit {command} --workspace prdo")), &["prdo", "spelling"]);
+    }
+    assert_says(&admin.refused("audit resource prdo terraform_data.node"), &["prdo", "spelling"]);
+    assert_says(&admin.cli("audit search --kind run.sigend").text(), &["run.sigend"]);
 }
 
 #[test]

@@ -103,7 +103,15 @@ fn every_event_arrives_signed_and_in_order_through_failures_and_a_crash() {
     for file in files_below(&world.server.data()) {
         assert_lacks(&file.display().to_string(), std::fs::read(&file).unwrap_or_default(), &secrets);
     }
-    admin.json("audit stream remove siem");
+    assert!(last.headers["webhook-id"].ends_with(&all.last().unwrap()["hash"].text()[..16]));
+
+    let farewell = std::thread::scope(|scope| {
+        let delivery = scope.spawn(|| siem.next().answer(200));
+        assert_says(&admin.cli("audit stream remove siem").text(), &["told the receiver"]);
+        delivery.join().unwrap()
+    });
+    assert_eq!(farewell.events(&secret).last().unwrap()["kind"], "stream.removed");
+    assert_eq!(admin.json("audit report exceptions").find("kind", "stream_removed")["person"], "admin");
     assert_eq!(admin.json("audit stream list"), json!([]));
 }
 
@@ -125,6 +133,8 @@ fn p9_a_local_receiver_is_barred_when_it_is_added_and_at_each_delivery() {
     let error =
         wait_for("the delivery to fail", || admin.json("audit stream list")[0]["error"].as_str().map(str::to_owned));
     assert_says(&error, &["--allow-local"]);
+    assert_says(&admin.cli("audit stream remove early").text(), &["is removed", "could not be told"]);
+    assert_says(&admin.refused(format!("repo add late {}", siem.url("https://127.0.0.1"))), &["--allow-local"]);
     assert!(siem.0.accept().is_err());
-    assert_eq!(admin.events("kind=access.refused").list().len(), 4);
+    assert_eq!(admin.events("kind=access.refused").list().len(), 5, "four streams and a repository");
 }

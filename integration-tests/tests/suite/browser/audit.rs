@@ -50,6 +50,17 @@ fn an_auditor_goes_from_a_destroy_to_its_life_its_guard_and_the_reports() {
     browser.sees("#life", &["Destroyed", "Guard weakened", "Created"]);
 
     let session = Session::of(&vi);
+    for page in ["", "/events", "/overrides", "/reports"] {
+        for (filters, problem) in [("since=2030-01-02&until=2030-01-01", "ends before"), ("workspace=prdo", "spelling")]
+        {
+            let body = session.get(&format!("{HOME}/audit{page}?{filters}")).body;
+            assert_says(&body, &[problem, r#"name="since""#]);
+            assert_lacks(page, body, &["box empty", r#"class="empty""#]);
+        }
+    }
+    let events = |filters: &str| session.get(&format!("{HOME}/audit/events?{filters}")).body;
+    assert_says(&events("type=terraform_data&address=*.orders"), &["resource.destroyed"]);
+    assert_says(&events("real_id=terraform_data"), &["No event matches"]);
     let approval = session.post(&format!("{HOME}/runs/{}/approve", run.id()), &[("digest", run.digest())]);
     assert_eq!((approval.status, session.get(&format!("{HOME}/audit/streams")).status), (403, 403));
     browser.open(&format!("{HOME}/audit/events"));

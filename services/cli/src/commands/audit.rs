@@ -142,7 +142,8 @@ impl Command {
                     limit,
                     ..filter.clone()
                 };
-                output.show(&api()?.pages(&["audit", "events"], "seq", limit, query).await?, view::events)
+                let found = api()?.pages(&["audit", "events"], "seq", limit, query).await?;
+                output.show(&found, |found| view::events(found, filter.kind.as_deref()))
             }
             Command::Resource { workspace, address } => {
                 let life = api()?.query(Method::GET, &["audit", "resource"], &LifeQuery { workspace, address }).await?;

@@ -1,7 +1,7 @@
 //! Comments on a run or on one of its lines.
 
 use interlock_protocol::api::approvals::{self as api, NewComment};
-use interlock_review::Review;
+use interlock_review::{Review, Secrets};
 use interlock_rules::access::Permission;
 use interlock_rules::names;
 use interlock_store::{Comment, Signal};
@@ -24,9 +24,13 @@ impl Control {
 
     pub async fn comment_add(&self, actor: &Actor, id: &str, new: NewComment) -> Result<api::Comment> {
         let db = self.store.read();
-        let (_, run) = actor.run(&db, id, Permission::Operate).await?;
+        let (workspace, run) = actor.run(&db, id, Permission::Operate).await?;
         let body = names::optional_text(Some(&new.text))?
             .ok_or_else(|| Error::Invalid("The comment is empty. Write something first.".to_owned()))?;
+        // Nothing takes a pasted secret out of the audit log again.
+        let mut secrets = Secrets::default();
+        self.secret_values(&db, &workspace).await?.iter().for_each(|value| secrets.add(value));
+        let body = secrets.masker().mask(&body);
         let item_id = new.item.map(|item| item.trim().to_owned());
         let address = match &item_id {
             Some(item) => {

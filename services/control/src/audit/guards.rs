@@ -16,7 +16,7 @@ impl Control {
     /// A row depends on events before and after it, so each page replays all that concern guards.
     pub async fn weakened_guards(&self, actor: &Actor, query: &WeakeningQuery) -> Result<Vec<Weakening>> {
         let (period, pattern) = (period(&query.since, &query.until)?, pattern(&query.pattern)?);
-        let log = self.log(actor, given(&query.workspace));
+        let log = self.log_asked_for(actor, given(&query.workspace)).await?;
         let log = log.of_kinds(&["guard", "resource.moved", "resource.forgotten", "workspace.deleted"]);
         let mut events = log.newest(u64::MAX).await?;
         events.reverse();

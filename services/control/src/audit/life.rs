@@ -23,7 +23,7 @@ impl Control {
                 "Name a workspace and an address. `interlock audit search` finds both.".to_owned(),
             ));
         }
-        let mut log = self.log(actor, Some(workspace)).of_kinds(&["resource"]);
+        let mut log = self.log_asked_for(actor, Some(workspace)).await?.of_kinds(&["resource"]);
         let block = block_of(address);
         let is_wanted = |name: &str| name == address || (name.contains('[') && block_of(name) == address);
         let sieve = Sieve { lane: Lane::Objects, pieces: block.rsplit('.').collect(), is_wanted: &is_wanted };

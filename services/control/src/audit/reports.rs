@@ -37,6 +37,7 @@ impl Control {
     /// All rows at once.
     pub async fn report_roles(&self, actor: &Actor, query: &ReportQuery) -> Result<Vec<RoleHeld>> {
         actor.require(Permission::Read)?;
+        self.log_asked_for(actor, given(&query.workspace)).await?;
         let (period, mut roles) = (period(&query.since, &query.until)?, Roles::default());
         let events = self.log(actor, None).of_kinds(&Roles::TOLD_BY).newest(u64::MAX).await?;
         events.iter().rev().for_each(|event| roles.see(event));
@@ -72,7 +73,8 @@ impl Control {
     }
 
     async fn reported<'a>(&'a self, actor: &'a Actor, query: &ReportQuery) -> Result<Log<'a>> {
-        self.log(actor, given(&query.workspace)).during(period(&query.since, &query.until)?, query.before).await
+        let log = self.log_asked_for(actor, given(&query.workspace)).await?;
+        log.during(period(&query.since, &query.until)?, query.before).await
     }
 }
 

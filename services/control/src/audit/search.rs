@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use interlock_config::address::block_of;
 use interlock_protocol::api::{AuditEvent, AuditQuery, DestroyedQuery, Destruction};
 use interlock_protocol::audit_report::{self, Fates, Period};
 use interlock_review::pattern_matches;
@@ -23,7 +24,7 @@ pub(super) struct Log<'a> {
 
 impl Control {
     pub async fn audit_events(&self, actor: &Actor, query: &AuditQuery) -> Result<Vec<AuditEvent>> {
-        let log = self.log(actor, given(&query.workspace));
+        let log = self.log_asked_for(actor, given(&query.workspace)).await?;
         let mut log = log.during(period(&query.since, &query.until)?, query.before).await?;
         log.narrowing.run = given(&query.run).map(str::to_owned);
         log.narrowing.actor = given(&query.actor).map(str::to_owned);
@@ -35,15 +36,15 @@ impl Control {
         let aliases = log.names_of(given(&query.person)).await?;
         let is_the_person = |name: &str| aliases.iter().any(|alias| alias.eq_ignore_ascii_case(name));
         let admits = |event: &AuditEvent| {
-            matches(any, event.object_names())
-                && matches(address, event.addresses())
+            (matches(any, event.object_names()) || matches_block(any, event.addresses()))
+                && (matches(address, event.addresses()) || matches_block(address, event.addresses()))
                 && matches(of_type, event.resource_type.as_deref())
                 && matches(real_id, event.real_ids())
                 && (aliases.is_empty() || event.people().any(is_the_person))
         };
 
         let leading = real_id.or(address).or(any).or(of_type);
-        let fits_leading = |name: &str| matches(leading, [name]);
+        let fits_leading = |name: &str| matches(leading, [name]) || matches_block(leading, [name]);
         let lane = if given(&query.kind) == Some(DESTROYED) { Lane::DestroyedObjects } else { Lane::Objects };
         let sieve = match leading {
             _ if log.narrowing.run.is_some() => None,
@@ -60,6 +61,18 @@ impl Control {
         let search = AuditQuery { pattern, kind, workspace, since, until, before, limit, ..AuditQuery::default() };
         let events = self.audit_events(actor, &search).await?;
         Ok(events.into_iter().map(audit_report::flattened).collect::<Result<_, _>>()?)
+    }
+
+    /// Refuses a misspelt workspace, whose answer would look like a clean record. Someone who sees only some
+    /// workspaces is not told which others exist.
+    pub(super) async fn log_asked_for<'a>(&'a self, actor: &'a Actor, workspace: Option<&str>) -> Result<Log<'a>> {
+        let log = self.log(actor, workspace);
+        if let Some(name) = workspace.filter(|_| log.narrowing.within.is_none())
+            && !log.db.audit_knows_workspace(log.org, name).await?
+        {
+            return Err(Error::NotFound(audit_report::unknown_workspace(name)));
+        }
+        Ok(log)
     }
 
     pub(super) fn log<'a>(&'a self, actor: &'a Actor, workspace: Option<&str>) -> Log<'a> {
@@ -176,9 +189,14 @@ pub(super) fn matches<'a>(pattern: Option<&str>, names: impl IntoIterator<Item =
     pattern.is_none_or(|pattern| names.into_iter().any(|name| pattern_matches(pattern, name)))
 }
 
-/// The longest first, as it rules out the most.
+/// A block's address stands for all of its instances.
+fn matches_block<'a>(pattern: Option<&str>, addresses: impl IntoIterator<Item = &'a str>) -> bool {
+    addresses.into_iter().any(|address| address.contains('[') && matches(pattern, [&*block_of(address)]))
+}
+
+/// The longest first, as it rules out the most. An instance's address may have a key before any dot.
 fn pieces(pattern: &str) -> Vec<&str> {
-    let mut pieces: Vec<&str> = pattern.split(['*', '?']).filter(|piece| !piece.is_empty()).collect();
+    let mut pieces: Vec<&str> = pattern.split(['*', '?', '.']).filter(|piece| !piece.is_empty()).collect();
     pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
     pieces
 }

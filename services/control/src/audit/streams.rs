@@ -3,7 +3,7 @@
 //! A stream remembers the last event that its receiver confirmed, and has one batch at a time in the outbox. The log
 //! itself is the backlog, so an outage of any length loses nothing.
 
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use interlock_connectors::receiver::Receiver;
 use interlock_protocol::api::{self, AuditEvent, AuditStreamStatus, Done, NewAuditStream};
 use interlock_protocol::audit_chain::{Checkpoint, FORMAT_VERSION};
@@ -81,6 +81,8 @@ impl Control {
         work.commit().await.map(|()| view)
     }
 
+    /// The receiver gets one last delivery, so that it can tell the end of a stream from a quiet day. There is no second
+    /// attempt: a receiver that is gone for good must not keep its stream alive.
     pub async fn audit_stream_remove(&self, actor: &Actor, name: &str) -> Result<Done> {
         let mut work = self.work(actor).await?;
         let stream = administered(&work, actor, name).await?;
@@ -88,8 +90,15 @@ impl Control {
         work.empty_queue(&stream.queue).await?;
         let details = json!({"name": name, "target": stream.target, "delivered_through": stream.delivered_through});
         work.record(Event::new("stream.removed", details)).await?;
+        let (last, now) = (work.audit_head(&actor.org.id).await?.0, work.now);
         work.commit().await?;
-        let message = format!("The stream {name} is removed. It had got to event {}.", stream.delivered_through);
+        let first = (stream.delivered_through + 1).max(last - BATCH_EVENTS + 1);
+        let ending = match self.deliver(&stream, first, last, now).await {
+            Ok(()) => format!("A last delivery, of the events {first} to {last}, told the receiver."),
+            Err(error) => format!("The receiver could not be told. {error}"),
+        };
+        let message =
+            format!("The stream {name} is removed. It had got to event {}. {ending}", stream.delivered_through);
         Ok(Done { message })
     }
 
@@ -110,8 +119,12 @@ impl Control {
 
     /// Every attempt sends the same body. Its checkpoint leaves the receiver with proof against a later rewrite.
     pub(crate) async fn send_audit_events(&self, parcel: &Parcel, first: i64, last: i64) -> Result<()> {
+        let Some(stream) = self.store.read().audit_stream_of_queue(&parcel.queue).await? else { return Ok(()) };
+        self.deliver(&stream, first, last, parcel.created_at).await
+    }
+
+    async fn deliver(&self, stream: &AuditStream, first: i64, last: i64, at: DateTime<Utc>) -> Result<()> {
         let db = self.store.read();
-        let Some(stream) = db.audit_stream_of_queue(&parcel.queue).await? else { return Ok(()) };
         let (org, vault) = (db.get(&stream.org_id).await?, self.store.vault(&stream.org_id).await?);
         let receiver: Receiver = vault.open_json(&receiver_purpose(&stream.queue), &stream.receiver)?;
         let bodies = db.audit_range(&org.id, first, last).await?;
@@ -119,12 +132,14 @@ impl Control {
             bodies.iter().map(|(_, body)| serde_json::from_str(body)).collect::<Result<_, _>>()?;
         let newest =
             events.last().ok_or_else(|| Error::internal(format!("the audit events from {first} on are missing")))?;
-        let checkpoint = Checkpoint::interim(&org.name, newest.seq, &newest.hash, parcel.created_at);
+        let checkpoint = Checkpoint::interim(&org.name, newest.seq, &newest.hash, at);
         let body = json!({
             "format_version": FORMAT_VERSION, "type": "audit.events", "org": org.name, "stream": stream.name,
             "events": events, "checkpoint": self.sign_checkpoint(&org, checkpoint).await?,
         });
-        let (id, allow_local) = (format!("{}-{first}-{last}", stream.queue), self.settings.allow_local);
+        // After a backup is restored, other events get the same numbers. They must not pass for a repeat.
+        let id = format!("{}-{first}-{last}-{:.16}", stream.queue, newest.hash);
+        let allow_local = self.settings.allow_local;
         blocking(move || Ok(receiver.send(&id, body.to_string(), allow_local)?)).await
     }
 

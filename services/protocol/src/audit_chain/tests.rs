@@ -101,3 +101,16 @@ fn p6_an_earlier_checkpoint_catches_a_history_that_the_keys_holder_rewrote() {
     let forged = seal.replace("\"seq\":3", "\"seq\":2");
     assert!(matches!(verifier().hold_to(forged.as_bytes()), Err(VerifyError::BadSignature(1))));
 }
+
+#[test]
+fn p6_a_checkpoint_from_after_a_rewrite_does_not_hide_one_from_before() {
+    let (before, after) = (export(&key(), &PEOPLE), export(&key(), &["ann", "bo", "ann", "di"]));
+    let mut seals = [before.last().unwrap().as_str(), after.last().unwrap().as_str()];
+    for _ in 0..2 {
+        let mut verifier = verifier();
+        assert_eq!(verifier.hold_to(seals.join("\n").as_bytes()).unwrap().seq, 4);
+        let verdict = verifier.verify(after.join("\n").as_bytes(), |_| ());
+        assert!(matches!(verdict, Err(VerifyError::Rewritten(earlier)) if earlier.seq == 3));
+        seals.reverse();
+    }
+}

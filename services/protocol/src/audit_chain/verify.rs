@@ -71,23 +71,24 @@ impl Verifier {
         Ok(Verifier { key, earlier: Vec::new(), seq: 0, head: GENESIS.to_owned(), interim_checkpoints: 0, seal: None })
     }
 
-    /// Holds the export to the newest checkpoint in a file: a saved checkpoint, an earlier export, or a stream's
-    /// deliveries. Returns that checkpoint.
+    /// Holds the export to every checkpoint in a file: a saved checkpoint, an earlier export, or a stream's
+    /// deliveries. Returns the one that reaches furthest.
     pub fn hold_to(&mut self, file: impl Read) -> Result<Checkpoint, VerifyError> {
-        let mut newest: Option<Checkpoint> = None;
+        let mut found = Vec::new();
         records::read(file, |text, line| {
             if text.contains(CHECKPOINT_KIND) {
                 let mut record = parse(text, line)?;
                 let record = record.get_mut(CHECKPOINT_KIND).map(Value::take).unwrap_or(record);
                 if record["kind"] == CHECKPOINT_KIND {
-                    let checkpoint = self.read_checkpoint(record, line)?;
-                    newest = newest.take().into_iter().chain([checkpoint]).max_by_key(|checkpoint| checkpoint.seq);
+                    found.push(self.read_checkpoint(record, line)?);
                 }
             }
             Ok(())
         })?;
-        let checkpoint = newest.ok_or(VerifyError::NoCheckpoint)?;
-        self.earlier.push(checkpoint.clone());
+        let checkpoint =
+            found.iter().max_by_key(|checkpoint| checkpoint.seq).cloned().ok_or(VerifyError::NoCheckpoint)?;
+        // The later ones may have been signed after a rewrite, which only an earlier one then shows.
+        self.earlier.extend(found);
         self.earlier.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.seq));
         Ok(checkpoint)
     }

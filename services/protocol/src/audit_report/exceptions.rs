@@ -25,6 +25,7 @@ pub fn exception(event: &AuditEvent) -> Option<ReportedException> {
     })
 }
 
+/// Stored pages of the store's `Lane::Exceptions` list what this admits. When it admits more, give that lane a new key.
 fn classify(event: &AuditEvent) -> Option<(ExceptionKind, String)> {
     use ExceptionKind::*;
     let text = |name| event.text(name).unwrap_or_default();
@@ -44,6 +45,8 @@ fn classify(event: &AuditEvent) -> Option<(ExceptionKind, String)> {
                 "force_unlock" => ForceUnlock,
                 "push_state" | "restore_state" | "adopt_candidate" => StateReplaced,
                 _ if event.has("break_glass") => BreakGlass,
+                // `freeze.lifted` follows, and is its row.
+                "lift_freeze" => return None,
                 _ if event.has("acted_alone") => ActedAlone,
                 _ => return None,
             };
@@ -59,7 +62,12 @@ fn classify(event: &AuditEvent) -> Option<(ExceptionKind, String)> {
         "break_glass.opened" => (BreakGlass, "Broke the glass".to_owned()),
         "break_glass.reviewed" => (BreakGlass, format!("Reviewed the break-glass of {}", text("name"))),
         "freeze.passed" => (BreakGlass, "Let a run pass a freeze".to_owned()),
-        "freeze.lifted" => (FreezeLifted, "Lifted a freeze before its end".to_owned()),
+        "freeze.lifted" => {
+            let of_label = event.text("label").map(|label| format!(" of the label {label}")).unwrap_or_default();
+            let how = if event.has("acted_alone") { " (acted alone)" } else { "" };
+            (FreezeLifted, format!("Lifted a freeze{of_label} before its end{how}"))
+        }
+        "stream.removed" => (StreamRemoved, format!("Removed the audit stream {} to {}", text("name"), text("target"))),
         "run.interrupted" | "run.outcome_unreadable" => {
             (OutcomeUnknown, "What this apply did is not fully known, so its changes may not all be listed".to_owned())
         }

@@ -14,6 +14,7 @@ pub struct Roles {
     held: BTreeMap<Slot, RoleHeld>,
     /// What they were given counts only from the time that they join.
     invited: HashSet<String>,
+    latest_request: Option<AuditEvent>,
 }
 
 /// A holder, a workspace, and the grant. Roles have none, since each takes the place of the one before.
@@ -21,14 +22,22 @@ type Slot = (String, Option<String>, Option<&'static str>);
 
 impl Roles {
     /// The kinds of event, or their families, that [`Roles::see`] needs.
-    pub const TOLD_BY: [&str; 6] =
-        ["org.created", "member", "token", "workspace.deleted", "break_glass.granted", "break_glass.revoked"];
+    pub const TOLD_BY: [&str; 7] = [
+        "org.created",
+        "member",
+        "token",
+        "workspace.deleted",
+        "break_glass.granted",
+        "break_glass.revoked",
+        "request.done",
+    ];
 
     /// Takes events oldest first.
     pub fn see(&mut self, event: &AuditEvent) {
         let text = |name| event.text(name).unwrap_or_default().to_owned();
         let (name, workspace) = (text("name"), event.workspace.clone());
         match event.kind.as_str() {
+            "request.done" => self.latest_request = Some(event.clone()),
             "org.created" => self.set((text("admin"), None, None), Some("admin"), event),
             "member.invited" => {
                 self.end_where(event, |held| held.holder == name);
@@ -82,6 +91,8 @@ impl Roles {
                 to: None,
                 granted_by: event.actor.clone(),
                 ended_by: None,
+                requested_by: self.requester(event),
+                end_requested_by: None,
             };
             self.held.insert(slot, held);
         }
@@ -94,7 +105,14 @@ impl Roles {
 
     fn end(&mut self, slot: &Slot, event: &AuditEvent) {
         if let Some(held) = self.held.remove(slot).filter(|held| !self.invited.contains(&held.holder)) {
-            self.ended.push(RoleHeld { to: Some(event.at), ended_by: Some(event.actor.clone()), ..held });
+            let (ended_by, end_requested_by) = (Some(event.actor.clone()), self.requester(event));
+            self.ended.push(RoleHeld { to: Some(event.at), ended_by, end_requested_by, ..held });
         }
+    }
+
+    /// A request is closed right before it is carried out, in one transaction, whose events share their time and actor.
+    fn requester(&self, event: &AuditEvent) -> Option<String> {
+        let request = self.latest_request.as_ref().filter(|done| done.at == event.at && done.actor == event.actor)?;
+        detail(request, "requested_by")
     }
 }

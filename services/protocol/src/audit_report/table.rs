@@ -19,7 +19,7 @@ pub trait Row: Serialize {
 impl Row for ReportedChange {
     const COLUMNS: &[&str] = &[
         "seq", "at", "workspace", "run", "effect", "action", "address", "type", "real_id", "commit", "subject", "author",
-        "authors", "asked_by", "signed_by", "reason", "exempted_by", "approved_by",
+        "authors", "asked_by", "signed_by", "reason", "exempted_by", "approved_by", "deposed",
     ];
 }
 
@@ -29,7 +29,8 @@ impl Row for ReportedException {
 }
 
 impl Row for RoleHeld {
-    const COLUMNS: &[&str] = &["holder", "role", "workspace", "from", "to", "granted_by", "ended_by"];
+    const COLUMNS: &[&str] =
+        &["holder", "role", "workspace", "from", "to", "granted_by", "ended_by", "requested_by", "end_requested_by"];
 }
 
 pub fn csv_head<R: Row>() -> std::io::Result<Vec<u8>> {

@@ -129,3 +129,21 @@ fn only_what_left_the_ordinary_way_is_an_exception() {
     assert!(!Fates::default().took_effect(&events[7]));
     assert!(String::from_utf8(csv_rows(&rows[..1]).unwrap()).unwrap().ends_with(",\"a.db\",\"'=1+1\"\r\n"));
 }
+
+#[test]
+fn a_lifted_freeze_is_one_row_that_names_who_asked() {
+    let events = log(&[
+        ("request.done", json!({"change": "lift_freeze", "requested_by": "bo"})),
+        ("freeze.lifted", json!({"requested_by": "bo", "label": "eu"})),
+        ("request.done", json!({"change": "lift_freeze", "requested_by": "ann", "acted_alone": true})),
+        ("freeze.lifted", json!({"requested_by": "ann", "acted_alone": true})),
+    ]);
+    let rows: Vec<_> = events.iter().filter_map(exception).collect();
+    assert_eq!(
+        rows.iter().map(|row| (&*row.what, row.person.as_deref(), row.second_person.as_deref())).collect::<Vec<_>>(),
+        [
+            ("Lifted a freeze of the label eu before its end", Some("bo"), Some("ann")),
+            ("Lifted a freeze before its end (acted alone)", Some("ann"), None),
+        ]
+    );
+}

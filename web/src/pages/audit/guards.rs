@@ -3,7 +3,7 @@
 use askama::Template;
 use interlock_protocol::api::{AuditEvent, LifeQuery, ResourceLife, Weakening, WeakeningQuery, WeakeningStatus};
 
-use super::{Head, cursor, keeping};
+use super::{Head, answered, cursor, keeping};
 use crate::fields::Fields;
 use crate::frame::{Forms, Frame, Section};
 use crate::pages::Paged;
@@ -53,10 +53,10 @@ pub async fn overrides(visit: Visit<Member>) -> Reply {
     let status = status.map_err(|_| Failure::invalid("`status` in this address is not known. Check the link."))?;
     let query =
         WeakeningQuery { pattern, workspace, status, since, until, before: cursor.before, limit: cursor.limit() };
-    let rows = visit.control.weakened_guards(visit.actor(), &query).await?;
+    let (rows, forms) = answered(&visit, visit.control.weakened_guards(visit.actor(), &query).await)?;
     let page = OverridesPage {
         frame: Frame::load(&visit, Section::Audit).await?,
-        forms: Forms::new(&visit, None),
+        forms,
         head: Head::of(&visit, "/overrides"),
         filters,
         found: cursor.page(rows, |row| row.seq, |before| keeping(&visit, "/overrides", &FILTERS, ("before", before))),

@@ -7,7 +7,7 @@ use futures_util::TryStreamExt;
 use interlock_protocol::api::{ReportKind, ReportQuery, ReportedChange, ReportedException, RoleHeld};
 
 use super::guards::effect_mark;
-use super::{Head, download, keeping};
+use super::{Head, answered, download, keeping};
 use crate::fields::Fields;
 use crate::frame::{Forms, Frame, Section};
 use crate::reply::Failure;
@@ -46,25 +46,15 @@ struct Rows {
 }
 
 pub async fn show(visit: Visit<Member>) -> Reply {
-    let (control, actor, filters) = (&visit.control, visit.actor(), &visit.fields);
+    let filters = &visit.fields;
     let kind = filters.optional("report").map_or(Ok(ReportKind::Changes), |name| name.parse());
     let kind = kind.map_err(|_| Failure::invalid("`report` in this address is not known. Check the link."))?;
     let (query, wants_all) = (query(filters), filters.optional("all").is_some());
-    let (mut rows, most) = (Rows::default(), if wants_all { ROWS_TO_PRINT } else { ROWS_AT_FIRST });
-    match kind {
-        ReportKind::Changes => {
-            let page = async |query| control.report_changes(actor, &query).await;
-            (rows.changes, rows.is_cut) = newest(most, &query, |row: &ReportedChange| row.seq, page).await?;
-        }
-        ReportKind::Exceptions => {
-            let page = async |query| control.report_exceptions(actor, &query).await;
-            (rows.exceptions, rows.is_cut) = newest(most, &query, |row: &ReportedException| row.seq, page).await?;
-        }
-        ReportKind::Roles => rows.roles = control.report_roles(actor, &query).await?,
-    }
+    let most = if wants_all { ROWS_TO_PRINT } else { ROWS_AT_FIRST };
+    let (rows, forms) = answered(&visit, rows(&visit, kind, query, most).await)?;
     let page = ReportPage {
         frame: Frame::load(&visit, Section::Audit).await?,
-        forms: Forms::new(&visit, None),
+        forms,
         head: Head::of(&visit, "/reports"),
         filters,
         kind,
@@ -82,6 +72,27 @@ pub async fn csv(visit: Visit<Member>) -> Reply {
     Ok(download(&visit, &format!("{report}.csv"), "text/csv; charset=utf-8").streaming(csv.map_ok(Bytes::from)))
 }
 
+async fn rows(
+    visit: &Visit<Member>,
+    kind: ReportKind,
+    query: ReportQuery,
+    most: usize,
+) -> interlock_control::Result<Rows> {
+    let (control, actor, mut rows) = (&visit.control, visit.actor(), Rows::default());
+    match kind {
+        ReportKind::Changes => {
+            let page = async |query| control.report_changes(actor, &query).await;
+            (rows.changes, rows.is_cut) = newest(most, &query, |row: &ReportedChange| row.seq, page).await?;
+        }
+        ReportKind::Exceptions => {
+            let page = async |query| control.report_exceptions(actor, &query).await;
+            (rows.exceptions, rows.is_cut) = newest(most, &query, |row: &ReportedException| row.seq, page).await?;
+        }
+        ReportKind::Roles => rows.roles = control.report_roles(actor, &query).await?,
+    }
+    Ok(rows)
+}
+
 fn query(fields: &Fields) -> ReportQuery {
     let [since, until, workspace] = SCOPE.map(|name| fields.optional(name));
     ReportQuery { since, until, workspace, before: None, limit: None }
@@ -93,7 +104,7 @@ async fn newest<Row>(
     query: &ReportQuery,
     seq: fn(&Row) -> i64,
     page: impl AsyncFn(ReportQuery) -> interlock_control::Result<Vec<Row>>,
-) -> Result<(Vec<Row>, bool), Failure> {
+) -> interlock_control::Result<(Vec<Row>, bool)> {
     let mut rows = Vec::new();
     while rows.len() <= most {
         let (before, limit) = (rows.last().map(seq), Some((most + 1 - rows.len()) as u64));

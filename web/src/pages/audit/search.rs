@@ -4,7 +4,7 @@ use askama::Template;
 use interlock_protocol::api::{AuditEvent, AuditQuery, DestroyedQuery, Destruction};
 use serde_json::Value;
 
-use super::{Head, cursor, keeping};
+use super::{Head, answered, cursor, keeping};
 use crate::fields::Fields;
 use crate::frame::{Forms, Frame, Section};
 use crate::pages::Paged;
@@ -13,7 +13,8 @@ use crate::visit::{Member, Visit};
 use crate::{links, ui};
 
 const DESTROYED_FILTERS: [&str; 4] = ["pattern", "workspace", "since", "until"];
-const EVENT_FILTERS: [&str; 8] = ["pattern", "workspace", "since", "until", "run", "kind", "actor", "person"];
+const EVENT_FILTERS: [&str; 11] =
+    ["pattern", "address", "type", "real_id", "workspace", "since", "until", "run", "kind", "actor", "person"];
 /// Offered as the filter is typed.
 #[rustfmt::skip]
 const KIND_FAMILIES: [&str; 17] = [
@@ -56,10 +57,10 @@ pub async fn destroyed(visit: Visit<Member>) -> Reply {
     let [pattern, workspace, since, until] = DESTROYED_FILTERS.map(|name| filters.optional(name));
     let pattern = pattern.unwrap_or_else(|| "*".to_owned());
     let query = DestroyedQuery { pattern, workspace, since, until, before: cursor.before, limit: cursor.limit() };
-    let rows = visit.control.who_destroyed(visit.actor(), &query).await?;
+    let (rows, forms) = answered(&visit, visit.control.who_destroyed(visit.actor(), &query).await)?;
     let page = DestroyedPage {
         frame: Frame::load(&visit, Section::Audit).await?,
-        forms: Forms::new(&visit, None),
+        forms,
         head: Head::of(&visit, ""),
         filters,
         pattern: filters.text("pattern").trim(),
@@ -70,13 +71,28 @@ pub async fn destroyed(visit: Visit<Member>) -> Reply {
 
 pub async fn events(visit: Visit<Member>) -> Reply {
     let (filters, cursor) = (&visit.fields, cursor(&visit.fields)?);
-    let [pattern, workspace, since, until, run, kind, actor, person] = EVENT_FILTERS.map(|name| filters.optional(name));
-    let paging = AuditQuery { before: cursor.before, limit: cursor.limit(), ..AuditQuery::default() };
-    let query = AuditQuery { pattern, workspace, since, until, run, kind, actor, person, ..paging };
-    let rows = visit.control.audit_events(visit.actor(), &query).await?;
+    let [pattern, address, resource_type, real_id, workspace, since, until, run, kind, actor, person] =
+        EVENT_FILTERS.map(|name| filters.optional(name));
+    let (before, limit) = (cursor.before, cursor.limit());
+    let query = AuditQuery {
+        pattern,
+        address,
+        resource_type,
+        real_id,
+        workspace,
+        since,
+        until,
+        run,
+        kind,
+        actor,
+        person,
+        before,
+        limit,
+    };
+    let (rows, forms) = answered(&visit, visit.control.audit_events(visit.actor(), &query).await)?;
     let page = EventsPage {
         frame: Frame::load(&visit, Section::Audit).await?,
-        forms: Forms::new(&visit, None),
+        forms,
         head: Head::of(&visit, "/events"),
         filters,
         found: cursor.page(

@@ -22,6 +22,7 @@ pub fn in_page_words(refusal: Error) -> Error {
     match refusal {
         Error::Invalid(message) => Error::Invalid(reword(message)),
         Error::Conflict(message) => Error::Conflict(reword(message)),
+        Error::RepositoryBarred(message) => Error::RepositoryBarred(reword(message)),
         Error::Repository(message) => Error::Repository(reword(message)),
         other => other,
     }

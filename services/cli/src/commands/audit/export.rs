@@ -13,6 +13,8 @@ use serde_json::json;
 use crate::output::{Output, Page, Tone, format};
 use crate::session::Api;
 
+pub const WITHOUT_CHECKPOINT: &str =
+    "To rule out a rewrite by whoever runs the server, give an earlier checkpoint or export with --checkpoint.";
 const CUT_OFF: &str = "The export was cut off, so what was printed is incomplete. Export it again";
 
 pub async fn print(api: &Api, output: Output) -> Result<()> {
@@ -39,12 +41,18 @@ pub async fn print(api: &Api, output: Output) -> Result<()> {
     output.document(b"\n]\n")
 }
 
-pub fn verify(file: &Path, key: &str, checkpoints: &[PathBuf], output: Output) -> Result<()> {
+/// Also returns the furthest checkpoint of each file.
+pub fn verifier(key: &str, checkpoints: &[PathBuf]) -> Result<(Verifier, Vec<Checkpoint>)> {
     let (mut verifier, mut earlier) = (Verifier::new(key)?, Vec::new());
     for path in checkpoints {
         let held = verifier.hold_to(open(path)?);
         earlier.push(held.map_err(|error| anyhow!("Cannot use {} as a checkpoint. {error}", path.display()))?);
     }
+    Ok((verifier, earlier))
+}
+
+pub fn verify(file: &Path, key: &str, checkpoints: &[PathBuf], output: Output) -> Result<()> {
+    let (verifier, earlier) = verifier(key, checkpoints)?;
     let Checkpoint { org, seq, head, at, .. } = verifier.verify(open(file)?, |_| ())?;
     if output.is_json() {
         return output
@@ -63,9 +71,7 @@ pub fn verify(file: &Path, key: &str, checkpoints: &[PathBuf], output: Output) -
     page.fields(fields.into_iter().chain(continues));
     if earlier.is_empty() {
         page.gap();
-        page.line(
-            "To rule out a rewrite by whoever runs the server, give an earlier checkpoint or export with --checkpoint.",
-        );
+        page.line(WITHOUT_CHECKPOINT);
     }
     output.page(&page)
 }

@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use interlock_protocol::api::{AuditEvent, ReportKind, ReportQuery, ReportedChange, ReportedException, RoleHeld};
-use interlock_protocol::audit_chain::Verifier;
 use interlock_protocol::audit_report::{self, Fates, Period, Roles, Row, csv_head, csv_rows};
 use interlock_protocol::client::Method;
 use serde_json::Value;
@@ -31,6 +30,9 @@ pub struct ReportArgs {
     /// The word that `interlock audit key` printed
     #[arg(long, requires = "export")]
     key: Option<String>,
+    /// An earlier checkpoint or export, whose history the export must continue; repeats
+    #[arg(long, value_name = "FILE", requires = "export")]
+    checkpoint: Vec<PathBuf>,
 }
 
 impl ReportArgs {
@@ -62,7 +64,9 @@ impl ReportArgs {
         let workspace = self.scope.workspace.as_deref();
         let (mut fates, mut roles, mut changes, mut exceptions) =
             (Fates::default(), Roles::default(), Vec::new(), Vec::new());
+        let mut unseen_workspace = workspace;
         let see = |event: &AuditEvent| {
+            unseen_workspace.take_if(|name| event.workspace.as_deref() == Some(*name));
             let is_asked_for =
                 period.contains(event.at) && workspace.is_none_or(|name| event.workspace.as_deref() == Some(name));
             match self.report {
@@ -76,12 +80,18 @@ impl ReportArgs {
                 }
             }
         };
-        let seal = Verifier::new(key)?.verify(export::open(file)?, see)?;
+        let seal = export::verifier(key, &self.checkpoint)?.0.verify(export::open(file)?, see)?;
+        if let Some(name) = unseen_workspace {
+            anyhow::bail!(audit_report::unknown_workspace(name));
+        }
         output::note(format!(
             "The export of {} is verified. It knows nothing after {}.",
             seal.org,
             format::time(seal.at)
         ));
+        if self.checkpoint.is_empty() {
+            output::note(export::WITHOUT_CHECKPOINT);
+        }
         match self.report {
             ReportKind::Changes => self.print(&changes.into_iter().rev().collect::<Result<Vec<_>, _>>()?, output),
             ReportKind::Exceptions => {
@@ -152,8 +162,13 @@ fn roles(rows: Vec<RoleHeld>) -> Page {
             row.workspace.unwrap_or_else(|| "(all)".to_owned()).into(),
             format::time(row.from).into(),
             row.to.map_or_else(|| "still held".to_owned(), format::time).into(),
+            row.requested_by.into(),
             row.granted_by.into(),
         ]
     });
-    Page::list(["HOLDER", "ROLE", "WORKSPACE", "FROM", "TO", "GRANTED BY"], rows, "Nobody held a role in this range.")
+    Page::list(
+        ["HOLDER", "ROLE", "WORKSPACE", "FROM", "TO", "REQUESTED BY", "GRANTED BY"],
+        rows,
+        "Nobody held a role in this range.",
+    )
 }

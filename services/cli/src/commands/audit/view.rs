@@ -58,7 +58,7 @@ fn describe_destruction(page: &mut Page, found: Destruction) {
     ]);
 }
 
-pub fn events(events: Vec<AuditEvent>) -> Page {
+pub fn events(events: Vec<AuditEvent>, kind: Option<&str>) -> Page {
     let rows = events.into_iter().map(|event| {
         let tone = match event.kind.as_str() {
             "resource.destroyed" | "resource.forgotten" => Tone::Danger,
@@ -81,7 +81,11 @@ pub fn events(events: Vec<AuditEvent>) -> Page {
             about,
         ]
     });
-    Page::list(["SEQ", "AT", "KIND", "ACTOR", "WORKSPACE", "ABOUT"], rows, "No event matches.")
+    let none = match kind {
+        Some(kind) => format!("No event of the kind {kind:?} matches. Without --kind, you see which kinds there are."),
+        None => "No event matches.".to_owned(),
+    };
+    Page::list(["SEQ", "AT", "KIND", "ACTOR", "WORKSPACE", "ABOUT"], rows, &none)
 }
 
 /// What the event concerns, in a line. `--json` has all of its details.
@@ -119,6 +123,8 @@ pub fn life(life: ResourceLife) -> Page {
             format::time(event.at).into(),
             what,
             event.address.clone().filter(|own| *own != address).into(),
+            event.real_id.clone().into(),
+            event.text("deposed").map(|key| format!("deposed object {key}")).into(),
             event.text("commit").map(format::commit).into(),
             event.author().into(),
             (!signers.is_empty()).then(|| format!("signed by {signers}")).into(),

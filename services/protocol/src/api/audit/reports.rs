@@ -42,6 +42,8 @@ pub struct ReportedChange {
     #[serde(rename = "type")]
     pub resource_type: String,
     pub real_id: Option<String>,
+    /// The key of the object, if it was a deposed one.
+    pub deposed: Option<String>,
     pub commit: String,
     pub subject: String,
     pub author: String,
@@ -81,6 +83,7 @@ pub enum ExceptionKind {
     StateReplaced,
     FreezeLifted,
     OutcomeUnknown,
+    StreamRemoved,
 }
 
 /// One stretch of time in which someone held a role or a grant.
@@ -98,6 +101,10 @@ pub struct RoleHeld {
     /// Who gave it, or confirmed the request for it.
     pub granted_by: String,
     pub ended_by: Option<String>,
+    /// Who asked for it, where that took a request.
+    pub requested_by: Option<String>,
+    /// Who asked for its end, where that took a request.
+    pub end_requested_by: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]

@@ -61,7 +61,7 @@ impl Lane {
             Lane::Objects => "objects/1",
             Lane::DestroyedObjects => "destroyed/1",
             Lane::People => "people/1",
-            Lane::Exceptions => "exceptions/1",
+            Lane::Exceptions => "exceptions/2",
         }
     }
 

@@ -66,6 +66,11 @@ impl Db<'_> {
         Ok(found)
     }
 
+    pub async fn audit_knows_workspace(&self, org: &OrgId, name: &str) -> Result<bool> {
+        let events = Entity::find().filter(Column::OrgId.eq(org)).filter(Column::Workspace.eq(name));
+        Ok(events.select_only().column(Column::Seq).into_tuple::<i64>().one(&self.connection).await?.is_some())
+    }
+
     async fn bodies(&self, events: Select<Entity>) -> Result<Vec<String>> {
         Ok(events.select_only().column(Column::Body).into_tuple().all(&self.connection).await?)
     }
