@@ -65,7 +65,7 @@ fn a_second_person_signs_in_the_browser_and_the_audit_page_names_everyone() {
     browser.follow("#search button");
     browser.sees(".destruction", &[ORDERS, commit, &ann.email(), "Signed by\nbo", BACKUP]);
     browser.is_accessible();
-    browser.follow(".destruction a");
+    browser.follow(".destruction dd a");
     assert_eq!(browser.path(), page_of(&run));
 }
 
