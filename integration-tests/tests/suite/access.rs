@@ -76,16 +76,18 @@ fn a_role_in_one_workspace_shows_and_allows_nothing_in_another() {
     let admin = &world.admin;
     let prod = world.plan_first(&world.outside.resource("orders", "v1"), "");
     let staging = world.workspace("staging", "");
-    let (ann, _) = admin.invite("ann", "--role approver --workspace staging");
+    admin.apply(&prod);
+    admin.apply(&admin.plan("prod --destroy"));
+    assert_eq!(admin.push_state("prod", admin.state("prod")).json()["status"], "done");
+    let bo = world.person("bo", "approver");
+    let (ann, promotion) = admin.invite("ann", "--role approver --workspace staging");
+    promotion.into_iter().for_each(|id| drop(bo.json(format!("request approve {id}"))));
     let vi = world.person("vi", "viewer");
     admin.json("user role vi operator --workspace staging");
 
     assert_eq!(ann.json("workspace list").each("name"), ["staging"]);
-    ann.approval(&prod).refused();
+    ann.approval(&admin.plan("prod")).refused();
     ann.apply(&staging);
-    admin.apply(&prod);
-    admin.apply(&admin.plan("prod --destroy"));
-    assert_eq!(admin.push_state("prod", admin.state("prod")).json()["status"], "done");
 
     assert!(ann.events("").list().iter().all(|event| event["workspace"] == "staging"));
     assert_eq!(ann.events("workspace=prod"), json!([]));

@@ -89,7 +89,7 @@ fn p1_f12_a_fenced_runners_late_state_is_kept_but_is_not_current() {
     assert!(late["resources"].each("name").contains(&"quick"));
     wait_until("the runner's last word", || files_below(&world.server.data().join("runner/spool")).is_empty());
     let next = admin.plan("prod").expect("awaiting_approval");
-    assert_eq!(next["review"]["findings"].each("kind"), ["undecided_candidate", "after_interruption"]);
+    assert_eq!(next["review"]["findings"].each("kind"), ["undecided_candidate", "after_interruption", "runs_commands"]);
     admin.approval(&next).refused();
     assert_eq!(admin.state("prod"), state);
     admin.show(&run).expect("interrupted");

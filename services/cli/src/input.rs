@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, IsTerminal, Read};
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -73,6 +74,8 @@ pub fn file(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).with_context(|| format!("Cannot read {}", path.display()))
 }
 
+const LARGE_FILE: usize = 8 << 20;
+
 /// Like [`file`], but gives nothing as soon as there prove to be more than `most_bytes`.
 pub fn file_within(path: &Path, most_bytes: usize) -> std::io::Result<Option<Vec<u8>>> {
     let file = if path == "-" { File::from(std::io::stdin().as_fd().try_clone_to_owned()?) } else { File::open(path)? };
@@ -81,9 +84,23 @@ pub fn file_within(path: &Path, most_bytes: usize) -> std::io::Result<Option<Vec
     if size > most_bytes {
         return Ok(None);
     }
+    if size >= LARGE_FILE && path != "-" {
+        return in_halves(&file, size).map(Some);
+    }
     let mut bytes = Vec::with_capacity(size);
     file.take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
     Ok((bytes.len() <= most_bytes).then_some(bytes))
+}
+
+/// Most of reading a large file is waiting for fresh pages of memory, which two cores do side by side.
+fn in_halves(file: &File, size: usize) -> std::io::Result<Vec<u8>> {
+    let mut bytes = vec![0; size];
+    let (first, second) = bytes.split_at_mut(size / 2);
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| file.read_exact_at(second, size as u64 / 2));
+        file.read_exact_at(first, 0).and(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })?;
+    Ok(bytes)
 }
 
 /// A text file with LF line endings, however it was saved.
@@ -152,6 +169,13 @@ fn read_typed(terminal: &mut impl BufRead, until: Until, interrupt: u8) -> std::
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_large_file_of_odd_size_is_read_whole() {
+        let (file, bytes) = (tempfile::NamedTempFile::new().unwrap(), b"0123456".repeat(LARGE_FILE / 7 + 1));
+        std::fs::write(&file, &bytes).unwrap();
+        assert!(bytes.len() % 2 == 1 && file_within(file.path(), usize::MAX - 1).unwrap() == Some(bytes));
+    }
 
     #[test]
     fn f25_an_ordinary_value_keeps_every_byte() {

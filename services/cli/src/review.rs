@@ -7,6 +7,7 @@ mod view;
 
 use std::borrow::Cow;
 use std::iter::once;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -56,11 +57,12 @@ pub fn run(args: ReviewArgs, output: Output) -> Result<ExitCode> {
     ensure!(!(args.markdown && output.is_json()), UsageError("Give either --json or --markdown.".into()));
     let open = |flag, directory: &Option<PathBuf>| directory.as_deref().map(|it| Checkout::open(flag, it)).transpose();
     let (config, base) = (open("--config", &args.config)?, open("--base", &args.base)?);
-    let review = review(&args, config.as_ref(), base.as_ref())?;
+    // The process ends next, and freeing a large review piece by piece would only delay that.
+    let review = ManuallyDrop::new(review(&args, config.as_ref(), base.as_ref())?);
     let caveats = caveats(config.as_ref(), base.as_ref(), args.engine);
 
     let printed = match (output.is_json(), args.markdown) {
-        (true, _) => output.json_of(&review),
+        (true, _) => output.json_of(&*review),
         (_, true) => output.log(&markdown::render(&review, &caveats, args.max_chars)),
         _ => output.pages(pages(&review, args.full)),
     };

@@ -58,11 +58,10 @@ pub(crate) fn open(bytes: &[u8], expected: Document) -> Result<Opened<'_>, Docum
             serde_json::from_str::<&RawValue>(text).map_or_else(|error| why_unreadable(text, &error), |_| found)
         );
     }
-    if is_too_deep(text) { Err(Document::TooDeep) } else { Ok(Opened { text, ..opened }) }
+    within_depth(Opened { text, ..opened })
 }
 
 /// Opens a plan, also among the lines that a CI wrapper prints around it, or behind a prefix such as a timestamp.
-/// The caller checks its depth, beside other work.
 pub(crate) fn open_plan(bytes: &[u8]) -> Result<Opened<'_>, Document> {
     let text = text_of(bytes)?;
     let (mut plan, mut other): (Option<Opened>, Option<Document>) = (None, None);
@@ -80,14 +79,14 @@ pub(crate) fn open_plan(bytes: &[u8]) -> Result<Opened<'_>, Document> {
                 length
             }
             Err(error) if begins_like_a_plan(candidate) => return Err(why_broken(text, candidate, &error)),
-            Err(error) if error.is_eof() => return plan.ok_or(Document::CutOff),
+            Err(error) if error.is_eof() => return plan.map_or(Err(Document::CutOff), within_depth),
             // Going on from the fault keeps the search linear.
             Err(error) => candidate.split_inclusive('\n').take(error.line().max(1)).map(str::len).sum(),
         };
         rest = &candidate[length..];
     }
     let other = other.filter(|kind| *kind != Document::OtherJson);
-    plan.ok_or_else(|| other.unwrap_or_else(|| why_no_plan(text)))
+    plan.map_or_else(|| Err(other.unwrap_or_else(|| why_no_plan(text))), within_depth)
 }
 
 /// Lines that begin with `::` are commands to GitHub Actions, where a wrapper repeats the output in a mangled form.
@@ -106,6 +105,10 @@ fn object_at_start(text: &str) -> Result<Opened<'_>, serde_json::Error> {
     let mut objects = serde_json::Deserializer::from_str(text).into_iter();
     let members = objects.next().unwrap_or_else(|| serde_json::from_str(text))?;
     Ok(Opened { text: &text[..objects.byte_offset()], members })
+}
+
+fn within_depth(opened: Opened) -> Result<Opened, Document> {
+    if is_too_deep(opened.text) { Err(Document::TooDeep) } else { Ok(opened) }
 }
 
 /// As the engines begin it, or a tool that sorts keys.
@@ -168,7 +171,7 @@ fn why_unreadable(text: &str, error: &serde_json::Error) -> Document {
     }
 }
 
-fn kind_of(members: &Members) -> Document {
+pub(crate) fn kind_of(members: &Members) -> Document {
     let has = |name| members.get(name).is_some_and(|value| value.get() != "null");
     if has("encrypted_data") {
         Document::Encrypted

@@ -15,13 +15,14 @@ use crate::{Actor, Control, MAX_PAGE, Result};
 
 impl Control {
     pub async fn inbox(&self, actor: &Actor) -> Result<Inbox> {
-        let mut waiting = waiting_runs(&self.store.read(), actor).await?;
+        let db = self.store.read();
+        let (mut waiting, statuses) = tokio::try_join!(waiting_runs(&db, actor), self.workspace_statuses(actor))?;
         waiting.sort_by_key(|run| (Reverse(run.risk.as_ref().map_or(0, Risk::rank)), run.created_at));
         let (runs, runs_for_others) = waiting.into_iter().partition(|run| run.not_yours.is_none());
         let pending = RequestQuery { status: Some(RequestStatus::Pending), limit: Some(MAX_PAGE) };
         let mut requests = self.requests(actor, &pending).await?;
         requests.retain(|request| request.cannot_confirm.is_none());
-        let statuses = self.workspace_statuses(actor).await?;
+
         let those = |pick: fn(&WorkspaceStatus) -> bool| statuses.iter().filter(|one| pick(one)).cloned().collect();
         Ok(Inbox {
             runs,

@@ -30,7 +30,8 @@ pub(super) fn is_visible(actor: &Actor, members: &[Member], request: &Request) -
         Some(workspace) => actor.sees(workspace),
         None => actor.require(Permission::Read).is_ok() || actor.name() == request.requested_by,
     };
-    request.org_id == actor.org.id && (sees_its_place || check_decider(actor, members, request).is_ok())
+    let has_decided = request.decided_by.as_deref() == Some(actor.name());
+    request.org_id == actor.org.id && (sees_its_place || has_decided || check_decider(actor, members, request).is_ok())
 }
 
 pub(super) fn check_may_reject(actor: &Actor, members: &[Member], request: &Request) -> Result<()> {

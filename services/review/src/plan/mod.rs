@@ -4,6 +4,7 @@
 
 mod change;
 mod configuration;
+mod lists;
 mod prior_state;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -13,6 +14,7 @@ use serde_json::value::RawValue;
 
 pub(crate) use self::change::{Change, ResourceChange, Values, marks_anything};
 pub(crate) use self::configuration::{PlannedConfiguration, provider_address};
+use self::lists::{InOnePass, Lists};
 pub(crate) use self::prior_state::PriorState;
 use crate::document::{self, Document, Opened};
 use crate::parallel;
@@ -65,27 +67,21 @@ impl<'a> Plan<'a> {
         if json.len() > MAX_PLAN_BYTES {
             return Err(PlanError::TooLarge);
         }
+        if let Some((opened, lists)) = open_clean(json) {
+            return Plan::read(&opened, supported_format(&opened)?, lists).map_err(PlanError::Malformed);
+        }
         let opened = document::open_plan(json).map_err(PlanError::NotAPlan)?;
-        let major = major_format(&opened).ok_or(PlanError::Malformed("format_version"))?;
-        if major > 1 {
-            return Err(PlanError::NewerFormat(major));
-        }
-        // Only the configuration has values parsed as it is read, so it waits until the depth is known.
-        match parallel::both(json.len(), || is_too_deep(opened.text), || Plan::read(&opened, major)) {
-            (true, _) => Err(PlanError::NotAPlan(Document::TooDeep)),
-            (false, plan) => plan
-                .and_then(|plan| Ok(Plan { configuration: opened.field("configuration")?, ..plan }))
-                .map_err(PlanError::Malformed),
-        }
+        let major = supported_format(&opened)?;
+        Lists::of(&opened).and_then(|lists| Plan::read(&opened, major, lists)).map_err(PlanError::Malformed)
     }
 
-    fn read(opened: &Opened<'a>, major_format: u32) -> Result<Plan<'a>, &'static str> {
-        let drift: Vec<ResourceChange> = opened.field("resource_drift")?;
+    fn read(opened: &Opened<'a>, major_format: u32, lists: Lists<'a>) -> Result<Plan<'a>, &'static str> {
+        let Lists { changes, drift, prior_state } = lists;
         let mut drift_index: HashMap<_, Vec<_>> = HashMap::new();
         for (position, entry) in drift.iter().enumerate() {
             drift_index.entry(entry.address.to_string()).or_default().push(position);
         }
-        let changes: Vec<ResourceChange> = opened.field("resource_changes")?;
+
         Ok(Plan {
             only_deletes: changes.iter().filter(|entry| entry.is_managed()).all(ResourceChange::is_delete),
             changes,
@@ -93,8 +89,8 @@ impl<'a> Plan<'a> {
             outputs: opened.field("output_changes")?,
             checks: opened.field("checks")?,
             variables: opened.field("variables")?,
-            prior_state: opened.field("prior_state")?,
-            configuration: PlannedConfiguration::default(),
+            prior_state,
+            configuration: opened.field("configuration")?,
             errored: opened.field("errored")?,
             unread_lists: unread_lists(opened),
             complete: opened.field("complete")?,
@@ -159,8 +155,20 @@ impl std::fmt::Debug for Plan<'_> {
     }
 }
 
-fn major_format(opened: &Opened) -> Option<u32> {
-    opened.field::<String>("format_version").ok()?.split('.').next()?.parse().ok()
+/// A plan just as an engine writes it takes one pass. All else takes the longer way, which can say what is wrong.
+fn open_clean(json: &[u8]) -> Option<(Opened<'_>, Lists<'_>)> {
+    let text = str::from_utf8(json).ok()?;
+    let (too_deep, read) = parallel::both(json.len(), || is_too_deep(text), || serde_json::from_str(text).ok());
+    let InOnePass(lists, members) = read.filter(|_| !too_deep)?;
+    (document::kind_of(&members) == Document::Plan).then_some((Opened { text, members }, lists))
+}
+
+fn supported_format(opened: &Opened) -> Result<u32, PlanError> {
+    let major = || opened.field::<String>("format_version").ok()?.split('.').next()?.parse().ok();
+    match major().ok_or(PlanError::Malformed("format_version"))? {
+        major @ 0..=1 => Ok(major),
+        major => Err(PlanError::NewerFormat(major)),
+    }
 }
 
 fn unread_lists(opened: &Opened) -> BTreeSet<String> {

@@ -126,7 +126,7 @@ fn string_end(json: &[u8], mut at: usize) -> (usize, bool) {
     (json.len(), has_escapes)
 }
 
-/// `json` is known to be valid.
+/// The answer means something only for valid JSON.
 pub(crate) fn is_too_deep(json: &str) -> bool {
     let (json, mut at, mut depth) = (json.as_bytes(), 0, 0_usize);
     while let Some(byte) = json.get(at) {
