@@ -64,6 +64,10 @@ pub(crate) fn open(bytes: &[u8], expected: Document) -> Result<Opened<'_>, Docum
 /// Opens a plan, also among the lines that a CI wrapper prints around it, or behind a prefix such as a timestamp.
 pub(crate) fn open_plan(bytes: &[u8]) -> Result<Opened<'_>, Document> {
     let text = text_of(bytes)?;
+    // A wrapper's line can begin with a bracket too, but is no JSON.
+    if text.trim_start().starts_with('[') && serde_json::from_str::<&RawValue>(text).is_ok() {
+        return Err(Document::OtherJson);
+    }
     let (mut plan, mut other): (Option<Opened>, Option<Document>) = (None, None);
     let mut rest = text;
     while let Some(candidate) = next_object(rest) {

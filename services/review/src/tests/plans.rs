@@ -21,6 +21,7 @@ fn other_files_are_named_and_never_read_as_no_changes() {
         ("{\"@level\":\"info\"}\n{\"@level\":\"info\"}\n", Document::Events),
         (r#"{"meta":{},"encrypted_data":"AA=="}"#, Document::Encrypted),
         ("[]", Document::OtherJson),
+        (&format!("[{REAL}]"), Document::OtherJson),
         ("{}", Document::OtherJson),
         ("\nPlan: 1 to add", Document::NotJson { line: 2, column: 1 }),
         ("OpenTofu will perform the following actions:\n  + resource \"a\" \"b\" {\n    }\n", Document::PlanText),
