@@ -168,11 +168,16 @@ impl Browser {
 
     fn launch(world: &World, javascript: bool) -> Browser {
         let home = tempfile::tempdir().unwrap();
-        let mut command = clean_command(program(&["chromedriver"]), home.path());
-        let mut driver = Daemon::spawn(command.arg("--port=0").env("TMPDIR", home.path()), &home.path().join("driver"));
-        let port = driver
-            .wait_for_output(|out| Some(out.split_once("successfully on port ")?.1.split_once('.')?.0.to_owned()));
-        let url = format!("http://127.0.0.1:{}", port.expect("chromedriver starts"));
+        // It picks a port that is free for IPv6, and exits if the same one is taken for IPv4.
+        let started = (0..5).find_map(|attempt| {
+            let mut command = clean_command(program(&["chromedriver"]), home.path());
+            let log = home.path().join(format!("driver-{attempt}"));
+            let mut driver = Daemon::spawn(command.arg("--port=0").env("TMPDIR", home.path()), &log);
+            let port = driver
+                .wait_for_output(|out| Some(out.split_once("successfully on port ")?.1.split_once('.')?.0.to_owned()));
+            Some((driver, format!("http://127.0.0.1:{}", port?)))
+        });
+        let (driver, url) = started.expect("chromedriver starts");
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let mut builder = ClientBuilder::new(HttpConnector::new());
