@@ -75,7 +75,9 @@ impl Message {
 impl Diagnostic {
     /// The provider was asked to change an object, and never answered.
     pub fn is_unanswered_change(&self) -> bool {
-        self.summary == "Plugin did not respond" && self.detail.contains("ApplyResourceChange")
+        // Which of the two a dead provider causes is a race inside the engine.
+        let is_unanswered = matches!(self.summary.as_str(), "Plugin did not respond" | "Request cancelled");
+        is_unanswered && self.detail.contains("ApplyResourceChange")
     }
 
     pub fn is_error(&self) -> bool {
