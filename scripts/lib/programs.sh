@@ -2,16 +2,25 @@
 # Makes sure of the programs that tests and checks run, other than the engines. Needs common.sh and conda.sh.
 
 OLDEST_NODE=20
+MOTO_VERSION=5.1.22
 
 ensure_test_programs() {
   PATH=$PATH:/usr/sbin
   ensure_program git git
   ensure_program openssl openssl
   ensure_program sqlite3 sqlite
+  ensure_program age age
+  ensure_moto
   have ps || apt_install procps || die "The tests need ps. Install procps, then run this again."
   ensure_sshd
   ensure_browser
   ensure_axe
+}
+
+# It gets a Python of its own, since tests give it no home directory to find one through.
+ensure_moto() {
+  ensure_pinned "$TOOLS/moto" "moto=$MOTO_VERSION"
+  export INTERLOCK_TEST_MOTO=$TOOLS/moto/bin/moto_server
 }
 
 ensure_sshd() {

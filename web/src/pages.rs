@@ -3,8 +3,12 @@
 pub mod account;
 pub mod audit;
 pub mod commit;
+pub mod escrow;
+pub mod external;
+pub mod history;
 pub mod inbox;
 pub mod log;
+pub mod outputs;
 pub mod requests;
 pub mod run;
 pub mod settings;

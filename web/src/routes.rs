@@ -4,7 +4,10 @@ use actix_web::http::Method;
 use actix_web::{Handler, Scope, web};
 
 use crate::pages::run::actions;
-use crate::pages::{account, audit, commit, inbox, log, requests, run, settings, workspace, workspaces};
+use crate::pages::{
+    account, audit, commit, escrow, external, history, inbox, log, outputs, requests, run, settings, workspace,
+    workspaces,
+};
 use crate::reply::Reply;
 use crate::visit::{Identity, Visit};
 
@@ -47,7 +50,18 @@ pub fn all() -> Vec<Route> {
         post("/orgs/{org}/requests/{request}/approve", requests::confirm),
         post("/orgs/{org}/requests/{request}/reject", requests::reject),
     ];
-    [routes, audit::routes(), settings::routes()].into_iter().flatten().collect()
+    [
+        routes,
+        audit::routes(),
+        settings::routes(),
+        external::routes(),
+        escrow::routes(),
+        outputs::routes(),
+        history::routes(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 pub struct Route {
@@ -76,6 +90,10 @@ mod tests {
     use std::collections::BTreeSet;
 
     const DENIED: &str = concat!(
+        include_str!("../../integration-tests/tests/suite/browser/denied_external.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_escrow.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_outputs.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_history.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_audit.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_settings.txt")

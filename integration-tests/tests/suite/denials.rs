@@ -3,6 +3,10 @@
 mod approvals;
 mod audit;
 mod cast;
+mod escrow;
+mod external;
+mod history;
+mod outputs;
 
 use std::collections::BTreeSet;
 
@@ -27,10 +31,17 @@ impl Row {
 }
 
 fn rows() -> Vec<Row> {
-    let lines =
-        concat!(include_str!("denials/approvals.txt"), include_str!("denials/audit.txt"), include_str!("denials.txt"))
-            .lines()
-            .filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines = concat!(
+        include_str!("denials/external.txt"),
+        include_str!("denials/escrow.txt"),
+        include_str!("denials/outputs.txt"),
+        include_str!("denials/history.txt"),
+        include_str!("denials/approvals.txt"),
+        include_str!("denials/audit.txt"),
+        include_str!("denials.txt")
+    )
+    .lines()
+    .filter(|line| !line.is_empty() && !line.starts_with('#'));
     let parse = |line: &'static str| {
         let mut words = line.split_whitespace();
         let [method, path, needs] = std::array::from_fn(|_| words.next().unwrap());

@@ -6,7 +6,11 @@ mod approvals;
 mod audit;
 pub(crate) mod backend;
 mod break_glass;
+mod escrow;
+mod external;
 mod freezes;
+mod history;
+mod outputs;
 mod policy;
 mod repos;
 mod requests;
@@ -29,6 +33,10 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Endpoint> {
         approvals::ENDPOINTS,
         state::ENDPOINTS,
         backend::ENDPOINTS,
+        external::ENDPOINTS,
+        escrow::ENDPOINTS,
+        outputs::ENDPOINTS,
+        history::ENDPOINTS,
         requests::ENDPOINTS,
         policy::ENDPOINTS,
         freezes::ENDPOINTS,

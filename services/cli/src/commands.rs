@@ -4,8 +4,12 @@ mod account;
 mod approvals;
 mod audit;
 mod break_glass;
+mod escrow;
+mod external;
 mod freeze;
+mod history;
 mod org;
+mod outputs;
 mod policy;
 mod repo;
 mod request;
@@ -47,6 +51,14 @@ pub enum ClientCommand {
     /// Read, replace and release a workspace's state
     #[command(subcommand)]
     State(state::Command),
+    #[command(flatten)]
+    External(external::Command),
+    #[command(flatten)]
+    Escrow(escrow::Command),
+    #[command(flatten)]
+    Outputs(outputs::Command),
+    #[command(flatten)]
+    History(history::Command),
     /// Confirm or reject changes that wait for a second person
     #[command(subcommand)]
     Request(request::Command),
@@ -84,6 +96,10 @@ impl ClientCommand {
             ClientCommand::Audit(command) => command.run(output).await,
             ClientCommand::Org(command) => command.run(&Session::open()?.top, output).await,
             ClientCommand::BreakGlass(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::External(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Escrow(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::Outputs(command) => command.run(&Session::open()?.org, output).await,
+            ClientCommand::History(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Freeze(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Policy(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Reservation(command) => command.run(&Session::open()?.org, output).await,

@@ -37,7 +37,13 @@ impl Listening {
 impl Control {
     /// Runs until it is dropped.
     pub async fn run_background(self) {
-        tokio::join!(self.poll_repositories(), self.sweep(), self.tend_audit_logs(), self.run_outbox());
+        tokio::join!(
+            self.poll_repositories(),
+            self.sweep(),
+            self.tend_audit_logs(),
+            self.run_outbox(),
+            self.tend_escrow()
+        );
     }
 
     async fn poll_repositories(&self) {

@@ -188,7 +188,9 @@ async fn load(db: &Db<'_>, actor: &Actor, id: &str) -> Result<Request> {
 }
 
 fn kind(change: &Change) -> Result<String> {
-    Ok(serde_json::to_value(change)?["kind"].as_str().unwrap_or_default().to_owned())
+    let change = serde_json::to_value(change)?;
+    // A family of changes is known by its step.
+    Ok(change["change"]["step"].as_str().or(change["kind"].as_str()).unwrap_or_default().to_owned())
 }
 
 async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) -> Result<api::Request> {

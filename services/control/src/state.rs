@@ -1,10 +1,10 @@
 //! Managed state: its versions, and reading it.
 
-mod changes;
+pub(crate) mod changes;
 
 use std::sync::Arc;
 
-use interlock_protocol::api::{Candidate, StateQuery, StateSource, StateVersion};
+use interlock_protocol::api::{Candidate, StateQuery, StateSource};
 use interlock_review::state::{self, StateFile};
 use interlock_rules::access::Permission;
 use interlock_rules::state::Position;
@@ -61,23 +61,6 @@ impl Control {
     pub async fn state_check_reader(&self, actor: &Actor, workspace: &str) -> Result<()> {
         actor.workspace(&self.store.read(), workspace, Permission::ReadRawState).await.map(drop)
     }
-
-    pub async fn state_versions(&self, actor: &Actor, workspace: &str) -> Result<Vec<StateVersion>> {
-        let db = self.store.read();
-        let workspace = actor.state_owner(&db, workspace, None, Permission::Read).await?;
-        let view = |state: State| StateVersion {
-            current: state.id == workspace.state_id,
-            id: state.id.to_string(),
-            serial: state.serial.cast_unsigned(),
-            lineage: state.lineage,
-            resources: state.resources.cast_unsigned(),
-            source: *state.source,
-            run: state.run_id.map(|id| id.to_string()),
-            created_by: state.created_by,
-            created_at: state.created_at,
-        };
-        Ok(db.states(&workspace.id, StateStanding::Version).await?.into_iter().map(view).collect())
-    }
 }
 
 impl Work<'_> {
@@ -123,7 +106,7 @@ pub(crate) fn candidate_view(state: State) -> Candidate {
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<StateFile> {
+pub(crate) fn parse(bytes: &[u8]) -> Result<StateFile> {
     /// Leaves room for every later write in the database's signed integers.
     const MAX_SERIAL: u64 = 1 << 53;
     let file = StateFile::parse(bytes)?;
@@ -133,11 +116,11 @@ fn parse(bytes: &[u8]) -> Result<StateFile> {
     Ok(file)
 }
 
-fn position(file: &StateFile) -> Position<'_> {
+pub(crate) fn position(file: &StateFile) -> Position<'_> {
     Position { lineage: &file.lineage, serial: file.serial }
 }
 
-async fn named(db: &Db<'_>, workspace: &Workspace, id: &str) -> Result<State> {
+pub(crate) async fn named(db: &Db<'_>, workspace: &Workspace, id: &str) -> Result<State> {
     let state = db.find(&StateId::given(id)).await?.filter(|state| state.workspace_id == workspace.id);
     state.ok_or_else(|| Error::no_such("state version", id, &format!("state versions {}", workspace.name)))
 }

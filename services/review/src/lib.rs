@@ -14,6 +14,7 @@ mod drift;
 mod findings;
 mod guards;
 mod id;
+pub mod inventory;
 mod lines;
 pub mod markdown;
 mod memory;

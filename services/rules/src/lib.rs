@@ -3,10 +3,16 @@
 //! Everything here takes values and returns values: no database, network or clock.
 
 pub mod access;
+pub mod backup;
 pub mod break_glass;
+pub mod confirmations;
+pub mod escrow;
+pub mod external;
 pub mod freeze;
+pub mod history;
 pub mod lease;
 pub mod names;
+pub mod outputs;
 pub mod policy;
 pub mod requests;
 pub mod run;

@@ -1,9 +1,14 @@
 //! One module per table: its entity, and the queries on it.
 
 pub mod audit_event;
+pub mod backup;
 pub mod comment;
+pub mod confirmations;
+pub mod escrow;
+pub mod external;
 pub mod freeze;
 pub mod grant;
+pub mod history;
 pub mod job;
 pub mod lease;
 pub mod log_chunk;
@@ -11,6 +16,7 @@ pub mod member;
 pub mod opening;
 pub mod org;
 pub mod outbox;
+pub mod outputs;
 pub mod overview;
 pub mod person;
 pub mod plan;
@@ -30,6 +36,7 @@ pub mod workspace;
 
 pub use audit_event::Model as AuditRow;
 pub use comment::Model as Comment;
+pub use confirmations::Model as Unconfirmed;
 pub use freeze::Model as Freeze;
 pub use grant::Model as Grant;
 pub use job::{JobStatus, Model as Job};

@@ -31,11 +31,18 @@ struct Scene {
 #[test]
 fn every_page_denies_whom_its_row_says() {
     let scene = Scene::set();
-    let rows: Vec<Row> =
-        concat!(include_str!("denied.txt"), include_str!("denied_audit.txt"), include_str!("denied_settings.txt"))
-            .lines()
-            .filter_map(Row::parse)
-            .collect();
+    let rows: Vec<Row> = concat!(
+        include_str!("denied_external.txt"),
+        include_str!("denied_escrow.txt"),
+        include_str!("denied_outputs.txt"),
+        include_str!("denied_history.txt"),
+        include_str!("denied.txt"),
+        include_str!("denied_audit.txt"),
+        include_str!("denied_settings.txt")
+    )
+    .lines()
+    .filter_map(Row::parse)
+    .collect();
     assert!(rows.iter().any(|row| row.method == "POST"));
     let decisions =
         || ["run", "request", "member", "state"].map(|kind| scene.world.admin.events(format!("kind={kind}")));

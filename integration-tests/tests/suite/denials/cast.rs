@@ -22,6 +22,10 @@ impl Cast {
         parameters.extend(make_gates(&world, &tokens["approver"]));
         parameters.extend(super::approvals::targets(&world, &parameters));
         parameters.extend(super::audit::targets(&world, &parameters));
+        parameters.extend(super::external::targets(&world, &parameters));
+        parameters.extend(super::escrow::targets(&world, &parameters));
+        parameters.extend(super::outputs::targets(&world, &parameters));
+        parameters.extend(super::history::targets(&world, &parameters));
         Cast { world, tokens, parameters }
     }
 

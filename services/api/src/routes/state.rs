@@ -3,13 +3,13 @@
 use actix_web::HttpResponse;
 use actix_web::web::Json;
 use interlock_control::MAX_STATE_BYTES;
-use interlock_protocol::api::{PushQuery, Reason, Request, Restore, StateQuery, StateVersion};
+use interlock_protocol::api::{PushQuery, Reason, Request, Restore, StateQuery};
 
 use crate::call::{Body, Call};
 use crate::endpoint::endpoints;
 use crate::error::{Reply, Result};
 
-endpoints!(pull_state, list_state_versions, push_state, restore_state, force_unlock, adopt_candidate, reject_candidate);
+endpoints!(pull_state, push_state, restore_state, confirm_state, force_unlock, adopt_candidate, reject_candidate);
 
 /// Read the state itself. Each read is audited.
 #[utoipa::path(get, path = "/api/v1/orgs/{org}/workspaces/{workspace}/state", tag = "state", params(StateQuery), responses((status = 200, body = Object)))]
@@ -17,13 +17,6 @@ async fn pull_state(call: Call) -> Result<HttpResponse> {
     let actor = call.actor().await?;
     let state = call.control.state_read(&actor, call.param("workspace"), &call.query()?).await?;
     Ok(HttpResponse::Ok().content_type("application/json").body(state))
-}
-
-/// List every version of the state.
-#[utoipa::path(get, path = "/api/v1/orgs/{org}/workspaces/{workspace}/state/versions", tag = "state", responses((status = 200, body = Vec<StateVersion>)))]
-async fn list_state_versions(call: Call) -> Reply<Vec<StateVersion>> {
-    let actor = call.actor().await?;
-    Ok(Json(call.control.state_versions(&actor, call.param("workspace")).await?))
 }
 
 /// Ask to replace the state with the file in the body.
@@ -42,6 +35,13 @@ async fn push_state(call: Call, body: Body) -> Reply<Request> {
 async fn restore_state(call: Call, body: Body) -> Reply<Request> {
     let actor = call.actor().await?;
     Ok(Json(call.control.state_restore(&actor, call.param("workspace"), body.json().await?).await?))
+}
+
+/// Ask to release a workspace that is held after a restore.
+#[utoipa::path(post, path = "/api/v1/orgs/{org}/workspaces/{workspace}/state/confirm", tag = "state", request_body = Reason, responses((status = 200, body = Request)))]
+async fn confirm_state(call: Call, body: Body) -> Reply<Request> {
+    let actor = call.actor().await?;
+    Ok(Json(call.control.state_confirm(&actor, call.param("workspace"), body.json().await?).await?))
 }
 
 /// Ask to take the lease from a dead runner.

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use interlock_protocol::api::{PushQuery, Reason, Restore, StateQuery, StateVersion};
+use interlock_protocol::api::{PushQuery, Reason, Restore, StateQuery};
 use interlock_protocol::client::Method;
 
 use super::request;
-use crate::output::{Output, Page, Tone, format};
+use crate::output::Output;
 use crate::session::Api;
 use crate::{example, input};
 
@@ -22,9 +22,13 @@ pub enum Command {
         #[arg(long, value_name = "ID")]
         version: Option<String>,
     },
-    /// List every version of the state
-    #[command(after_help = example(&["interlock state versions shop"]))]
-    Versions { workspace: String },
+    #[command(flatten)]
+    History(super::history::StateCommand),
+    #[command(flatten)]
+    External(super::external::StateCommand),
+    #[command(flatten)]
+    Escrow(super::escrow::StateCommand),
+
     /// Ask for a file to become the state. Another approver confirms it
     #[command(after_help = example(&["interlock state push shop terraform.tfstate --reason 'Moving in from S3'"]))]
     Push {
@@ -40,6 +44,13 @@ pub enum Command {
         workspace: String,
         /// An id from `interlock state versions`
         version: String,
+        #[command(flatten)]
+        why: Why,
+    },
+    /// Attest that the state is right, to release a workspace that is held after a restore. Another approver confirms it
+    #[command(after_help = example(&["interlock state confirm shop --reason 'Escrow has nothing newer'"]))]
+    Confirm {
+        workspace: String,
         #[command(flatten)]
         why: Why,
     },
@@ -71,7 +82,7 @@ pub struct CandidateArgs {
 pub struct Why {
     /// Why, for the second person and the audit log
     #[arg(long, value_name = "TEXT")]
-    reason: String,
+    pub reason: String,
 }
 
 impl Command {
@@ -81,9 +92,10 @@ impl Command {
                 let call = api.call(Method::GET, &["workspaces", &workspace, "state"])?.query(&StateQuery { version });
                 return output.document(&call.send().await?.bytes().await?);
             }
-            Command::Versions { workspace } => {
-                return output.show(&api.get(&["workspaces", &workspace, "state", "versions"]).await?, versions);
-            }
+            Command::History(command) => return command.run(api, output).await,
+            Command::External(command) => return command.run(api, output).await,
+            Command::Escrow(command) => return command.run(api, output).await,
+
             Command::Push { workspace, file, why } => {
                 let call = api.call(Method::POST, &["workspaces", &workspace, "state", "push"])?;
                 call.query(&PushQuery { reason: why.reason }).bytes(input::file(&file)?).fetch().await?
@@ -94,6 +106,9 @@ impl Command {
             }
             Command::ForceUnlock { workspace, why } => {
                 api.post(&["workspaces", &workspace, "state", "force-unlock"], &why.into_body()).await?
+            }
+            Command::Confirm { workspace, why } => {
+                api.post(&["workspaces", &workspace, "state", "confirm"], &why.into_body()).await?
             }
             Command::Adopt(candidate) => candidate.decide(api, "adopt").await?,
             Command::Reject(candidate) => candidate.decide(api, "reject").await?,
@@ -110,22 +125,7 @@ impl CandidateArgs {
 }
 
 impl Why {
-    fn into_body(self) -> Reason {
+    pub fn into_body(self) -> Reason {
         Reason { reason: Some(self.reason) }
     }
-}
-
-fn versions(versions: Vec<StateVersion>) -> Page {
-    let rows = versions.into_iter().map(|version| {
-        [
-            version.id.into(),
-            version.serial.to_string().into(),
-            version.resources.to_string().into(),
-            format::time(version.created_at).into(),
-            version.source.to_string().into(),
-            version.run.or(version.created_by).into(),
-            version.current.then(|| Tone::Good.of("current")).into(),
-        ]
-    });
-    Page::list(["ID", "SERIAL", "RESOURCES", "WRITTEN", "SOURCE", "BY", ""], rows, "No versions.")
 }

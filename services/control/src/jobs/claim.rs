@@ -64,7 +64,7 @@ impl Control {
         let db = self.store.read();
         let workspace = db.get(&seen.workspace_id).await?;
         if !self.is_before(Stage::Draining)
-            || !Obstacles::load(&db, &workspace).await?.allow_work()
+            || !Obstacles::load(&db, &workspace).await?.allow(seen)
             || Frost::load(&db, &workspace, seen, Utc::now()).await?.stops()
         {
             return Ok(None);
@@ -80,7 +80,7 @@ impl Control {
 
         let mut work = self.system_work(&seen.org_id, "dispatch").await?;
         let (run, workspace) = (work.get(&seen.id).await?, work.get(&seen.workspace_id).await?);
-        if run.status != seen.status || !Obstacles::load(&work, &workspace).await?.allow_work() {
+        if run.status != seen.status || !Obstacles::load(&work, &workspace).await?.allow(&run) {
             return Ok(None);
         }
         let assignment = match *run.status {

@@ -201,7 +201,7 @@ impl Work<'_> {
         let accepted = self.get_optional(workspace.accepted_run.as_ref()).await?;
         let last_apply = self.get_optional(workspace.last_apply_run.as_ref()).await?;
         Ok(AutoApply {
-            enabled: workspace.auto_apply,
+            enabled: workspace.auto_apply && self.unconfirmed(&workspace.id).await?.is_none(),
             plan_is_safe: verdict == Verdict::Safe,
             first_plan: accepted.is_none(),
             last_apply_unfinished: unfinished_apply(accepted.as_ref(), last_apply.as_ref()).is_some(),

@@ -48,6 +48,8 @@ pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
             }
             Ok(outdated_about_person(members, &request.change))
         }
+        (Change::External { change }, _) => crate::external::outdated(db, request, change).await,
+        (Change::Escrow { change }, _) => crate::escrow::outdated(db, request, change).await,
         (change, Some(workspace)) => outdated_in_workspace(db, &db.get(workspace).await?, change).await,
         (change, None) => Ok(outdated_about_person(members, change)),
     }
@@ -73,6 +75,14 @@ async fn outdated_in_workspace(db: &Db<'_>, workspace: &Workspace, change: &Chan
             if is_decided(candidate).await? =>
         {
             Some("the candidate was decided meanwhile")
+        }
+        Change::ConfirmState { since, .. }
+            if db.unconfirmed(&workspace.id).await?.is_none_or(|doubt| doubt.since != *since) =>
+        {
+            Some("that restore was settled meanwhile")
+        }
+        Change::ConfirmState { state, .. } => {
+            (*state != workspace.state_id).then_some("the state changed after it was made")
         }
         Change::PushState { over, .. }
         | Change::RestoreState { over, .. }
@@ -148,6 +158,11 @@ impl Work<'_> {
             (Change::RejectCandidate { candidate }, Some(workspace), Some(request)) => {
                 self.reject_candidate(&workspace, candidate, request).await
             }
+            (Change::ConfirmState { .. }, Some(workspace), Some(request)) => {
+                self.confirm_state(&workspace, request).await
+            }
+            (Change::External { change }, _, Some(request)) => self.make_external_change(change, request).await,
+            (Change::Escrow { change }, _, Some(request)) => self.make_escrow_change(change, request).await,
             _ => Err(Error::internal("a change lacks its workspace or its request")),
         }
     }

@@ -71,6 +71,9 @@ pub(super) async fn check_second_person(
 
 /// What break-glass confirms: it mends the state or the lease, and leaves every gate as it was.
 fn is_repair(change: &Change) -> bool {
+    if let Change::External { change } = change {
+        return crate::external::is_repair(change);
+    }
     matches!(
         change,
         Change::ForceUnlock { .. }
@@ -78,6 +81,7 @@ fn is_repair(change: &Change) -> bool {
             | Change::RestoreState { .. }
             | Change::AdoptCandidate { .. }
             | Change::RejectCandidate { .. }
+            | Change::ConfirmState { .. }
     )
 }
 

@@ -42,32 +42,49 @@ impl Work<'_> {
     /// Queues a run in place of the workspace's open one. One that has nothing to plan fails at once, since an empty
     /// directory would destroy everything.
     pub(crate) async fn queue_run(&mut self, workspace: &Workspace, order: RunOrder, commit: Revision) -> Result<Run> {
-        let id = RunId::generate();
-        let mut displaced_tracked = false;
+        let mut run = self.new_run(workspace, order, &commit).await?;
+        self.take_the_open_place(workspace, &mut run).await?;
+        self.enqueue(workspace, &run).await?;
+        if let Some(problem) = commit.problem {
+            let resources = self.get(&workspace.state_id).await?.resources;
+            run.error = Some(format!("{problem} {}", find_the_directory(&workspace.name, resources)));
+            self.advance(workspace, &mut run, RunEvent::Fail).await?;
+        }
+        Ok(run)
+    }
+
+    /// Makes the run its workspace's one open run, superseding the one that is. The caller saves it.
+    pub(crate) async fn take_the_open_place(&mut self, workspace: &Workspace, run: &mut Run) -> Result<()> {
         if let Some(mut open) = self.open_run(&workspace.id).await? {
-            displaced_tracked = open.resumes_tracked || run::covers_branch(*open.kind, &open.options);
-            open.superseded_by = Some(id.clone());
+            let displaces_tracked = open.resumes_tracked || run::covers_branch(*open.kind, &open.options);
+            run.resumes_tracked = displaces_tracked && run::is_detour(*run.kind, &run.options);
+            open.superseded_by = Some(run.id.clone());
             self.advance(workspace, &mut open, RunEvent::Supersede).await?;
         }
-        let mut run = Run {
-            id,
+        run.open_in = Some(workspace.id.clone());
+        Ok(())
+    }
+
+    pub(crate) async fn new_run(&self, workspace: &Workspace, order: RunOrder, commit: &Revision) -> Result<Run> {
+        Ok(Run {
+            id: RunId::generate(),
             org_id: workspace.org_id.clone(),
             workspace_id: workspace.id.clone(),
             number: self.newest_run(&workspace.id).await?.map_or(1, |newest| newest.number + 1),
-            resumes_tracked: displaced_tracked && run::is_detour(order.kind, &order.options),
+            resumes_tracked: false,
             kind: Word(order.kind),
             options: Json(order.options),
             repo_id: workspace.repo_id.clone(),
             directory: workspace.directory.clone(),
             engine: workspace.engine,
             head: workspace.head.clone().unwrap_or_default(),
-            commit_id: commit.id,
-            subject: commit.subject,
-            author: commit.author,
+            commit_id: commit.id.clone(),
+            subject: commit.subject.clone(),
+            author: commit.author.clone(),
             trigger: order.trigger,
             asked_by: Json(order.asked_by),
             status: Word(RunStatus::Queued),
-            open_in: Some(workspace.id.clone()),
+            open_in: None,
             inputs: None,
             digest: None,
             verdict: None,
@@ -83,20 +100,17 @@ impl Work<'_> {
             revision: 1,
             created_at: self.now,
             updated_at: self.now,
-        };
-        self.insert(&run).await?;
+        })
+    }
+
+    pub(crate) async fn enqueue(&mut self, workspace: &Workspace, run: &Run) -> Result<()> {
+        self.insert(run).await?;
         self.signal(Signal::Queue);
         let details = json!({
             "kind": *run.kind, "commit": run.commit_id, "author": run.author, "trigger": run.trigger,
             "replace": run.options.replace, "target": run.options.target, "asked_by": *run.asked_by,
         });
-        self.record(Event::new("run.queued", details).of_run(workspace, &run)).await?;
-        if let Some(problem) = commit.problem {
-            let resources = self.get(&workspace.state_id).await?.resources;
-            run.error = Some(format!("{problem} {}", find_the_directory(&workspace.name, resources)));
-            self.advance(workspace, &mut run, RunEvent::Fail).await?;
-        }
-        Ok(run)
+        self.record(Event::new("run.queued", details).of_run(workspace, run)).await
     }
 
     /// Changes the status and saves the run. An end is audited here; other steps record their own events.
@@ -104,7 +118,12 @@ impl Work<'_> {
         let before = *run.status;
         let status = run::transition(*run.kind, before, event)?;
         run.status = Word(status);
-        run.open_in = status.is_before_apply().then(|| workspace.id.clone());
+        if !status.is_before_apply() {
+            run.open_in = None;
+        } else if status == RunStatus::AwaitingApproval && run.open_in.is_none() {
+            // The check of a restore plans beside the open run, so that no merge supersedes it unseen.
+            Box::pin(self.take_the_open_place(workspace, run)).await?;
+        }
         self.save_run(run).await?;
         self.signal(Signal::Queue);
         tracing::info!(run = %run.id, workspace = workspace.name, from = %before, to = %status, "run changed status");
@@ -114,7 +133,7 @@ impl Work<'_> {
             });
             self.record(Event::new(format!("run.{status}"), details).of_run(workspace, run)).await?;
         }
-        Ok(())
+        self.weigh_doubt(workspace, run).await
     }
 
     /// Ends a run, with what people should know about that. A tracked run that gave way to it is queued again.
@@ -142,6 +161,7 @@ impl Work<'_> {
         event: RunEvent,
         why: Option<String>,
     ) -> Result<()> {
+        self.end_check(workspace, event, why.clone()).await?;
         match self.open_run(&workspace.id).await? {
             Some(mut open) => self.end(workspace, &mut open, event, why).await,
             None => Ok(()),

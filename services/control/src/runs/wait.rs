@@ -36,11 +36,15 @@ impl Wait {
 
     async fn before_start(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
         let obstacles = Obstacles::load(db, workspace).await?;
-        if let Some(hold) = obstacles.hold(workspace) {
+        if let Some(hold) = obstacles.hold_of(workspace, run) {
             return Ok(Wait { reason: Some(format!("The workspace is held. {hold}")), settled: true });
         }
         if let Some(frozen) = Frost::load(db, workspace, run, Utc::now()).await?.explain(run) {
             return Ok(Wait { reason: Some(frozen), settled: true });
+        }
+        if let Some(check) = obstacles.doubt_that_stops(run).and_then(|doubt| doubt.check_run.as_ref()) {
+            let reason = format!("It waits for {check}, which compares the restored state with the live system.");
+            return Ok(Wait { reason: Some(reason), settled: false });
         }
         // The run may have taken the lease itself since it was read.
         if let Some((holder, _)) = obstacles.holder.filter(|(holder, _)| holder.id != run.id) {

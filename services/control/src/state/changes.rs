@@ -11,15 +11,16 @@ use interlock_store::{BlobKind, Change, Request, Signal, State, StateId, StateSt
 use serde_json::json;
 
 use super::{StoredState, named, parse, position};
+use crate::confirmations::Doubt;
 use crate::requests::{Proposal, differences};
 use crate::work::{Event, Work};
 use crate::workspaces::{Obstacles, what_to_check};
 use crate::{Actor, Control, Error, Result, blocking};
 
 /// A workspace, and the checked reason for changing its state.
-struct Asked {
-    workspace: Workspace,
-    reason: String,
+pub(crate) struct Asked {
+    pub workspace: Workspace,
+    pub reason: String,
 }
 
 impl Control {
@@ -101,7 +102,33 @@ impl Control {
         .await
     }
 
-    async fn asked(&self, actor: &Actor, workspace: &str, reason: Option<String>) -> Result<Asked> {
+    pub async fn state_confirm(&self, actor: &Actor, workspace: &str, reason: Reason) -> Result<api::Request> {
+        let asked = self.asked(actor, workspace, reason.reason).await?;
+        let db = self.store.read();
+        let Some(unconfirmed) = db.unconfirmed(&asked.workspace.id).await? else {
+            return Err(Error::Conflict(format!(
+                "The state of {workspace} is not in doubt, so there is nothing to confirm. See `interlock workspace show {workspace}`."
+            )));
+        };
+        let state = db.get(&asked.workspace.state_id).await?;
+        let risk = match *unconfirmed.doubt {
+            Doubt::StateRestored => "Runs go on without a refresh-only plan of the restored state.",
+            Doubt::ServerRestored => {
+                "Whatever an apply made after the backup is missing from it, and would be made again."
+            }
+        };
+        let facts = format!(
+            "Version {} has serial {} and was written at {}. Objects in it: {}.",
+            state.id,
+            state.serial,
+            state.created_at.format("%Y-%m-%d %H:%M UTC"),
+            state.resources
+        );
+        let change = Change::ConfirmState { state: state.id, since: unconfirmed.since };
+        self.ask(actor, asked, change, format!("Confirm the state of {workspace}"), vec![facts, risk.to_owned()]).await
+    }
+
+    pub(crate) async fn asked(&self, actor: &Actor, workspace: &str, reason: Option<String>) -> Result<Asked> {
         let workspace = actor.workspace(&self.store.read(), workspace, Permission::RequestStateChange).await?;
         Ok(Asked { workspace, reason: names::reason(&reason.unwrap_or_default())? })
     }
@@ -132,7 +159,7 @@ impl Control {
         self.ask(actor, asked, change, summary, details).await
     }
 
-    async fn ask(
+    pub(crate) async fn ask(
         &self,
         actor: &Actor,
         asked: Asked,
@@ -179,7 +206,12 @@ impl Work<'_> {
             "acted_alone": request.acted_alone, "break_glass": request.break_glass,
         });
         self.record(Event::new("state.replaced", details).in_workspace(&workspace)).await?;
-        self.retire_stale_plan(&workspace).await
+        self.retire_stale_plan(&workspace).await?;
+        match source {
+            StateSource::Restore => self.hold_until_confirmed(&workspace, Doubt::StateRestored).await,
+            StateSource::Push => self.confirm_state(&workspace, request).await,
+            _ => Ok(()),
+        }
     }
 
     pub(crate) async fn reject_candidate(
@@ -208,7 +240,7 @@ impl Work<'_> {
 }
 
 /// What replacing the state would mean, for the second person.
-fn compare(current: Option<StateFile>, given: &StateFile) -> Vec<String> {
+pub(crate) fn compare(current: Option<StateFile>, given: &StateFile) -> Vec<String> {
     let Some(current) = current else {
         return vec![format!("The current state cannot be read. Objects in the new one: {}.", given.objects.len())];
     };

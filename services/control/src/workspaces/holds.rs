@@ -1,8 +1,10 @@
-//! What keeps a workspace's runs waiting. A hold is never stored: it follows from the lease and the candidates.
+//! What keeps a workspace's runs waiting. A hold is never stored: it follows from the lease, the candidates, and a
+//! state that is not confirmed.
 
 use interlock_rules::run::RunStatus;
-use interlock_store::{Db, Job, JobStatus, Run, State, StateStanding, Workspace};
+use interlock_store::{Db, Job, JobStatus, Run, State, StateStanding, Unconfirmed, Workspace};
 
+use crate::confirmations::way_out;
 use crate::{Error, Result};
 
 pub(crate) struct Obstacles {
@@ -10,6 +12,7 @@ pub(crate) struct Obstacles {
     pub holder: Option<(Run, Job)>,
     /// Undecided, newest first.
     pub candidates: Vec<State>,
+    pub unconfirmed: Option<Unconfirmed>,
 }
 
 impl Obstacles {
@@ -18,15 +21,32 @@ impl Obstacles {
             Some(lease) => Some((db.get(&lease.run_id).await?, db.get(&lease.job_id).await?)),
             None => None,
         };
-        Ok(Obstacles { holder, candidates: db.states(&workspace.id, StateStanding::Candidate).await? })
+        Ok(Obstacles {
+            holder,
+            candidates: db.states(&workspace.id, StateStanding::Candidate).await?,
+            unconfirmed: db.unconfirmed(&workspace.id).await?,
+        })
     }
 
-    pub fn allow_work(&self) -> bool {
-        self.holder.is_none() && self.holding_candidate().is_none()
+    pub fn allow(&self, run: &Run) -> bool {
+        self.holder.is_none() && self.holding_candidate().is_none() && self.doubt_that_stops(run).is_none()
     }
 
     /// Why the workspace waits for a person, and the way out.
     pub fn hold(&self, workspace: &Workspace) -> Option<String> {
+        self.hold_after_apply(workspace).or_else(|| way_out(self.unconfirmed.as_ref()?, workspace))
+    }
+
+    /// The same, unless this run is itself the way out.
+    pub fn hold_of(&self, workspace: &Workspace, run: &Run) -> Option<String> {
+        self.hold_after_apply(workspace).or_else(|| way_out(self.doubt_that_stops(run)?, workspace))
+    }
+
+    pub fn doubt_that_stops(&self, run: &Run) -> Option<&Unconfirmed> {
+        self.unconfirmed.as_ref().filter(|unconfirmed| !unconfirmed.doubt.admits(*run.kind, &run.options))
+    }
+
+    fn hold_after_apply(&self, workspace: &Workspace) -> Option<String> {
         let name = &workspace.name;
         if let Some((run, job)) = self.holder.as_ref().filter(|(run, _)| *run.status == RunStatus::Interrupted) {
             if job.is_live_apply() {

@@ -5,20 +5,6 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 use utoipa::{IntoParams, ToSchema};
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct StateVersion {
-    pub id: String,
-    pub serial: u64,
-    pub lineage: String,
-    /// How many objects it manages.
-    pub resources: u64,
-    pub current: bool,
-    pub source: StateSource,
-    pub run: Option<String>,
-    pub created_by: Option<String>,
-    pub created_at: DateTime<Utc>,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, Display, EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

@@ -106,6 +106,7 @@ impl Db<'_> {
 
     pub async fn obstructions(&self, org: &OrgId) -> Result<Obstructions> {
         let workspaces = "SELECT * FROM workspaces w WHERE org_id = $1 AND (id IN (SELECT workspace_id FROM leases)
+            OR id IN (SELECT workspace_id FROM unconfirmed_states)
             OR EXISTS (SELECT 1 FROM states WHERE workspace_id = w.id AND standing = 'candidate'))";
         let runs = "SELECT r.* FROM leases l CROSS JOIN runs r WHERE r.id = l.run_id AND r.org_id = $1";
         let jobs = "SELECT j.* FROM leases l CROSS JOIN jobs j WHERE j.id = l.job_id AND j.org_id = $1";

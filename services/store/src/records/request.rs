@@ -60,6 +60,10 @@ pub enum Change {
     RejectCandidate {
         candidate: StateId,
     },
+    ConfirmState {
+        state: StateId,
+        since: DateTimeUtc,
+    },
     UpdateWorkspace {
         settings_version: i64,
         repo: RepoId,
@@ -99,6 +103,12 @@ pub enum Change {
     },
     RemoveMember {
         member: MemberId,
+    },
+    External {
+        change: crate::external::ExternalChange,
+    },
+    Escrow {
+        change: crate::escrow::EscrowChange,
     },
 }
 

@@ -1,0 +1,3 @@
+//! How fast large states are stored and served, and how much room many versions take.
+
+fn main() {}

@@ -1,0 +1,33 @@
+//! moto, which stands in for AWS on loopback.
+
+use tempfile::TempDir;
+
+use crate::{Daemon, clean_command, request, send, wait_for};
+
+pub struct Moto {
+    /// The endpoint of every service, without a trailing slash. Any credentials will do.
+    pub url: String,
+    _daemon: Daemon,
+    _home: TempDir,
+}
+
+impl Moto {
+    pub fn start() -> Moto {
+        let home = TempDir::new().expect("make a directory for moto");
+        let program = std::env::var_os("INTERLOCK_TEST_MOTO")
+            .expect("INTERLOCK_TEST_MOTO names moto_server, as scripts/test sees to");
+        let mut command = clean_command(program, home.path());
+        let mut daemon = Daemon::spawn(command.args(["--host", "127.0.0.1", "--port", "0"]), &home.path().join("moto"));
+        let url = wait_for("moto to listen", || {
+            assert!(daemon.exit_status().is_none(), "moto ended: {}", daemon.stderr());
+            let log = daemon.stderr();
+            Some(log.split_once("Running on ")?.1.split_once('\n')?.0.trim().to_owned())
+        });
+        Moto { url, _daemon: daemon, _home: home }
+    }
+
+    pub fn create_bucket(&self, name: &str) {
+        let reply = send(request("PUT", &format!("{}/{name}", self.url)));
+        assert_eq!(reply.status, 200, "moto did not make the bucket {name}");
+    }
+}

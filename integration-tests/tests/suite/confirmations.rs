@@ -1,0 +1,1 @@
+//! States that must be confirmed before anything applies.

@@ -1,0 +1,1 @@
+//! External state, and the guard against a lost one.

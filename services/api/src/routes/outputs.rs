@@ -1,0 +1,4 @@
+//! Outputs that a workspace shares with others.
+
+// Replace with `endpoints!(…)`.
+pub(super) const ENDPOINTS: &[crate::endpoint::Endpoint] = &[];

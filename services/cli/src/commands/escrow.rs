@@ -1,0 +1,25 @@
+//! Copies of every state in a second place, and drills.
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::output::Output;
+use crate::session::Api;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self, _api: &Api, _output: Output) -> Result<()> {
+        match self {}
+    }
+}
+
+#[derive(Subcommand)]
+pub enum StateCommand {}
+
+impl StateCommand {
+    pub async fn run(self, _api: &Api, _output: Output) -> Result<()> {
+        match self {}
+    }
+}

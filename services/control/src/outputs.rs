@@ -1,0 +1,1 @@
+//! Outputs that a workspace shares with others.

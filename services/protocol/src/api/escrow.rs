@@ -1,0 +1,1 @@
+//! Copies of every state in a second place, and drills.

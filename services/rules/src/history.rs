@@ -1,0 +1,1 @@
+//! A state's history, and the inventory of objects.
