@@ -29,6 +29,7 @@ pub struct Frame {
 pub enum Section {
     Inbox,
     Workspaces,
+    Inventory,
     Requests,
     Audit,
     Settings,

@@ -22,6 +22,10 @@ impl Org {
         format!("{}/workspaces", self.home)
     }
 
+    pub fn inventory(&self) -> String {
+        format!("{}/inventory", self.home)
+    }
+
     pub fn commit(&self, hash: &str) -> String {
         format!("{}/commits/{hash}", self.home)
     }

@@ -55,7 +55,8 @@ pub enum ClientCommand {
     External(external::Command),
     #[command(flatten)]
     Escrow(escrow::Command),
-    #[command(flatten)]
+    /// Share a workspace's outputs with others
+    #[command(subcommand)]
     Outputs(outputs::Command),
     #[command(flatten)]
     History(history::Command),

@@ -1,5 +1,5 @@
 //! What the server does unasked: it polls repositories, notices silent runners and expired plans, signs the audit
-//! log and empties the outbox.
+//! log, empties the outbox, fills the escrow and follows shared outputs.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
@@ -42,7 +42,8 @@ impl Control {
             self.sweep(),
             self.tend_audit_logs(),
             self.run_outbox(),
-            self.tend_escrow()
+            self.tend_escrow(),
+            self.follow_outputs()
         );
     }
 

@@ -21,6 +21,7 @@ mod memory;
 mod model;
 pub mod outcome;
 pub mod outline;
+pub mod outputs;
 mod parallel;
 mod pattern;
 mod plan;

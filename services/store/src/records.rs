@@ -45,6 +45,7 @@ pub use log_chunk::Model as LogChunk;
 pub use member::Model as Member;
 pub use opening::Model as Opening;
 pub use org::Model as Org;
+pub use outputs::Model as Share;
 pub use overview::{Awaited, Glance};
 pub use person::Model as Person;
 pub use plan::{Changes, Model as Plan};

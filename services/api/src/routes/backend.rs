@@ -59,11 +59,18 @@ async fn refuse(call: Call) -> Result<HttpResponse> {
 }
 
 async fn reader(call: &Call) -> Result<Actor> {
-    let token = basic_password(call).unwrap_or_else(|| call.bearer_token());
-    let caller = call.control.authenticate(&token, Channel::Api).await?;
-    let actor = call.enter(&caller).await.map_err(never_not_found)?;
+    let actor = enter(call).await?;
     call.control.state_check_reader(&actor, call.param("workspace")).await.map_err(never_not_found)?;
     Ok(actor)
+}
+
+pub(super) async fn enter(call: &Call) -> Result<Actor> {
+    let caller = call.control.authenticate(&password(call), Channel::Api).await?;
+    call.enter(&caller).await.map_err(never_not_found)
+}
+
+pub(super) fn password(call: &Call) -> String {
+    basic_password(call).unwrap_or_else(|| call.bearer_token())
 }
 
 fn basic_password(call: &Call) -> Option<String> {
@@ -71,7 +78,7 @@ fn basic_password(call: &Call) -> Option<String> {
     Some(pair.split_once(':')?.1.to_owned())
 }
 
-fn never_not_found(error: Error) -> ApiError {
+pub(super) fn never_not_found(error: Error) -> ApiError {
     match error {
         Error::NotFound(message) => Error::Forbidden(message).into(),
         other => other.into(),

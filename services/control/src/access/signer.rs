@@ -16,7 +16,7 @@ pub(crate) enum Audience {
     Form,
     Runner,
     Job,
-    /// Repository code can read it, so the server grants it nothing.
+    /// Repository code can read it, so it opens only the outputs that are shared with its workspace.
     Engine,
 }
 
