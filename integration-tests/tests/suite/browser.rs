@@ -7,6 +7,7 @@ mod axe;
 mod chromium;
 mod deciding;
 mod denials;
+mod external;
 mod headers;
 mod live;
 mod reading;

@@ -48,6 +48,16 @@ impl Configuration {
         self.modules.get("")?.backend.as_ref()
     }
 
+    /// The address of a declaration that reads the name of the engine's own workspace.
+    pub fn reader_of_workspace_name(&self) -> Option<String> {
+        let is_the_name = |reference: &&str| ["terraform.workspace", "tofu.workspace"].contains(reference);
+        self.modules.iter().find_map(|(path, module)| {
+            let (name, _) =
+                module.declarations.named("").find(|(_, declared)| declared.references().iter().any(is_the_name))?;
+            Some(address::join(path, name))
+        })
+    }
+
     /// The root's variables, by name.
     pub fn variables(&self) -> &[Variable] {
         &self.variables

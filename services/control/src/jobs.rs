@@ -3,6 +3,7 @@
 mod abandon;
 mod claim;
 mod files;
+mod found;
 mod outcome;
 mod planned;
 mod progress;
@@ -12,7 +13,7 @@ use interlock_protocol::artifact::Subject;
 use interlock_protocol::runner::{Instruction, Orders};
 use interlock_rules::run::RunStatus;
 use interlock_rules::variables::Phase;
-use interlock_store::{Db, Job, JobId, JobStatus, OrgId, Run, Workspace};
+use interlock_store::{Db, Job, JobId, JobStatus, OrgId, Run, State, Workspace};
 
 use crate::access::Audience;
 use crate::work::Work;
@@ -92,6 +93,11 @@ impl Assignment {
     async fn orders(&self, db: &Db<'_>) -> Result<Orders> {
         let at_least = if self.is_wanted(db).await? { Instruction::Continue } else { Instruction::Interrupt };
         Ok(Orders { instruction: at_least.max(*self.job.instruction) })
+    }
+
+    /// In an external backend that holds nothing, the engine chooses the lineage.
+    fn may_begin_a_lineage(&self, before: &State) -> bool {
+        self.workspace.is_external() && before.resources == 0
     }
 
     fn subject(&self) -> Result<Subject> {

@@ -28,21 +28,12 @@ impl Control {
     pub async fn workspace_create(&self, actor: &Actor, new: NewWorkspace) -> Result<api::Workspace> {
         actor.require(Permission::Administer)?;
         names::check_name(&new.name)?;
-        if new.state == Some(StateMode::External) {
-            let message = "This version keeps state itself only. Choose managed state (--state managed), then bring the present state with `interlock state push`.";
-            return Err(Error::Invalid(message.to_owned()));
-        }
         let db = self.store.read();
         require_free_name(&db, actor, &new.name).await?;
         let mut workspace =
             settings::changed(&db, &self.blank_workspace(actor, &new.name), &first_settings(&new)).await?;
         let (commit, root) = self.fetch_root(&mut workspace).await?;
-        if let Some(backend) = root.backend().filter(|_| new.state.is_none()) {
-            return Err(Error::Invalid(format!(
-                "{} declares the backend {:?}, and Interlock would replace it with its own state. To agree, choose managed state (--state managed). Then bring the present state with `interlock state push`, or declare the workspace new (--new) if nothing exists yet.",
-                backend.file, backend.kind
-            )));
-        }
+        workspace.state_mode = Word(crate::external::first_mode(new.state, &root)?);
         let first_state = StoredState::empty(&self.store.vault(&actor.org.id).await?).await?;
 
         let mut work = self.work(actor).await?;
@@ -96,6 +87,11 @@ impl Control {
             head: None,
             source_error: None,
             state_id: StateId::given(""),
+            state_mode: Word(StateMode::Managed),
+            backend: None,
+            backend_claim: None,
+            loss: None,
+            moving: None,
             accepted_run: None,
             last_apply_run: None,
             guarded: Json::default(),

@@ -33,7 +33,8 @@ pub struct Manifest {
     pub engine_version: String,
     /// Where the tree stood. A plan that uses `path.cwd` applies correctly only there.
     pub work_path: String,
-    /// The entry below `tree/` that forces the backend. It is Interlock's, not the repository's.
+    /// The entry below `tree/` that forces the backend. It is Interlock's, not the repository's. Empty if
+    /// the state is external.
     pub backend_override: String,
     pub providers: Vec<Provider>,
 }

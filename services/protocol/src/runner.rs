@@ -7,7 +7,8 @@
 //! |---|---|---|
 //! | `POST claim` | [`Claim`] | a [`Job`], or null when the wait is over |
 //! | `GET jobs/{job}/source` | | a plan's commit, as a tar archive |
-//! | `GET jobs/{job}/state` | | the one state version that the job names |
+//! | `GET jobs/{job}/state` | | the one state version that the job names; for a plan, nothing if that is lost |
+//! | `PUT jobs/{job}/found` | what the repository's own backend holds, with [`Backend`](crate::api::external::Backend) as the query | [`Sighted`] |
 //! | `GET jobs/{job}/artifact` | | an apply's artifact |
 //! | `PUT jobs/{job}/artifact` | a plan's artifact | [`Orders`] |
 //! | `POST jobs/{job}/begin` | | [`Orders`]: an apply's engine starts only on `Continue` |
@@ -19,6 +20,7 @@
 use interlock_config::Engine;
 use interlock_review::outcome::ApplyEvent;
 use interlock_rules::run::{RunKind, RunOptions};
+use interlock_rules::staleness::PlanInputs;
 use interlock_rules::variables::Phase;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -46,6 +48,8 @@ pub struct Job {
     /// The workspace's name, for messages.
     pub workspace: String,
     pub engine: Engine,
+    #[serde(default)]
+    pub custody: Custody,
     /// The digest of the state that the job names.
     pub state_digest: String,
     /// Only those of this job's phase.
@@ -121,4 +125,25 @@ pub enum Report {
     Released,
     /// The engine was killed, or the runner died, so that the outcome is unknown.
     Lost { error: String },
+}
+
+/// Which backend a job's engine uses.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Custody {
+    /// The relay.
+    #[default]
+    Managed,
+    /// The repository's own. Its state is sent before a plan, and before and after an apply.
+    External,
+    /// The state is pulled from the repository's own, and the plan is made on that copy through the relay.
+    MovingIn,
+}
+
+/// The server's answer to a state that was found in a backend.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Sighted {
+    /// They replace those of the job's subject, since the state may have become a new version.
+    pub inputs: PlanInputs,
+    pub orders: Orders,
 }

@@ -42,5 +42,5 @@ pub use memory::Memory;
 pub use model::*;
 pub use pattern::pattern_matches;
 pub use plan::{MAX_PLAN_BYTES, Plan, PlanError};
-pub use review::{History, Inputs, Reading, Reviewed, review};
+pub use review::{FormerObjects, History, Inputs, Reading, Reviewed, review};
 pub use secrets::{Masker, SENSITIVE, Secrets};

@@ -267,14 +267,19 @@ pub struct Finding {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum FindingKind {
+    StateLost,
     PreventDestroyBlocked,
     PlanErrored,
     BackendReplaced,
+    WorkspaceNameChanged,
+    MoveUnproven,
+    RecreatesObjects,
     MassDisappearance,
     HistoryRewritten,
     NotUnderstood,
     UndecidedCandidate,
     AfterInterruption,
+    StateWrittenOutside,
     ProviderTargetChanged,
     RevertsDrift,
     CreateFirstNameCollision,

@@ -58,10 +58,36 @@ pub struct History {
     pub history_rewritten: Option<String>,
     /// Managed state is still the empty one that the workspace began with, and nobody declared the workspace new.
     pub state_never_written: bool,
+    /// How the state was lost, and the ways out.
+    pub state_lost: Option<String>,
+    /// The infrastructure may have been built elsewhere, and no run here has yet been accepted or applied.
+    pub state_moved_in: bool,
+    /// The first version since the last accepted run that did not come through Interlock.
+    pub written_outside: Option<String>,
+    /// What the state held before such a write, or before it was accepted as found.
+    pub former_objects: Option<FormerObjects>,
+    /// The run is to show, by an empty plan, that the state can move between managed and external.
+    pub proves_move: bool,
     /// [`Reviewed::guarded`] of an earlier review.
     pub guarded: BTreeSet<String>,
     /// [`Reviewed::memory`] of the last run that was accepted or applied, or an empty one.
     pub memory: Option<Memory>,
+}
+
+#[derive(Debug, Clone)]
+pub enum FormerObjects {
+    At(BTreeSet<String>),
+    /// That version cannot be read.
+    Unknown,
+}
+
+impl FormerObjects {
+    pub(crate) fn may_include(&self, address: &str) -> bool {
+        match self {
+            FormerObjects::At(addresses) => addresses.contains(address),
+            FormerObjects::Unknown => true,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -129,6 +155,9 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
         outputs,
         versions: versions.into_changes(),
     };
+    if inputs.history.proves_move && matches!(verdict(&review, plan), Verdict::Safe | Verdict::NeedsSignOff) {
+        review.findings.insert(0, findings::move_unproven());
+    }
     review.verdict = verdict(&review, plan);
     Reviewed { review, guarded, memory, restored, edits: Edits::new(line_sites, override_sites) }
 }

@@ -62,6 +62,8 @@ pub enum RunEvent {
     GoStale,
     Cancel,
     StartApply,
+    /// The backend's state had moved, so the engine was not allowed to begin.
+    ApplyRefused,
     ApplySucceeded,
     /// The engine failed and its state is saved, or it never started.
     ApplyFailed,
@@ -93,6 +95,7 @@ pub fn transition(kind: RunKind, status: RunStatus, event: RunEvent) -> Result<R
         (S::Approved, E::Withdraw) => S::AwaitingApproval,
         (S::AwaitingApproval | S::Approved, E::Reject) => S::Rejected,
         (S::Approved, E::StartApply) => S::Applying,
+        (S::Applying, E::ApplyRefused) => S::Stale,
         (_, E::Fail) if status.is_before_apply() => S::Failed,
         (_, E::Supersede) if status.is_before_apply() => S::Superseded,
         (_, E::GoStale) if status.is_before_apply() => S::Stale,
@@ -178,7 +181,7 @@ impl RunEvent {
             RunEvent::Withdraw => "lose its approval",
             RunEvent::Reject => "be rejected",
             RunEvent::Supersede => "be superseded",
-            RunEvent::GoStale => "go stale",
+            RunEvent::GoStale | RunEvent::ApplyRefused => "go stale",
             RunEvent::Cancel => "be cancelled",
             RunEvent::StartApply => "be applied",
             RunEvent::ApplySucceeded | RunEvent::ApplyFailed | RunEvent::ApplyStopped | RunEvent::ApplyUnknown => {

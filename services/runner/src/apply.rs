@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use interlock_protocol::artifact::{Manifest, Provider};
-use interlock_protocol::runner::{Job, Report};
+use interlock_protocol::runner::{Custody, Job, Report};
 
 use crate::artifact;
 use crate::disk::{self, blocking};
 use crate::engine::{Exit, Invocation};
+use crate::external::OwnBackend;
 use crate::halt::Halt;
 use crate::job::Context;
 use crate::log::{self, KnownSecrets};
@@ -35,10 +36,32 @@ pub async fn run(context: &Context<'_>, digest: &str, artifact: Bytes) -> Result
     .await?;
     context.log.learn_before_output(move |secrets| log::add_plan_secrets(secrets, &plan_json));
     provide(context, &root, providers).await?;
-    begin(context).await?;
+    if context.job.custody == Custody::Managed {
+        // The lease is the lock.
+        return apply(context, &root, &variable_arguments, "-lock=false").await;
+    }
 
-    // The lease is the lock. Every variable is given again, or the repository's tfvars would contradict the plan.
-    let apply = Invocation::new(&root.path, ["apply", "-json", "-input=false", "-lock=false"])
+    context.engine.hide_relay(root.declares_http_backend());
+    let backend = OwnBackend { context, root: &root, variable_arguments: &variable_arguments };
+    let (before, _) = backend.show_to_server().await?;
+    // Others may use this backend, and know nothing of the lease.
+    let report = apply(context, &root, &variable_arguments, "-lock=true").await?;
+    Ok(match (backend.send_final_state(&before).await, report) {
+        (Ok(()), report) | (_, report @ Report::Lost { .. }) => report,
+        (Err(cause), Report::Failed { error }) => outcome_unknown(&format!("{error}\n\n{cause}")),
+        (Err(cause), _) => outcome_unknown(&cause),
+    })
+}
+
+async fn apply(
+    context: &Context<'_>,
+    root: &Root,
+    variable_arguments: &[OsString],
+    lock: &str,
+) -> Result<Report, Halt> {
+    begin(context).await?;
+    // Every variable is given again, or the repository's tfvars would contradict the plan.
+    let apply = Invocation::new(&root.path, ["apply", "-json", "-input=false", lock])
         .with(variable_arguments)
         .with([context.site.saved_plan()]);
     let process = context.engine.start(apply)?;

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use interlock_protocol::runner::{Instruction, Job, Report, Task};
+use interlock_protocol::runner::{Custody, Instruction, Job, Report, Task};
 
 use crate::delivery::{self, Outbox, Record, Spool};
 use crate::disk::blocking;
@@ -22,6 +22,8 @@ pub struct Context<'a> {
     pub job: Arc<Job>,
     pub link: &'a JobLink,
     pub spool: &'a Arc<Spool>,
+    pub outbox: &'a Outbox,
+    pub relay: &'a Relay,
     pub site: Site,
     pub log: &'a JobLog,
     pub engine: EngineRunner<'a>,
@@ -111,7 +113,9 @@ async fn fetch_inputs(runner: &Runner, job: &Job, link: &JobLink) -> Result<Inpu
         link.orders.unless_stopped(runner.engines.find(job.engine)),
     )?;
     let received = state.clone();
-    if blocking(move || interlock_protocol::digest(&received)).await != job.state_digest {
+    // The server has lost it, and will block the plan.
+    let is_lost = state.is_empty() && !is_apply(job);
+    if !is_lost && blocking(move || interlock_protocol::digest(&received)).await != job.state_digest {
         let error = "The state that the runner received is not the version that this run names. \
                      Check the server's storage, then plan again.";
         return Err(Halt::Failed(error.to_owned()));
@@ -138,12 +142,13 @@ impl Attempt<'_> {
 
     async fn work_on_site(&self, site: Site, Inputs { archive, state, installation }: Inputs) -> Result<Report, Halt> {
         let Attempt { runner, job, link, spool, outbox, log } = *self;
-        let access = if is_apply(job) { Access::Write(outbox.clone()) } else { Access::Read };
+        let writes = is_apply(job) && job.custody == Custody::Managed;
+        let access = if writes { Access::Write(outbox.clone()) } else { Access::Read };
         let relay = Relay::start(&job.engine_password, state.clone(), access, log.secrets().clone())
             .map_err(Halt::io("serve the state to the engine"))?;
         log.learn_before_output(move |secrets| secrets.add_from_state(&state));
         let engine = EngineRunner::new(installation, job, &site, relay.address(), &link.orders, log);
-        let context = Context { runner, job: Arc::clone(job), link, spool, site, log, engine };
+        let context = Context { runner, job: Arc::clone(job), link, spool, outbox, relay: &relay, site, log, engine };
         let outcome = match &job.task {
             Task::Plan { kind, options } => plan::run(&context, *kind, options, archive).await,
             Task::Apply { digest } => apply::run(&context, digest, archive).await,

@@ -10,6 +10,7 @@ mod claim;
 mod delivery;
 mod disk;
 mod engine;
+mod external;
 mod halt;
 mod job;
 mod layout;
@@ -36,6 +37,7 @@ use crate::layout::Layout;
 use crate::orders::Drain;
 use crate::providers::Providers;
 use crate::server::Server;
+pub use site::backend::override_file_name;
 
 /// It holds a token, so it has no `Debug`.
 pub struct Options {

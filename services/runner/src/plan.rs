@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use interlock_protocol::artifact::{FORMAT_VERSION, Manifest};
-use interlock_protocol::runner::{Job, Report};
+use interlock_protocol::artifact::{FORMAT_VERSION, Manifest, Subject};
+use interlock_protocol::runner::{Custody, Job, Report};
 use interlock_rules::run::{RunKind, RunOptions};
 
 use crate::artifact::{self, Sealer};
 use crate::disk::{self, blocking};
 use crate::engine::{Exit, Invocation};
+use crate::external::OwnBackend;
 use crate::halt::Halt;
 use crate::job::Context;
 use crate::log::{self, KnownSecrets};
@@ -21,8 +22,7 @@ const MEND_AND_MERGE: &str = "Correct this and merge the change, or plan again i
 /// A checked-out commit that the engine can start in.
 struct Checkout {
     root: Root,
-    /// Relative to the top of the repository.
-    backend_override: String,
+
     variable_arguments: Vec<OsString>,
 }
 
@@ -50,31 +50,64 @@ fn check_out(job: &Job, site: &Site, source: &[u8], secrets: &KnownSecrets) -> R
     secrets.learn(|secrets| log::add_declared_secrets(secrets, job, &root.variables));
     // It could bring its own backend record, modules and providers.
     disk::remove(&root.data_directory()).map_err(Halt::io("remove the committed .terraform"))?;
-    let backend_override = backend::force(&root, job)?;
     let variable_arguments = variables::write(&site.variables(), job, &root.variables)?;
-    Ok(Checkout { root, backend_override, variable_arguments })
+    Ok(Checkout { root, variable_arguments })
 }
 
 /// Runs `init`. The providers' checksums are taken now, before any of the repository's code has run.
 async fn initialize(context: &Context<'_>, checkout: &Checkout) -> Result<Manifest, Halt> {
-    let init = Invocation::new(&checkout.root.path, ["init", "-no-color", "-input=false"]);
-    if context.engine.run(init.with(&checkout.variable_arguments)).await? == Exit::Failure {
-        return Err(Halt::Failed(context.engine.explain_failure("init", MEND_AND_MERGE)));
+    let (job, mut subject) = (&context.job, context.job.subject.clone());
+    if job.custody != Custody::Managed {
+        subject = use_own_backend(context, checkout).await?;
     }
-    let (root, providers) = (checkout.root.clone(), Arc::clone(&context.runner.providers));
-    let providers = blocking(move || {
-        backend::verify(&root)?;
-        providers.record(&root.path).map_err(Halt::io("keep the providers for the apply"))
-    });
+    let backend_override = match job.custody {
+        Custody::Managed | Custody::MovingIn => use_relay(context, checkout).await?,
+        Custody::External => String::new(),
+    };
+    let (root, providers) = (checkout.root.path.clone(), Arc::clone(&context.runner.providers));
+    let providers = blocking(move || providers.record(&root)).await;
     Ok(Manifest {
         format_version: FORMAT_VERSION,
-        subject: context.job.subject.clone(),
-        engine: context.job.engine,
+        subject,
+        engine: job.engine,
         engine_version: context.engine.version().to_owned(),
         work_path: context.site.work_path(),
-        backend_override: checkout.backend_override.clone(),
-        providers: providers.await?,
+        backend_override,
+        providers: providers.map_err(Halt::io("keep the providers for the apply"))?,
     })
+}
+
+/// Gives the job's subject, with the state that the backend holds.
+async fn use_own_backend(context: &Context<'_>, checkout: &Checkout) -> Result<Subject, Halt> {
+    let Checkout { root, variable_arguments } = checkout;
+    backend::require_own(root, &context.job)?;
+    context.engine.hide_relay(root.declares_http_backend());
+    init(context, checkout).await?;
+    let (state, inputs) = OwnBackend { context, root, variable_arguments }.show_to_server().await?;
+    context.relay.serve(state).await;
+    Ok(Subject { inputs, ..context.job.subject.clone() })
+}
+
+/// Gives the override file's path from the top of the repository.
+async fn use_relay(context: &Context<'_>, checkout: &Checkout) -> Result<String, Halt> {
+    let (root, job) = (checkout.root.clone(), Arc::clone(&context.job));
+    let backend_override = blocking(move || {
+        // With a record of another backend, `init` would offer to copy its state.
+        disk::remove(&root.backend_record()).map_err(Halt::io("remove the record of the backend"))?;
+        backend::force(&root, &job)
+    })
+    .await?;
+    context.engine.hide_relay(false);
+    init(context, checkout).await?;
+    backend::verify(&checkout.root).map(|()| backend_override)
+}
+
+async fn init(context: &Context<'_>, checkout: &Checkout) -> Result<(), Halt> {
+    let init = Invocation::new(&checkout.root.path, ["init", "-no-color", "-input=false"]);
+    match context.engine.run(init.with(&checkout.variable_arguments)).await? {
+        Exit::Success => Ok(()),
+        Exit::Failure => Err(Halt::Failed(context.engine.explain_failure("init", MEND_AND_MERGE))),
+    }
 }
 
 /// Gives the engine's error if it failed, yet left a plan.

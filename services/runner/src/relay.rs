@@ -67,6 +67,11 @@ impl Relay {
         &self.address
     }
 
+    /// Serves this state from now on.
+    pub async fn serve(&self, state: Bytes) {
+        *self.latest.lock().await = state;
+    }
+
     /// Every state that was received is in the outbox when this returns.
     pub async fn stop(self) {
         let _no_write_under_way = self.latest.lock().await;

@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use interlock_protocol::api::external::Backend;
 use interlock_protocol::client::{Call, Client, ClientError, Method};
-use interlock_protocol::runner::{Claim, Job, LogBatch, Orders, Report, StateWrite};
+use interlock_protocol::runner::{Claim, Job, LogBatch, Orders, Report, Sighted, StateWrite};
+use interlock_rules::staleness::PlanInputs;
 
 use crate::halt::Halt;
 use crate::orders::{DRAIN_PATIENCE, Drain, JobOrders};
@@ -70,6 +72,12 @@ impl JobLink {
 
     pub async fn upload_artifact(&self, artifact: Bytes) -> Result<(), ClientError> {
         self.heed(self.call(Method::PUT, &["artifact"])?.bytes(artifact)).await
+    }
+
+    pub async fn send_found(&self, backend: &Backend, state: Bytes) -> Result<PlanInputs, ClientError> {
+        let sighted: Sighted = self.call(Method::PUT, &["found"])?.query(backend).bytes(state).fetch().await?;
+        self.orders.hear(sighted.orders);
+        Ok(sighted.inputs)
     }
 
     pub async fn begin(&self) -> Result<(), ClientError> {

@@ -2,7 +2,9 @@
 
 use askama::Template;
 use interlock_control::Error;
-use interlock_protocol::api::{AllQuery, BreakGlass, BreakGlassStatus, NewRun, Request, Run, RunQuery, Workspace};
+use interlock_protocol::api::{
+    AllQuery, BreakGlass, BreakGlassStatus, NewRun, Request, Run, RunQuery, StateMode, Workspace,
+};
 use interlock_rules::access::Permission;
 
 use super::settings::{Area, Shell, Tab, standing};
@@ -63,7 +65,7 @@ pub async fn reject_candidate(visit: Visit<Member>) -> Reply {
     requested(&visit, visit.control.candidate_reject(visit.actor(), workspace, id, reason(&visit.fields)).await).await
 }
 
-async fn requested(visit: &Visit<Member>, result: Result<Request, Error>) -> Reply {
+pub(super) async fn requested(visit: &Visit<Member>, result: Result<Request, Error>) -> Reply {
     match result {
         Ok(request) => reply::redirect(&visit.links().request(&request.id)),
         Err(refusal) => render(visit, Some(refusal)).await,

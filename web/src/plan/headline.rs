@@ -51,6 +51,7 @@ fn blocked(review: &Review) -> Prose {
         Some(FindingKind::PreventDestroyBlocked) => {
             start.text("it would destroy something that ").code("prevent_destroy").text(" guards.")
         }
+        Some(FindingKind::StateLost) => start.text("it was made on another state than the one that Interlock knows."),
         Some(FindingKind::PlanErrored) => start.text("the engine could not finish it."),
         Some(FindingKind::BackendReplaced) => start.text("the configuration's own backend may hold the real state."),
         _ => start.text("a finding blocks it."),

@@ -2,8 +2,9 @@
 
 use actix_web::web::Json;
 use interlock_control::{Error, MAX_STATE_BYTES};
+use interlock_protocol::api::external::Backend;
 use interlock_protocol::artifact;
-use interlock_protocol::runner::{Claim, Job, LogBatch, Orders, Report, StateWrite};
+use interlock_protocol::runner::{Claim, Job, LogBatch, Orders, Report, Sighted, StateWrite};
 
 use crate::call::{Body, Call};
 use crate::endpoint::endpoints;
@@ -13,6 +14,7 @@ endpoints!(
     claim_job,
     get_source,
     get_state,
+    put_found,
     get_artifact,
     put_artifact,
     begin_apply,
@@ -39,6 +41,13 @@ async fn get_source(call: Call) -> Result<Vec<u8>> {
 #[utoipa::path(get, path = "/api/v1/runner/jobs/{job}/state", tag = "runner", responses((status = 200, content_type = "application/octet-stream")))]
 async fn get_state(call: Call) -> Result<Vec<u8>> {
     Ok(call.control.job_state(&call.job().await?).await?)
+}
+
+/// Hand over what the repository's own backend holds, before a plan or an apply. An empty body means no state.
+#[utoipa::path(put, path = "/api/v1/runner/jobs/{job}/found", tag = "runner", params(Backend), request_body = Object, responses((status = 200, body = Sighted)))]
+async fn put_found(call: Call, body: Body) -> Reply<Sighted> {
+    let pass = call.job().await?;
+    Ok(Json(call.control.job_put_found(&pass, call.query()?, body.bytes(MAX_STATE_BYTES).await?).await?))
 }
 
 /// Download an apply's artifact.

@@ -55,7 +55,7 @@ pub struct CreateArgs {
     /// The program that plans and applies [default: tofu if the server has it, else terraform]
     #[arg(long, value_parser = engines())]
     engine: Option<Engine>,
-    /// Who keeps the state. `managed` is Interlock, even if the configuration declares a backend
+    /// Who keeps the state: Interlock, or the configuration's own backend. Without it, the backend if one is declared
     #[arg(long, value_parser = one_of::<StateMode>(&["managed", "external"]))]
     state: Option<StateMode>,
     /// Nothing exists yet, although the configuration declares a backend

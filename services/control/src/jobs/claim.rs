@@ -142,6 +142,7 @@ impl Work<'_> {
             subject: assignment.subject()?,
             workspace: workspace.name.clone(),
             engine: *run.engine,
+            custody: crate::external::custody(workspace, &run.id),
             state_digest: self.get(&workspace.state_id).await?.digest,
             variables,
             former_secrets,

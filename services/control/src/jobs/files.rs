@@ -20,11 +20,20 @@ impl Control {
         self.with_mirror(&run.repo_id, move |mirror| Ok(mirror.archive(&run.commit_id)?)).await
     }
 
-    /// The version that the plan is made from, whatever is current now.
+    /// The version that the plan is made from, whatever is current now. If it is lost, a plan gets nothing, and its
+    /// review shows what is at stake and blocks it.
     pub async fn job_state(&self, pass: &JobPass) -> Result<Vec<u8>> {
-        let version = StateId::given(&self.wanted(pass).await?.subject()?.inputs.state_version);
+        let assignment = self.wanted(pass).await?;
+        let version = StateId::given(&assignment.subject()?.inputs.state_version);
         let digest = self.store.read().get(&version).await?.digest;
-        Ok(self.store.vault(&pass.org).await?.get(BlobKind::State, &digest).await?)
+        let state = match self.store.vault(&pass.org).await?.get(BlobKind::State, &digest).await {
+            Err(StoreError::MissingBlob(_) | StoreError::Damaged(_)) if assignment.is_planning() => None,
+            stored => Some(stored?),
+        };
+        if assignment.is_planning() && !assignment.workspace.is_external() {
+            self.note_managed_state(pass, &assignment.workspace, state.is_some()).await?;
+        }
+        Ok(state.unwrap_or_default())
     }
 
     pub async fn job_artifact(&self, pass: &JobPass) -> Result<Vec<u8>> {
@@ -76,8 +85,9 @@ impl Control {
             return assignment.orders(&work).await;
         }
         let current = work.get(&assignment.workspace.state_id).await?;
-        let verdict =
-            check_write(assignment.holds_lease(&work).await?, write.unsaved, current.position(), stored.position());
+        let follows =
+            stored.position().filter(|_| assignment.may_begin_a_lineage(&current)).unwrap_or(current.position());
+        let verdict = check_write(assignment.holds_lease(&work).await?, write.unsaved, follows, stored.position());
         let Assignment { job, run, mut workspace } = assignment;
         let state = State {
             standing: Word(if verdict.is_ok() { StateStanding::Version } else { StateStanding::Candidate }),
@@ -111,7 +121,7 @@ impl Control {
     }
 
     /// A job reads nothing once it is no longer wanted.
-    async fn wanted(&self, pass: &JobPass) -> Result<Assignment> {
+    pub(super) async fn wanted(&self, pass: &JobPass) -> Result<Assignment> {
         let db = self.store.read();
         let assignment = Assignment::load(&db, &pass.job).await?;
         if assignment.is_wanted(&db).await? { Ok(assignment) } else { Err(no_longer_wanted()) }

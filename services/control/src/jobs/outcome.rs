@@ -48,8 +48,10 @@ impl Control {
         let before = db.get(&StateId::given(&assignment.subject()?.inputs.state_version)).await?;
         // A candidate tells what the engine did as well as a version does, unless it is not this workspace's state.
         let written = db.states_of_job(&job.id).await?;
-        let continues =
-            |lineage: &String, serial: i64| *lineage == before.lineage || (lineage.is_empty() && serial > 0);
+        let continues = |lineage: &String, serial: i64| {
+            *lineage == before.lineage
+                || (serial > 0 && (lineage.is_empty() || assignment.may_begin_a_lineage(&before)))
+        };
         let after = written.iter().rfind(|state| continues(&state.lineage, state.serial)).unwrap_or(&before);
         let states =
             [vault.get(BlobKind::State, &before.digest).await?, vault.get(BlobKind::State, &after.digest).await?];

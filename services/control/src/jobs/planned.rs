@@ -1,12 +1,13 @@
 //! From a sealed artifact to a stored review, and what becomes of the run then.
 
 mod authorship;
+mod custody;
 mod past;
 
 use std::collections::BTreeSet;
 
 use interlock_config::Configuration;
-use interlock_protocol::api::StateSource;
+
 use interlock_protocol::artifact;
 use interlock_review::{History, Inputs, OverrideKind, Review, Reviewed, Verdict};
 
@@ -61,6 +62,7 @@ impl Control {
             .map(|run| run.id.to_string());
         let candidates = db.states(&workspace.id, StateStanding::Candidate).await?;
         let memory = self.memory(&db, accepted.as_ref(), last_apply.as_ref()).await?;
+        let of_state = self.state_history(&db, assignment, accepted.as_ref()).await?;
         let base_run = accepted.or(last_apply);
         let first_run = base_run.is_none();
         let base = self.base_configuration(&db, base_run).await?;
@@ -74,9 +76,8 @@ impl Control {
             targeted: !run.options.target.is_empty(),
             engine_error,
             history_rewritten,
-            state_never_written: !workspace.declared_new
-                && *db.get(&workspace.state_id).await?.source == StateSource::Initial,
             guarded: workspace.guarded.0.clone(),
+            ..of_state
         };
         let known_secrets = self.secret_values(&db, workspace).await?;
 
@@ -159,7 +160,10 @@ impl Work<'_> {
                     .collect();
                 self.end(workspace, run, RunEvent::PlanIsBlocked, Some(blocking.join("\n\n"))).await
             }
-            Verdict::NoChanges => self.end(workspace, run, RunEvent::PlanIsEmpty, None).await,
+            Verdict::NoChanges => {
+                self.finish_move(workspace, run).await?;
+                self.end(workspace, run, RunEvent::PlanIsEmpty, None).await
+            }
             verdict => {
                 self.advance(workspace, run, RunEvent::PlanHasChanges).await?;
                 if self.auto_apply(workspace, verdict).await?.approves() {

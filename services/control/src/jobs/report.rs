@@ -101,7 +101,7 @@ impl Work<'_> {
             return self.end(workspace, run, event, why).await;
         }
         self.release_lease(workspace).await?;
-        match Obstacles::load(self, workspace).await?.hold(workspace) {
+        match Obstacles::load(self, workspace).await?.hold_of(workspace, run) {
             Some(hold) => {
                 let why = why.map_or(hold.clone(), |why| format!("{hold}\n\n{why}"));
                 self.end(workspace, run, RunEvent::ApplyUnknown, Some(why)).await

@@ -98,7 +98,7 @@ impl Work<'_> {
         Ok(())
     }
 
-    pub(super) async fn require_unreserved(&self, workspace: &Workspace) -> Result<()> {
+    pub(crate) async fn require_unreserved(&self, workspace: &Workspace) -> Result<()> {
         let Some(Reservation { run_id, reserved_by, until, reason, .. }) = self.reservation(&workspace.id).await?
         else {
             return Ok(());

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::{StoredState, named, parse, position};
 use crate::confirmations::Doubt;
+use crate::external::require_managed;
 use crate::requests::{Proposal, differences};
 use crate::work::{Event, Work};
 use crate::workspaces::{Obstacles, what_to_check};
@@ -32,6 +33,7 @@ impl Control {
         file: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<api::Request> {
         let asked = self.asked(actor, workspace, Some(query.reason)).await?;
+        require_managed(&asked.workspace, None)?;
         let bytes = blocking(move || {
             let bytes = state::decode(file.as_ref())?.into_owned();
             parse(&bytes).map(|_| bytes)
@@ -47,6 +49,13 @@ impl Control {
         if *version.standing == StateStanding::Candidate {
             return Err(Error::Invalid(format!("{} is a candidate. Use `interlock state adopt`.", version.id)));
         }
+        if *version.standing == StateStanding::Found {
+            return Err(Error::Invalid(format!(
+                "{} raised state_lost, and is no version. Use `interlock state accept`.",
+                version.id
+            )));
+        }
+        require_managed(&asked.workspace, Some(version.id.as_str()))?;
         let change = Change::RestoreState { over: asked.workspace.state_id.clone(), version: version.id.clone() };
         self.ask_to_replace(actor, asked, change, &format!("version {}", version.id), &version.digest).await
     }
@@ -185,6 +194,10 @@ impl Work<'_> {
         source: StateSource,
         request: &Request,
     ) -> Result<()> {
+        if source != StateSource::Adopted {
+            // It may have moved out since this was asked for.
+            require_managed(&workspace, None)?;
+        }
         let (vault, current) = (self.vault().await?, self.get(&workspace.state_id).await?);
         let given = vault.get(BlobKind::State, digest).await?;
         let renumbered = blocking(move || {

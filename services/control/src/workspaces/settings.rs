@@ -119,7 +119,7 @@ impl Work<'_> {
     }
 
     pub(crate) async fn delete_workspace(&mut self, workspace: Workspace) -> Result<()> {
-        let workspace = Workspace { live_name: None, head: None, ..workspace };
+        let workspace = Workspace { live_name: None, head: None, backend_claim: None, ..workspace };
         self.update(&workspace).await?;
         self.end_open_run(&workspace, RunEvent::Cancel, Some("The workspace was deleted.".to_owned())).await?;
         for mut member in self.members(&workspace.org_id).await? {
@@ -172,7 +172,7 @@ pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value
         "self_sign_off": workspace.self_sign_off, "plan_ttl_seconds": workspace.plan_ttl_seconds,
         "labels": *workspace.labels, "stateful": policy.stateful, "exemptions": policy.exemptions,
         "signatures": policy.signatures, "forbid_exemptions": policy.forbid_exemptions,
-        "two_if_unattributed": policy.two_if_unattributed,
+        "two_if_unattributed": policy.two_if_unattributed, "state": *workspace.state_mode,
     }))
 }
 

@@ -1,12 +1,13 @@
 //! Showing workspaces.
 
 use chrono::Utc;
-use interlock_protocol::api::{self, StateMode, WorkspaceBrief};
+use interlock_protocol::api::{self, WorkspaceBrief};
 use interlock_rules::access::{Permission, Role};
 use interlock_store::{Db, Grant, Reservation, Workspace};
 
 use super::Obstacles;
 use crate::break_glass::own_grants;
+use crate::external::{loss_view, move_view};
 use crate::freezes::Freezes;
 use crate::runs::reservation_view;
 use crate::{Actor, Control, Result, state};
@@ -73,12 +74,16 @@ impl Control {
         Ok(api::Workspace {
             repo: repo.name,
             engine: *workspace.engine,
-            state: StateMode::Managed,
+            state: *workspace.state_mode,
+            backend: workspace.backend.as_deref().cloned(),
+            state_lost: loss_view(db, &workspace).await?,
+            moving: latest_run.as_ref().and_then(|newest| move_view(&workspace, newest)),
             new: workspace.declared_new,
             auto_apply: workspace.auto_apply,
             self_sign_off: workspace.self_sign_off,
             plan_ttl_seconds: u32::try_from(self.plan_ttl(&workspace).num_seconds()).unwrap_or(u32::MAX),
             held: obstacles.hold(&workspace),
+            unconfirmed: obstacles.unconfirmed.is_some(),
             leased_to: obstacles.holder.map(|(run, _)| run.id.to_string()),
             candidates: obstacles.candidates.into_iter().map(state::candidate_view).collect(),
             behind: newest_tracked != workspace.accepted_run,

@@ -15,6 +15,12 @@ pub enum StateSource {
     Push,
     Restore,
     Adopted,
+    /// The first copy from a repository's own backend, or the known state put back there.
+    Pulled,
+    /// A later copy from there, of a write that did not come through Interlock.
+    Outside,
+    /// What raised `state_lost`, once two people accepted it as found.
+    Accepted,
 }
 
 /// A state from a runner that did not become current. Two people adopt or reject it.

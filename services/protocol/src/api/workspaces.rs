@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 use utoipa::{IntoParams, ToSchema};
 
+use super::external::{Backend, Moving, StateLost};
 use super::{Candidate, Engine, Freeze, Phase, PolicyChange, Reservation, Role, Run};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -16,6 +17,7 @@ pub struct NewWorkspace {
     /// The repository's default branch unless given.
     pub branch: Option<String>,
     pub engine: Option<Engine>,
+    /// Unless given: `external` if the configuration declares a backend, and otherwise `managed`.
     pub state: Option<StateMode>,
     /// Nothing exists yet, although the configuration declares a backend.
     pub new: bool,
@@ -63,6 +65,10 @@ pub struct Workspace {
     pub branch: String,
     pub engine: Engine,
     pub state: StateMode,
+    /// The repository's own backend, once a plan has read it. It stays after a move to managed state.
+    pub backend: Option<Backend>,
+    pub state_lost: Option<StateLost>,
+    pub moving: Option<Moving>,
     pub new: bool,
     pub auto_apply: bool,
     pub self_sign_off: bool,
@@ -79,6 +85,9 @@ pub struct Workspace {
     pub plan_ttl_seconds: u32,
     /// Why nothing can run, and the way out.
     pub held: Option<String>,
+    /// After a restore, the state waits to be checked or confirmed.
+    #[serde(default)]
+    pub unconfirmed: bool,
     /// The run that holds the lease.
     pub leased_to: Option<String>,
     pub candidates: Vec<Candidate>,

@@ -2,6 +2,7 @@
 
 mod collisions;
 mod commands;
+mod custody;
 mod errors;
 mod history;
 mod index_shift;
@@ -9,6 +10,7 @@ mod outside;
 mod provider_target;
 mod renames;
 
+pub(crate) use self::custody::move_unproven;
 use crate::lines::Context;
 use crate::plan::ResourceChange;
 use crate::{Action, Finding, FindingKind, Line, OutputChange, id};
@@ -21,6 +23,7 @@ pub(crate) fn findings(context: &Context, entries: &Entries, lines: &[Line], out
     let Context { plan, inputs, .. } = context;
     let errored = plan.errored == Some(true) || inputs.history.engine_error.is_some();
     let mut findings = history::findings(inputs);
+    findings.extend(custody::findings(inputs, lines));
     findings.extend(if errored { Some(errors::errored(context, lines)) } else { errors::may_have_failed(context) });
     findings.extend(plan.unread_lists.iter().map(|list| unread_list(list)));
     findings.extend(outputs.iter().filter(|output| output.action == Action::Unknown).map(unknown_output));
@@ -42,8 +45,14 @@ pub(crate) fn findings(context: &Context, entries: &Entries, lines: &[Line], out
 /// `subject` tells apart several findings of one kind.
 fn finding(kind: FindingKind, subject: &str, message: impl Into<String>) -> Finding {
     let (needs_sign_off, blocks) = match kind {
-        FindingKind::PreventDestroyBlocked | FindingKind::PlanErrored | FindingKind::BackendReplaced => (false, true),
-        FindingKind::MassDisappearance
+        FindingKind::StateLost
+        | FindingKind::PreventDestroyBlocked
+        | FindingKind::PlanErrored
+        | FindingKind::BackendReplaced
+        | FindingKind::WorkspaceNameChanged
+        | FindingKind::MoveUnproven => (false, true),
+        FindingKind::RecreatesObjects
+        | FindingKind::MassDisappearance
         | FindingKind::HistoryRewritten
         | FindingKind::NotUnderstood
         | FindingKind::UndecidedCandidate => (true, false),

@@ -44,6 +44,11 @@ pub fn for_job(own: impl Iterator<Item = Entry>, job: &Job, site: &Site, relay_a
     environment.into_iter().collect()
 }
 
+/// What would steer an `http` backend of the repository's own, and give it the job's password.
+pub fn is_for_relay(name: &OsString) -> bool {
+    name.as_encoded_bytes().starts_with(b"TF_HTTP_")
+}
+
 /// For a command that reads no configuration, not even that of the runner's user.
 pub fn without_job(own: impl Iterator<Item = Entry>) -> Vec<Entry> {
     inherited(own).chain(fixed()).chain([("TF_CLI_CONFIG_FILE".into(), "/dev/null".into())]).collect()

@@ -5,6 +5,7 @@ mod installation;
 mod process;
 mod strays;
 
+use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -26,6 +27,9 @@ use crate::site::Site;
 /// A plan has nothing to save, and must not hold up the next one.
 const PLAN_PATIENCE: Duration = Duration::from_secs(3);
 
+/// For a command that no order can stop.
+const LONGEST_UNATTENDED: Duration = Duration::from_secs(120);
+
 /// One command of the engine.
 pub struct Invocation {
     directory: PathBuf,
@@ -42,6 +46,7 @@ pub enum Exit {
 pub struct EngineRunner<'a> {
     installation: Installation,
     environment: Vec<(OsString, OsString)>,
+    hides_relay: Cell<bool>,
     marker: String,
     orders: &'a JobOrders,
     log: &'a JobLog,
@@ -68,11 +73,23 @@ impl<'a> EngineRunner<'a> {
         log: &'a JobLog,
     ) -> EngineRunner<'a> {
         let environment = environment::for_job(std::env::vars_os(), job, site, relay_address);
-        EngineRunner { installation, environment, marker: site.marker.clone(), orders, log }
+        EngineRunner {
+            installation,
+            environment,
+            hides_relay: Cell::new(false),
+            marker: site.marker.clone(),
+            orders,
+            log,
+        }
     }
 
     pub fn version(&self) -> &str {
         &self.installation.version
+    }
+
+    /// Whether the commands from now on are kept from knowing the relay.
+    pub fn hide_relay(&self, hidden: bool) {
+        self.hides_relay.set(hidden);
     }
 
     /// Runs a command that changes no infrastructure, and logs its output.
@@ -84,6 +101,24 @@ impl<'a> EngineRunner<'a> {
     pub async fn capture(&self, invocation: Invocation) -> Result<Option<Vec<u8>>, Halt> {
         let (exit, output) = self.run_harmless(invocation, Output::Captured).await?;
         Ok((exit == Exit::Success).then_some(output))
+    }
+
+    /// Like [`EngineRunner::capture`], for what must be read even after the job was told to stop.
+    pub async fn capture_despite_orders(&self, invocation: Invocation) -> Result<Option<Vec<u8>>, Halt> {
+        let orders = JobOrders::default();
+        let process =
+            Process::spawn(self.command(invocation), Output::Captured).map_err(Halt::io("start the engine"))?;
+        let give_up = async {
+            tokio::time::sleep(LONGEST_UNATTENDED).await;
+            orders.interrupt();
+            std::future::pending().await
+        };
+        let ending = tokio::select! {
+            ending = process.supervise(&self.marker, &orders, self.log, Some(PLAN_PATIENCE)) => ending,
+            never = give_up => never,
+        };
+        let ending = ending.map_err(Halt::io("watch the engine"))?;
+        Ok(ending.status.success().then_some(ending.captured))
     }
 
     /// Starts an apply. After an error, nothing ran.
@@ -112,10 +147,16 @@ impl<'a> EngineRunner<'a> {
 
     fn spawn(&self, invocation: Invocation, output: Output) -> Result<Process, Halt> {
         self.orders.check()?;
+        Process::spawn(self.command(invocation), output).map_err(Halt::io("start the engine"))
+    }
+
+    fn command(&self, invocation: Invocation) -> tokio::process::Command {
         let mut command = tokio::process::Command::new(&self.installation.path);
         command.args(invocation.arguments).current_dir(invocation.directory);
-        command.env_clear().envs(self.environment.iter().map(|(name, value)| (name, value)));
-        Process::spawn(command, output).map_err(Halt::io("start the engine"))
+        let given =
+            self.environment.iter().filter(|(name, _)| !(self.hides_relay.get() && environment::is_for_relay(name)));
+        command.env_clear().envs(given.map(|(name, value)| (name, value)));
+        command
     }
 
     async fn supervise(&self, process: Process, patience: Option<Duration>) -> Result<(Exit, Vec<u8>), Halt> {
@@ -148,6 +189,12 @@ fn particular_next_step(errors: &str, engine: Engine) -> Option<String> {
     } else if errors.contains("checksums") && errors.contains("lock file") {
         let platform = environment::platform();
         Some(format!("Run `{engine} providers lock -platform={platform}`, and commit .terraform.lock.hcl."))
+    } else if errors.contains("state file is encrypted") {
+        Some("OpenTofu encrypted this state, which Interlock does not support. Have it write the state unencrypted, then plan again.".to_owned())
+    } else if errors.contains("error acquiring the state lock") {
+        Some(format!(
+            "Something else holds the backend's lock. If it is dead, release the lock with `{engine} force-unlock ID`, then plan again."
+        ))
     } else if errors.contains("ephemeral variable was not set during planning") {
         Some("Give that variable a value with `--phase plan` too, then plan again.".to_owned())
     } else {

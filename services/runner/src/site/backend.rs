@@ -1,12 +1,15 @@
-//! Makes the relay the engine's backend, whatever the repository declares.
+//! Makes the relay the engine's backend, or checks that the repository's own can keep the state.
 
 use std::fs;
+use std::path::Path;
 
 use interlock_config::Engine;
+use interlock_protocol::api::external::Backend;
 use interlock_protocol::runner::Job;
+use interlock_rules::external::runs_elsewhere;
 use serde_json::Value;
 
-use super::{Root, encryption};
+use super::{Root, Site, encryption, location};
 use crate::disk;
 use crate::halt::Halt;
 
@@ -19,10 +22,8 @@ const MAX_FILE_NAME_BYTES: usize = 255;
 /// Writes the override file, and gives its path from the top of the repository.
 pub fn force(root: &Root, job: &Job) -> Result<String, Halt> {
     refuse_local_state(root, job)?;
-    if job.engine == Engine::Tofu {
-        refuse_encrypted_state(root)?;
-    }
-    let last = last_override(root, job.engine).map_err(Halt::io("read the configuration"))?;
+    refuse_encrypted_state(root, job)?;
+    let last = last_override(&root.path, job.engine).map_err(Halt::io("read the configuration"))?;
     let name = override_name(last.as_deref());
     if name.len() > MAX_FILE_NAME_BYTES {
         return Err(displaced_by(&root.name_in_repository(&last.unwrap_or_default())));
@@ -31,9 +32,51 @@ pub fn force(root: &Root, job: &Job) -> Result<String, Halt> {
     Ok(root.name_in_repository(&name))
 }
 
+/// The name of an override file that wins over all those in `directory`.
+pub fn override_file_name(directory: &Path, engine: Engine) -> std::io::Result<String> {
+    Ok(override_name(last_override(directory, engine)?.as_deref()))
+}
+
+/// For external state, before `init`.
+pub fn require_own(root: &Root, job: &Job) -> Result<(), Halt> {
+    refuse_encrypted_state(root, job)?;
+    match &root.backend {
+        None => Err(unfit(job, "The configuration declares no backend")),
+        Some(backend) if runs_elsewhere(&backend.kind) => {
+            let file = root.name_in_repository(&backend.file);
+            Err(unfit(
+                job,
+                &format!(
+                    "{file} declares the backend {:?}, which can run the engine out of Interlock's sight",
+                    backend.kind
+                ),
+            ))
+        }
+        Some(_) => Ok(()),
+    }
+}
+
+/// The repository's own backend, after `init`.
+pub fn locate(root: &Root, site: &Site, job: &Job) -> Result<Backend, Halt> {
+    let record: Value =
+        serde_json::from_slice(&fs::read(root.backend_record()).unwrap_or_default()).unwrap_or_default();
+    location::of_record(&record["backend"], &site.slot).ok_or_else(|| {
+unfit(job, "The local backend has no absolute `path` outside the checkout, so its state would be deleted with the job's directory")
+})
+}
+
+fn unfit(job: &Job, problem: &str) -> Halt {
+    Halt::Failed(format!(
+        "{problem}. External state needs a backend that keeps it: declare the one that holds it, and merge that. To have \
+         Interlock keep the state instead, run `interlock state migrate {}` with that backend in place, or create the \
+         workspace with `--state managed`.",
+        job.workspace
+    ))
+}
+
 /// Checks that `init` chose our backend, and that nothing but the environment configures it.
 pub fn verify(root: &Root) -> Result<(), Halt> {
-    let record = fs::read(root.data_directory().join("terraform.tfstate")).unwrap_or_default();
+    let record = fs::read(root.backend_record()).unwrap_or_default();
     if is_ours(&record) {
         return Ok(());
     }
@@ -53,8 +96,8 @@ fn override_name(last_override: Option<&str>) -> String {
 }
 
 /// Links and directories count too, since they could have the name that ours would take.
-fn last_override(root: &Root, engine: Engine) -> std::io::Result<Option<String>> {
-    let paths = disk::list(&root.path)?;
+fn last_override(directory: &Path, engine: Engine) -> std::io::Result<Option<String>> {
+    let paths = disk::list(directory)?;
     let names = paths.iter().filter_map(|path| path.file_name()).map(|name| name.to_string_lossy().into_owned());
     Ok(names.filter(|name| engine.reads(name) && may_be_override(name)).max())
 }
@@ -83,13 +126,15 @@ fn refuse_local_state(root: &Root, job: &Job) -> Result<(), Halt> {
     )))
 }
 
-fn refuse_encrypted_state(root: &Root) -> Result<(), Halt> {
-    let Some((name, _)) = root.files.iter().find(|(name, bytes)| encryption::encrypts_state(name, bytes)) else {
+fn refuse_encrypted_state(root: &Root, job: &Job) -> Result<(), Halt> {
+    let mut read_by_tofu = root.files.iter().filter(|_| job.engine == Engine::Tofu);
+    let Some((name, _)) = read_by_tofu.find(|(name, bytes)| encryption::encrypts_state(name, bytes)) else {
         return Ok(());
     };
     Err(Halt::Failed(format!(
         "{} has OpenTofu encrypt the state, which Interlock could then neither check nor audit. Interlock encrypts \
-         state at rest itself: remove the `state` block from `encryption`.",
+         what it keeps itself. Apply once outside it with `method \"unencrypted\"` and the present method as `fallback`, \
+         then remove the `state` block from `encryption`.",
         root.name_in_repository(name)
     )))
 }

@@ -5,6 +5,7 @@
 
 pub mod backend;
 mod encryption;
+mod location;
 mod root;
 pub mod variables;
 

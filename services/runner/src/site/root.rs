@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use interlock_config::{Configuration, Files, Variable};
+use interlock_config::{Backend, Configuration, Files, Variable};
 use interlock_protocol::runner::Job;
 
 use crate::disk;
@@ -19,6 +19,7 @@ pub struct Root {
     /// The name and content of each configuration file that the job's engine reads here.
     pub files: Vec<(String, Vec<u8>)>,
     pub variables: Vec<Variable>,
+    pub backend: Option<Backend>,
 }
 
 impl Root {
@@ -32,13 +33,23 @@ impl Root {
         }
         let mut module = Files::default();
         files.iter().for_each(|(name, bytes)| module.insert(name, bytes.clone()));
-        let variables = Configuration::read(&module, "", job.engine).variables().to_vec();
+        let configuration = Configuration::read(&module, "", job.engine);
+        let (variables, backend) = (configuration.variables().to_vec(), configuration.backend().cloned());
         let relative = path.strip_prefix(tree).unwrap_or(&path).to_owned();
-        Ok(Root { path, relative, files, variables })
+        Ok(Root { path, relative, files, variables, backend })
     }
 
     pub fn data_directory(&self) -> PathBuf {
         self.path.join(".terraform")
+    }
+
+    pub fn declares_http_backend(&self) -> bool {
+        self.backend.as_ref().is_some_and(|backend| backend.kind == "http")
+    }
+
+    /// Where `init` notes which backend it chose.
+    pub fn backend_record(&self) -> PathBuf {
+        self.data_directory().join("terraform.tfstate")
     }
 
     pub fn providers_in_tree(&self) -> PathBuf {

@@ -65,6 +65,7 @@ pub fn plan_job(id: &str, engine: Engine) -> Job {
         subject: Subject { workspace_id, run: "run".into(), commit, directory: "app".into(), inputs },
         workspace: "shop".into(),
         engine,
+        custody: Default::default(),
         state_digest: interlock_protocol::digest(&empty_state()),
         variables: Vec::new(),
         former_secrets: Vec::new(),

@@ -41,6 +41,8 @@ pub enum StateStanding {
     Candidate,
     /// A candidate that two people have adopted or rejected, or whose apply's later state they adopted.
     Decided,
+    /// It raised `state_lost`, so it does not count as seen.
+    Found,
 }
 
 impl Model {
@@ -61,6 +63,21 @@ impl ActiveModelBehavior for ActiveModel {}
 impl Db<'_> {
     pub async fn states(&self, workspace: &WorkspaceId, standing: StateStanding) -> Result<Vec<Model>> {
         Ok(newest_first(workspace).filter(Column::Standing.eq(Word(standing))).all(&self.connection).await?)
+    }
+
+    /// The first version after `number` that was written outside Interlock or accepted as found, and the one before it.
+    pub async fn first_outside_change(&self, workspace: &WorkspaceId, number: i64) -> Result<Option<(Model, Model)>> {
+        let change = Entity::find()
+            .filter(Column::WorkspaceId.eq(workspace))
+            .filter(Column::Number.gt(number))
+            .filter(Column::Standing.eq(Word(StateStanding::Version)))
+            .filter(Column::Source.is_in([StateSource::Outside, StateSource::Accepted].map(Word)))
+            .order_by_asc(Column::Number);
+        let Some(change) = change.one(&self.connection).await? else { return Ok(None) };
+        let before = newest_first(workspace)
+            .filter(Column::Standing.eq(Word(StateStanding::Version)))
+            .filter(Column::Number.lt(change.number));
+        Ok(before.one(&self.connection).await?.map(|before| (change, before)))
     }
 
     pub async fn newest_state(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use interlock_config::Engine;
+use interlock_protocol::api::StateMode;
+use interlock_protocol::api::external::Backend;
 use interlock_rules::policy::Policy;
 use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
 
+use crate::external::{Loss, Move};
 use crate::{Db, Json, OrgId, RepoId, Result, RunId, StateId, Word, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -36,8 +39,16 @@ pub struct Model {
     /// The branch's commit at the last fetch. Null while the branch is gone.
     pub head: Option<String>,
     pub source_error: Option<String>,
-    /// The current state.
+    /// The current state. Of an external one, the last copy that counts as seen.
     pub state_id: StateId,
+    pub state_mode: Word<StateMode>,
+    /// The repository's own backend. It stays after a move to managed state.
+    pub backend: Option<Json<Backend>>,
+    /// Names that backend's location. It is unique in an organization, so a location has one owner.
+    pub backend_claim: Option<String>,
+    pub loss: Option<Json<Loss>>,
+    /// The last move that was confirmed.
+    pub moving: Option<Json<Move>>,
     pub accepted_run: Option<RunId>,
     /// The last run whose apply started.
     pub last_apply_run: Option<RunId>,
@@ -46,6 +57,20 @@ pub struct Model {
     /// The number of the last lease.
     pub fence: i64,
     pub created_at: DateTimeUtc,
+}
+
+impl Model {
+    pub fn is_external(&self) -> bool {
+        *self.state_mode == StateMode::External
+    }
+
+    pub fn standing_loss(&self) -> Option<&Loss> {
+        self.loss.as_deref().filter(|loss| loss.over == self.state_id)
+    }
+
+    pub fn move_proven_by(&self, run: &RunId) -> Option<&Move> {
+        self.moving.as_deref().filter(|moving| moving.run == *run)
+    }
 }
 
 fn live() -> Select<Entity> {
@@ -64,6 +89,10 @@ impl Db<'_> {
 
     pub async fn workspace_named(&self, org: &OrgId, name: &str) -> Result<Option<Model>> {
         Ok(live().filter(Column::OrgId.eq(org)).filter(Column::LiveName.eq(name)).one(&self.connection).await?)
+    }
+
+    pub async fn workspace_claiming(&self, org: &OrgId, claim: &str) -> Result<Option<Model>> {
+        Ok(live().filter(Column::OrgId.eq(org)).filter(Column::BackendClaim.eq(claim)).one(&self.connection).await?)
     }
 
     /// Deleted ones too, newest first.

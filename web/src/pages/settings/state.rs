@@ -128,6 +128,9 @@ impl StatePage<'_> {
             StateSource::Push => "Pushed",
             StateSource::Restore => "Restored",
             StateSource::Adopted => "Adopted",
+            StateSource::Pulled => "Pulled from the backend",
+            StateSource::Outside => "Written outside Interlock",
+            StateSource::Accepted => "Accepted as found",
         }
     }
 }

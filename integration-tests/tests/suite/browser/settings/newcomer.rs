@@ -8,7 +8,7 @@ use super::SETTINGS;
 const TOKEN: &str = "a-read-only-token";
 const NEEDS_AN_INPUT: &str = r#"
 terraform {
-  backend "local" {}
+  cloud {}
 }
 variable "size" {}
 resource "terraform_data" "web" { input = var.size }

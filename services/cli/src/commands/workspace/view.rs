@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use interlock_protocol::api::{Candidate, Run, Workspace};
+use interlock_protocol::api::external::StateLost;
+use interlock_protocol::api::{Candidate, Run, StateMode, Workspace};
 
 use crate::commands::{freeze, request, run};
 use crate::output::{Page, Text, Tone, format};
@@ -28,6 +29,14 @@ pub fn details(workspace: Workspace) -> Page {
     for (heading, trouble) in [("Held", &workspace.held), ("The branch cannot be read", &workspace.source_error)] {
         page.section(Tone::Danger.of(heading), |page| page.paragraph(Tone::Plain, trouble.as_deref().unwrap_or("")));
     }
+    if let Some(lost) = &workspace.state_lost {
+        page.section(Tone::Danger.of("The state is lost"), |page| describe_loss(page, lost));
+    }
+    if let Some(moving) = &workspace.moving {
+        page.section(Tone::Strong.of(format!("Move to {} state", moving.to)), |page| {
+            page.paragraph(Tone::Plain, &moving.message)
+        });
+    }
     workspace.freezes.iter().for_each(|one| freeze::describe(&mut page, one));
     workspace.reservation.iter().for_each(|one| freeze::describe_reservation(&mut page, one));
     if let Some(id) = &workspace.request {
@@ -43,13 +52,15 @@ pub fn details(workspace: Workspace) -> Page {
     page
 }
 
-fn settings(workspace: &Workspace) -> [(&'static str, Text); 12] {
+fn settings(workspace: &Workspace) -> [(&'static str, Text); 13] {
+    let backend = workspace.backend.as_ref().filter(|_| workspace.state == StateMode::External);
     let gate = |is_open: bool| if is_open { Tone::Caution.of("on") } else { "off".into() };
     let plan_ttl = humantime::format_duration(Duration::from_secs(workspace.plan_ttl_seconds.into()));
     [
         ("Source", source(workspace).into()),
         ("Engine", workspace.engine.to_string().into()),
         ("State", format!("{}, {}", workspace.state, format::count(workspace.resources, "resource")).into()),
+        ("Backend", backend.map(|backend| format!("{} {}", backend.kind, backend.location)).into()),
         ("State URL", workspace.state_url.as_str().into()),
         ("Auto-apply", gate(workspace.auto_apply)),
         ("Self sign-off", gate(workspace.self_sign_off)),
@@ -60,6 +71,14 @@ fn settings(workspace: &Workspace) -> [(&'static str, Text); 12] {
         ("Leased to", workspace.leased_to.as_deref().into()),
         ("Newest run", workspace.latest_run.as_ref().map(latest_run).into()),
     ]
+}
+
+fn describe_loss(page: &mut Page, lost: &StateLost) {
+    page.paragraph(Tone::Plain, &lost.because);
+    for (number, way) in (1..).zip(&lost.ways_out) {
+        page.paragraph(Tone::Plain, &format!("{number}. {}. {}", way.title, way.advice));
+        way.commands.iter().for_each(|command| page.line(format!("  {command}")));
+    }
 }
 
 fn describe_candidate(page: &mut Page, workspace: &str, candidate: &Candidate) {
@@ -78,6 +97,8 @@ fn describe_candidate(page: &mut Page, workspace: &str, candidate: &Candidate) {
 fn condition(workspace: &Workspace) -> Text {
     if workspace.held.is_some() {
         Tone::Danger.of("held")
+    } else if workspace.state_lost.is_some() {
+        Tone::Danger.of("state lost")
     } else if workspace.source_error.is_some() {
         Tone::Danger.of("unreadable")
     } else if !workspace.freezes.is_empty() {

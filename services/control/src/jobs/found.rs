@@ -1,0 +1,103 @@
+//! What a job finds where the state should be, before it plans or applies.
+
+use interlock_protocol::api::external::{Backend, LossKind};
+use interlock_protocol::runner::{Custody, Sighted};
+use interlock_review::state;
+use interlock_rules::run::RunEvent;
+use interlock_rules::variables::Phase;
+use interlock_store::{Json, Workspace};
+
+use super::{Assignment, JobPass, no_longer_wanted};
+use crate::external::{custody, loss_view};
+use crate::runs::{current_inputs, staleness};
+use crate::state::StoredState;
+use crate::work::Work;
+use crate::{Control, Error, Result};
+
+impl Control {
+    /// Takes what the repository's own backend holds. A plan goes on from it, and an apply only if it is unchanged.
+    pub async fn job_put_found(
+        &self,
+        pass: &JobPass,
+        backend: Backend,
+        bytes: impl AsRef<[u8]> + Send + 'static,
+    ) -> Result<Sighted> {
+        let seen = self.wanted(pass).await?;
+        if seen.job.begun || custody(&seen.workspace, &seen.run.id) == Custody::Managed {
+            return Err(Error::Forbidden("Only a job that is about to use an external state reports it.".to_owned()));
+        }
+        let judged = self.judge_found(&seen.workspace, backend, bytes).await;
+
+        let (mut work, mut assignment) = self.job_work(pass).await?;
+        if !assignment.is_wanted(&work).await? || assignment.workspace.state_id != seen.workspace.state_id {
+            return Err(no_longer_wanted());
+        }
+        let noted = match judged {
+            Ok(judged) => work.note_sighting(&mut assignment.workspace, &assignment.run, judged).await,
+            Err(error) => Err(error),
+        };
+        let refusal = match noted {
+            Err(Error::Invalid(why) | Error::Conflict(why)) => Some(why),
+            noted => noted.map(|()| None)?,
+        };
+        match *assignment.job.phase {
+            Phase::Plan => work.plan_on_found(&mut assignment, refusal).await?,
+            Phase::Apply => work.check_before_apply(&mut assignment, refusal).await?,
+        }
+        let sighted = Sighted { inputs: assignment.subject()?.inputs, orders: assignment.orders(&work).await? };
+        work.commit().await?;
+        Ok(sighted)
+    }
+
+    /// For a plan of a managed workspace: whether the server could read the state that it is to be made on.
+    pub(super) async fn note_managed_state(&self, pass: &JobPass, seen: &Workspace, is_readable: bool) -> Result<()> {
+        if is_readable && seen.loss.is_none() {
+            return Ok(());
+        }
+        let known = self.store.read().get(&seen.state_id).await?;
+        let in_its_place = state::empty(&known.lineage);
+        let in_its_place = state::renumbered(&in_its_place, known.position().serial + 1, &known.lineage)?;
+        let vault = self.store.vault(&pass.org).await?;
+        let stored = if is_readable { None } else { Some(StoredState::keep(&vault, in_its_place).await?) };
+
+        let (mut work, mut assignment) = self.job_work(pass).await?;
+        if !assignment.is_planning() {
+            return Err(no_longer_wanted());
+        }
+        let Assignment { run, workspace, .. } = &mut assignment;
+        match stored {
+            Some(stored) => work.note_loss(workspace, run, LossKind::Unreadable, stored, None).await?,
+            None => work.end_loss(workspace, run).await?,
+        }
+        work.commit().await
+    }
+}
+
+impl Work<'_> {
+    async fn plan_on_found(&mut self, assignment: &mut Assignment, refusal: Option<String>) -> Result<()> {
+        let Assignment { run, workspace, .. } = assignment;
+        if refusal.is_some() {
+            return self.end(workspace, run, RunEvent::Fail, refusal).await;
+        }
+        // Had variables or settings changed since the claim, the run would be stale by now.
+        run.inputs = Some(Json(current_inputs(self, workspace).await?));
+        self.save_run(run).await
+    }
+
+    async fn check_before_apply(&mut self, assignment: &mut Assignment, refusal: Option<String>) -> Result<()> {
+        let Assignment { run, workspace, .. } = assignment;
+        let has_moved = run.inputs.as_ref().is_none_or(|inputs| inputs.state_version != workspace.state_id.as_str());
+        let why = match loss_view(self, workspace).await? {
+            _ if refusal.is_some() => refusal,
+            Some(lost) => Some(format!("The state changed since this plan. {lost}")),
+            None if has_moved => staleness(self, workspace, run, self.now).await?,
+            None => None,
+        };
+        let Some(why) = why else { return Ok(()) };
+        // This apply never began, so the next plan follows the one before it.
+        workspace.last_apply_run = self.plan_of(&run.id).await?.follows;
+        self.update(&*workspace).await?;
+        self.release_lease(workspace).await?;
+        self.end(workspace, run, RunEvent::ApplyRefused, Some(format!("Nothing was applied. {why}"))).await
+    }
+}
