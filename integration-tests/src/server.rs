@@ -19,11 +19,12 @@ pub struct ServerOptions {
     disk_mib: Option<u32>,
 }
 
-/// No timer fires during a test unless the test asks for it.
+/// No timer fires during a test unless the test asks for it. With a mirror, no engine calls a registry.
 impl Default for ServerOptions {
     fn default() -> ServerOptions {
         let flags = BTreeMap::from([("--allow-local".to_owned(), None)]);
         let options = ServerOptions { flags, env: BTreeMap::new(), disk_mib: None };
+        let options = options.flag("--provider-mirror", &crate::provider_mirror());
         options.flag("--poll-interval", "1h").flag("--lease-timeout", "10m")
     }
 }
