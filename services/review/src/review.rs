@@ -52,6 +52,8 @@ pub struct History {
     /// There is a last accepted run, but its configuration cannot be read any more.
     pub base_lost: bool,
     pub targeted: bool,
+    /// The plan's JSON does not always tell.
+    pub refresh_only: bool,
     /// The engine exited with this error, so the plan is errored whatever its JSON says.
     pub engine_error: Option<String>,
     /// The last commit whose apply started, if this one does not descend from it.
@@ -155,10 +157,12 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
         outputs,
         versions: versions.into_changes(),
     };
-    if inputs.history.proves_move && matches!(verdict(&review, plan), Verdict::Safe | Verdict::NeedsSignOff) {
+    if inputs.history.proves_move
+        && matches!(verdict(&review, plan, &inputs.history), Verdict::Safe | Verdict::NeedsSignOff)
+    {
         review.findings.insert(0, findings::move_unproven());
     }
-    review.verdict = verdict(&review, plan);
+    review.verdict = verdict(&review, plan, &inputs.history);
     Reviewed { review, guarded, memory, restored, edits: Edits::new(line_sites, override_sites) }
 }
 
@@ -192,9 +196,9 @@ fn outputs(plan: &Plan) -> Vec<OutputChange> {
     changed.map(|(name, action)| OutputChange { name, action }).collect()
 }
 
-fn verdict(review: &Review, plan: &Plan) -> Verdict {
+fn verdict(review: &Review, plan: &Plan, history: &History) -> Verdict {
     // A refresh-only plan has no lines, yet applying it is what brings drift and moves into the state.
-    let records_drift = plan.is_refresh_only()
+    let records_drift = (history.refresh_only || plan.is_refresh_only())
         && (!review.drift.is_empty() || plan.drift.iter().any(|entry| entry.moved_from().is_some()));
     if review.findings.iter().any(|finding| finding.blocks) {
         Verdict::Blocked

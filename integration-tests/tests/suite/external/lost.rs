@@ -82,7 +82,7 @@ fn p5_two_people_accept_an_old_state_as_found_and_see_what_it_orphans() {
 
 #[test]
 fn p5_a_state_that_vanishes_before_the_apply_stops_it_and_imports_rebuild_it() {
-    let world = World::with(ServerOptions::default().flag("--provider-mirror", &provider_mirror()));
+    let world = World::start();
     let admin = &world.admin;
     let config = "resource \"random_uuid\" \"site\" {}\n";
     let file = deploy_external(&world, config, "");
@@ -164,7 +164,10 @@ fn p5_a_state_in_s3_is_guarded_and_can_be_put_back_and_moved_in() {
     let location = format!("states/shop/prod.tfstate at {}", url.trim_start_matches("http://"));
     assert_eq!(admin.workspace("prod")["backend"], serde_json::json!({"kind": "s3", "location": location}));
 
-    assert_eq!(send(request("DELETE", &format!("{url}/states/shop/prod.tfstate"))).status, 204);
+    let credentials =
+        "AWS4-HMAC-SHA256 Credential=test/20300101/us-east-1/s3/aws4_request, SignedHeaders=host, Signature=any";
+    let delete = request("DELETE", &format!("{url}/states/shop/prod.tfstate")).header("Authorization", credentials);
+    assert_eq!(send(delete).status, 204);
     follow_push_commands(&world, &expect_loss(&world, "empty"));
     expect_recovery(&world);
 

@@ -11,7 +11,7 @@ use interlock_config::Configuration;
 use interlock_protocol::artifact;
 use interlock_review::{History, Inputs, OverrideKind, Review, Reviewed, Verdict};
 
-use interlock_rules::run::{AutoApply, RunEvent, RunStatus};
+use interlock_rules::run::{AutoApply, RunEvent, RunKind, RunStatus};
 use interlock_store::{BlobKind, Json, Plan, Run, StateStanding, Word, Workspace};
 use serde_json::json;
 
@@ -74,6 +74,7 @@ impl Control {
             base_lost: !first_run && (base.is_none() || memory.is_none()),
             memory: Some(memory.unwrap_or_default()),
             targeted: !run.options.target.is_empty(),
+            refresh_only: *run.kind == RunKind::Refresh,
             engine_error,
             history_rewritten,
             guarded: workspace.guarded.0.clone(),
