@@ -1,9 +1,10 @@
-//! Talks to git hosts, and reads and sends webhooks.
+//! Talks to git hosts, reads and sends webhooks, and keeps files in escrow.
 //!
-//! Everything here blocks, so asynchronous callers use `spawn_blocking`. Nothing here knows of organizations,
+//! What is not `async` here blocks, so asynchronous callers use `spawn_blocking`. Nothing here knows of organizations,
 //! workspaces or the database.
 
 pub mod address;
+pub mod escrow;
 pub mod git;
 pub mod receiver;
 pub mod webhook;

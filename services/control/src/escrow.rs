@@ -1,23 +1,79 @@
-//! Copies of every state in a second place, and drills.
+//! Escrow: a copy of every state in a second place, which opens without Interlock and its keys.
+//!
+//! Two people agree on the `setting`. In the background, `copier` copies whatever state has no copy on record, so no
+//! writer of state needs to know of escrow, and `check` reads copies back. A person's `drill` proves the rest.
 
-use interlock_store::escrow::EscrowChange;
-use interlock_store::{Db, Request};
+mod check;
+mod copier;
+mod description;
+mod drill;
+mod readiness;
+mod setting;
+mod status;
 
-use crate::Result;
-use crate::work::Work;
+use interlock_connectors::escrow::{AccessKey, BucketAddress, KeyError, Shelf, ShelfError};
+use interlock_rules::escrow::{EscrowPlace, PlaceError, layout};
+use interlock_store::escrow::{Escrow, EscrowSetting};
+use interlock_store::{Db, OrgId};
 
-/// Why the request no longer means what its requester saw.
-pub(crate) async fn outdated(_db: &Db<'_>, _request: &Request, change: &EscrowChange) -> Result<Option<&'static str>> {
-    match *change {}
-}
+pub(crate) use self::setting::outdated;
+use crate::{Control, Error, Result, blocking};
 
-impl Work<'_> {
-    pub(crate) async fn make_escrow_change(&mut self, change: &EscrowChange, _request: &Request) -> Result<()> {
-        match *change {}
+impl Control {
+    async fn open_shelf(&self, org: &OrgId, setting: &EscrowSetting) -> Result<Shelf> {
+        let (place, key) = (setting.place.clone(), self.escrow_access_key(org, setting).await?);
+        let (data, allow_local) = (self.settings.data.clone(), self.settings.allow_local);
+        blocking(move || match &place {
+            EscrowPlace::Directory { path } => Ok(Shelf::directory(path, layout::TOP, &data, allow_local)?),
+            EscrowPlace::Bucket { bucket, prefix, region, endpoint } => {
+                let address = BucketAddress { bucket, prefix, region, endpoint: endpoint.as_deref() };
+                Ok(Shelf::bucket(&address, &key.ok_or(PlaceError::AccessKey)?, allow_local)?)
+            }
+        })
+        .await
+    }
+
+    async fn escrow_access_key(&self, org: &OrgId, setting: &EscrowSetting) -> Result<Option<AccessKey>> {
+        let Some(sealed) = &setting.access_key else { return Ok(None) };
+        Ok(Some(self.store.vault(org).await?.open_json(&key_purpose(&setting.id), sealed)?))
     }
 }
 
-impl crate::Control {
-    /// Runs until it is dropped.
-    pub(crate) async fn tend_escrow(&self) {}
+fn key_purpose(setting: &str) -> String {
+    format!("access key of {setting}")
+}
+
+async fn leave_guide(shelf: &Shelf) -> Result<()> {
+    Ok(shelf.add(layout::GUIDE_FILE, layout::GUIDE.into()).await?)
+}
+
+async fn required(db: &Db<'_>, org: &OrgId) -> Result<Escrow> {
+    let missing = "The organization has no escrow. An admin sets it up with `interlock escrow set`.";
+    db.escrow(org).await?.ok_or_else(|| Error::Conflict(missing.to_owned()))
+}
+
+/// The record as it is now, unless its setting has been replaced since `seen` was read.
+async fn still(db: &Db<'_>, seen: &Escrow) -> Result<Option<Escrow>> {
+    Ok(db.escrow(&seen.org_id).await?.filter(|now| now.setting.id == seen.setting.id))
+}
+
+impl From<ShelfError> for Error {
+    fn from(error: ShelfError) -> Error {
+        match error {
+            ShelfError::Barred(_) | ShelfError::InsideData(_) => Error::Refused(error.to_string()),
+            _ => Error::Invalid(error.to_string()),
+        }
+    }
+}
+
+impl From<KeyError> for Error {
+    fn from(error: KeyError) -> Error {
+        Error::Invalid(error.to_string())
+    }
+}
+
+impl From<PlaceError> for Error {
+    fn from(error: PlaceError) -> Error {
+        Error::Invalid(error.to_string())
+    }
 }

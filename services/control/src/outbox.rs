@@ -94,7 +94,7 @@ impl Control {
     }
 }
 
-fn pause_after(attempts: i32) -> TimeDelta {
+pub(crate) fn pause_after(attempts: i32) -> TimeDelta {
     TimeDelta::seconds((1_i64 << (attempts - 1).clamp(0, 30)).min(LONGEST_PAUSE_SECONDS))
 }
 

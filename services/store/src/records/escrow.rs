@@ -1,7 +1,63 @@
-//! Copies of every state in a second place, and drills.
+//! An organization's escrow, and how its copying fares.
 
+pub mod copy;
+pub mod drill;
+
+use interlock_rules::escrow::EscrowPlace;
+use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::Model as Escrow;
+pub use self::copy::{CopyFile, CopyFiles, Model as StateCopy};
+pub use self::drill::Model as Drill;
+use crate::{Db, Json, OrgId, Result};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "escrows")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub org_id: OrgId,
+    pub setting: Json<EscrowSetting>,
+    /// Failed ones, in a row.
+    pub attempts: i32,
+    pub error: Option<String>,
+    /// No attempt begins before this.
+    pub due_at: DateTimeUtc,
+    pub checked_at: Option<DateTimeUtc>,
+    pub check_error: Option<String>,
+    pub created_at: DateTimeUtc,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "step", rename_all = "snake_case")]
-pub enum EscrowChange {}
+pub struct EscrowSetting {
+    pub id: String,
+    /// Settings with the same place and recipients, one after the other, share it, and with it their copies and drills.
+    pub series: String,
+    pub place: EscrowPlace,
+    pub recipients: Vec<String>,
+    pub account: Option<String>,
+    /// A bucket's, sealed.
+    pub access_key: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EscrowChange {
+    /// The id of the setting that it replaces.
+    pub over: Option<String>,
+    pub to: Option<Box<EscrowSetting>>,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Db<'_> {
+    pub async fn escrow(&self, org: &OrgId) -> Result<Option<Model>> {
+        Ok(Entity::find().filter(Column::OrgId.eq(org)).one(&self.connection).await?)
+    }
+
+    pub async fn escrows_of_every_org(&self) -> Result<Vec<Model>> {
+        Ok(Entity::find().all(&self.connection).await?)
+    }
+}

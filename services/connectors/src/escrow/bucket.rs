@@ -1,0 +1,159 @@
+//! A bucket of S3, or of a service that speaks its protocol.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::client::{HttpClient, HttpConnector};
+use object_store::path::Path;
+use object_store::{ClientOptions, Error, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::ShelfError;
+use crate::address::{self, Destination};
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+const LEAST_TIME_LIMIT: Duration = Duration::from_secs(20);
+const SLOWEST_BYTES_PER_SECOND: u64 = 100 << 10;
+
+pub struct BucketAddress<'a> {
+    pub bucket: &'a str,
+    pub prefix: &'a str,
+    pub region: &'a str,
+    /// `None` for Amazon S3.
+    pub endpoint: Option<&'a str>,
+}
+
+/// It holds a secret, so it has no `Debug`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AccessKey {
+    id: String,
+    secret: String,
+}
+
+pub(super) struct Bucket {
+    store: AmazonS3,
+    prefix: String,
+}
+
+/// Connects only to the addresses that were judged: a second lookup, a proxy or a redirect could lead elsewhere.
+#[derive(Debug)]
+struct Judged(reqwest::Client);
+
+impl AccessKey {
+    /// `None` unless each is one word that a header can carry.
+    pub fn new(id: &str, secret: &str) -> Option<AccessKey> {
+        let is_word = |text: &str| (1..=1024).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic());
+        (is_word(id) && is_word(secret)).then(|| AccessKey { id: id.to_owned(), secret: secret.to_owned() })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+}
+
+impl Bucket {
+    pub fn open(address: &BucketAddress<'_>, key: &AccessKey, allow_local: bool) -> Result<Bucket, ShelfError> {
+        let endpoint = endpoint(address)?;
+        // Given a key, the builder looks neither at the environment nor at an instance's metadata.
+        let builder = AmazonS3Builder::new()
+            .with_access_key_id(&key.id)
+            .with_secret_access_key(&key.secret)
+            .with_bucket_name(address.bucket)
+            .with_region(address.region)
+            .with_endpoint(endpoint.origin().ascii_serialization())
+            .with_retry(RetryConfig { max_retries: 1, ..RetryConfig::default() })
+            .with_http_connector(Judged::new(&endpoint, allow_local)?);
+        Ok(Bucket { store: builder.build().map_err(|error| explain(&error))?, prefix: address.prefix.to_owned() })
+    }
+
+    pub async fn add(&self, name: &str, bytes: Vec<u8>) -> Result<(), ShelfError> {
+        let (path, size) = (self.path(name), bytes.len() as u64);
+        match in_time(size, self.store.put_opts(&path, bytes.into(), PutMode::Create.into())).await? {
+            Ok(_) => Ok(()),
+            // A conflict with another write in flight has the same name, and promises no object.
+            Err(error @ Error::AlreadyExists { .. }) if !error.to_string().contains("409 Conflict") => Ok(()),
+            Err(error) => Err(explain(&error)),
+        }
+    }
+
+    pub async fn read(&self, name: &str, size: u64) -> Result<Option<Vec<u8>>, ShelfError> {
+        let read = async {
+            let found = self.store.get(&self.path(name)).await?;
+            if found.meta.size == size { found.bytes().await.map(|bytes| Some(bytes.into())) } else { Ok(None) }
+        };
+        match in_time(size, read).await? {
+            Err(Error::NotFound { .. }) => Ok(None),
+            result => result.map_err(|error| explain(&error)),
+        }
+    }
+
+    fn path(&self, name: &str) -> Path {
+        Path::from(format!("{}/{name}", self.prefix))
+    }
+}
+
+impl Judged {
+    fn new(endpoint: &Url, allow_local: bool) -> Result<Judged, ShelfError> {
+        let (host, is_encrypted) =
+            (endpoint.host().ok_or(ShelfError::BadEndpoint)?.to_owned(), endpoint.scheme() == "https");
+        let destination = Destination::Network { host: &host, is_encrypted, carries_secret: true };
+        let addresses = address::permit(destination, allow_local, address::resolve)?;
+        let sockets: Vec<SocketAddr> = addresses.into_iter().map(|address| SocketAddr::new(address, 0)).collect();
+        let builder = reqwest::Client::builder()
+            .resolve_to_addrs(endpoint.host_str().unwrap_or_default(), &sockets)
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_LIMIT)
+            .user_agent(concat!("Interlock/", env!("CARGO_PKG_VERSION")));
+        let builder = if is_encrypted { builder } else { builder.tls_certs_only([]) };
+        builder.build().map(Judged).map_err(|error| explain(&error))
+    }
+}
+
+impl HttpConnector for Judged {
+    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
+        Ok(HttpClient::new(self.0.clone()))
+    }
+}
+
+fn endpoint(address: &BucketAddress<'_>) -> Result<Url, ShelfError> {
+    let amazon = format!("https://s3.{}.amazonaws.com", address.region);
+    let is_bare = |url: &Url| {
+        matches!(url.scheme(), "http" | "https") && url.as_str() == format!("{}/", url.origin().ascii_serialization())
+    };
+    Url::parse(address.endpoint.unwrap_or(&amazon)).ok().filter(is_bare).ok_or(ShelfError::BadEndpoint)
+}
+
+async fn in_time<T>(size: u64, call: impl Future<Output = T>) -> Result<T, ShelfError> {
+    let limit = LEAST_TIME_LIMIT + Duration::from_secs(size / SLOWEST_BYTES_PER_SECOND);
+    let late = |_| ShelfError::Unreachable(format!("no answer within {} seconds", limit.as_secs()));
+    tokio::time::timeout(limit, call).await.map_err(late)
+}
+
+fn explain(error: &(dyn std::error::Error + 'static)) -> ShelfError {
+    let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
+    let between = |before, after| Some(cause.split_once(before)?.1.split_once(after)?.0);
+    match between("<Code>", "</Code>").or_else(|| between("status code: ", ":")) {
+        Some(code) => ShelfError::Refused(format!("{code:.60}")),
+        None => ShelfError::Unreachable(format!("{cause:.200}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_endpoint_is_a_scheme_and_a_host_alone() {
+        let parse = |endpoint| {
+            super::endpoint(&BucketAddress { bucket: "b", prefix: "", region: "eu-west-1", endpoint }).map(String::from)
+        };
+        assert_eq!(parse(None).unwrap(), "https://s3.eu-west-1.amazonaws.com/");
+        assert_eq!(parse(Some("https://S3.example.com:443")).unwrap(), "https://s3.example.com/");
+        for bad in ["s3.example.com", "ftp://example.com", "https://a:b@example.com", "https://example.com/b?c"] {
+            assert_eq!(parse(Some(bad)), Err(ShelfError::BadEndpoint), "{bad}");
+        }
+    }
+}
