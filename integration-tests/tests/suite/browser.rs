@@ -8,6 +8,7 @@ mod chromium;
 mod deciding;
 mod denials;
 mod external;
+mod escrow;
 mod headers;
 mod live;
 mod reading;

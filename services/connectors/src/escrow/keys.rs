@@ -126,7 +126,7 @@ mod tests {
     use super::*;
 
     #[expect(deprecated, reason = "it is the usual kind of key")]
-fn pair() -> (String, String) {
+    fn pair() -> (String, String) {
         let key = x25519::Identity::generate();
         (key.to_public().to_string(), key.to_string().expose_secret().to_owned())
     }
