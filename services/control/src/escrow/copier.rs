@@ -47,7 +47,10 @@ impl Control {
     async fn attempt_escrow(self, escrow: Escrow) {
         let result = match self.catch_up(&escrow).await {
             Ok(()) => self.check_escrow_if_due(&escrow).await,
-            Err(error) => self.note_escrow_failure(&escrow, &error).await,
+            Err(error) => {
+                tracing::warn!(org = %escrow.org_id, error = error.cause(), "a copy to escrow failed");
+                self.note_escrow_attempt(&escrow, Some(error.to_string())).await
+            }
         };
         if let Err(error) = result {
             tracing::error!(org = %escrow.org_id, error = error.cause(), "cannot record how escrow fares");
@@ -58,7 +61,7 @@ impl Control {
         loop {
             let due = self.states_due(&escrow.org_id).await?;
             if due.is_empty() {
-                return Ok(());
+                return if escrow.error.is_some() { self.note_escrow_attempt(escrow, None).await } else { Ok(()) };
             }
             let shelf = self.open_shelf(&escrow.org_id, &escrow.setting).await?;
             for state in due {
@@ -150,13 +153,14 @@ impl Control {
         Ok(tx.commit().await?)
     }
 
-    async fn note_escrow_failure(&self, seen: &Escrow, error: &Error) -> Result<()> {
-        tracing::warn!(org = %seen.org_id, error = error.cause(), "a copy to escrow failed");
+    async fn note_escrow_attempt(&self, seen: &Escrow, error: Option<String>) -> Result<()> {
         let mut tx = self.store.begin().await?;
         let Some(escrow) = still(&tx, seen).await? else { return Ok(()) };
-        let attempts = escrow.attempts.saturating_add(1);
-        let due_at = Utc::now() + pause_after(attempts);
-        tx.update(&Escrow { attempts, error: Some(error.to_string()), due_at, ..escrow }).await?;
+        let (attempts, due_at) = match (&error, escrow.attempts.saturating_add(1)) {
+            (Some(_), attempts) => (attempts, Utc::now() + pause_after(attempts)),
+            (None, _) => (0, escrow.due_at),
+        };
+        tx.update(&Escrow { attempts, error, due_at, ..escrow }).await?;
         Ok(tx.commit().await?)
     }
 }
