@@ -102,3 +102,21 @@ fn a_drill_with_tofu_fails_at_whichever_step_would_fail_a_recovery() {
     assert_lacks("the server", admin.verified_audit() + &world.server.log(), &[&key.secret()]);
     assert_eq!(world.outside.ledger(), ["create orders v1"]);
 }
+
+#[test]
+fn external_state_is_escrowed_and_rehearsed_without_its_backend() {
+    let world = World::start();
+    let (admin, key, backend) = (&world.admin, Key::new(&world, "key"), world.outside.path("own.tfstate"));
+    set(admin, &directory(&world), &key).json();
+    let config = format!("terraform {{\n  backend \"local\" {{\n    path = {backend:?}\n  }}\n}}\n");
+    world.deploy(&(config + &world.outside.resource("orders", "v1")), "--state external --new");
+    wait_for_status(admin, "up_to_date");
+    let described = key.open_newest(&directory(&world).join(PROD), ".workspace.json.age").text();
+    assert_says(&described, &["external_backend", "own.tfstate"]);
+
+    fs::remove_file(&backend).unwrap();
+    assert_says(&drill(admin, &key.file).text(), &["passed", "1 object"]);
+    assert!(!backend.exists());
+    let readiness = &admin.json("readiness")[0];
+    assert_eq!((&readiness["external"], &readiness["gaps"]), (&json!(true), &json!([])));
+}

@@ -27,7 +27,7 @@ impl Control {
             let drills = drills.get(&workspace.id).map_or(&[][..], Vec::as_slice);
             let passed = drills.iter().find(|drill| drill.failed_at.is_none());
             let copy = current.get(&workspace.id).and_then(Option::as_ref).filter(|copy| copy.files.is_some());
-            let (has_state, external) = (current.contains_key(&workspace.id), false);
+            let (has_state, external) = (current.contains_key(&workspace.id), workspace.is_external());
             let preparation = Preparation {
                 is_versioned: has_state || !external,
                 has_state,

@@ -88,7 +88,9 @@ impl Control {
                 variables.extend(current.into_iter().map(|variable| (variable.key, variable.value)));
             }
             let footprint = footprints.remove(&workspace.id).unwrap_or_default();
-            protected.push(Protected { backend_bucket: None, workspace: workspace.name, footprint, variables });
+            let backend = workspace.backend.as_ref().filter(|backend| workspace.is_external() && backend.kind == "s3");
+            let backend_bucket = backend.and_then(|backend| backend.location.split('/').next()).map(str::to_owned);
+            protected.push(Protected { backend_bucket, workspace: workspace.name, footprint, variables });
         }
         Ok(protected)
     }

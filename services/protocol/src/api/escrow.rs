@@ -8,6 +8,7 @@ use strum::Display;
 use utoipa::{IntoParams, ToSchema};
 
 use super::Engine;
+use super::external::Backend;
 
 pub const DESCRIPTION_FORMAT_VERSION: u32 = 1;
 
@@ -86,6 +87,8 @@ pub struct Description {
     pub branch: String,
     pub directory: String,
     pub engine: Engine,
+    /// Where the state itself is, if Interlock keeps only copies of it.
+    pub external_backend: Option<Backend>,
     /// The commit whose apply wrote the state, or else the last one accepted, or else the branch's.
     pub commit: Option<String>,
     pub labels: Vec<String>,
