@@ -98,6 +98,7 @@ fn p5_two_people_set_up_escrow_and_every_version_gets_there_through_an_outage() 
         assert_eq!(opened, pulled.collect::<Vec<_>>());
     };
     assert_all_escrowed(&spare);
+    assert_says(&admin.cli("escrow show").text(), &["up to date", "same filesystem"]);
     for file in files_below(&place.join(PROD)) {
         assert_lacks("escrow", fs::read(file).unwrap(), &["orders", "infra"]);
     }
@@ -110,7 +111,7 @@ fn p5_two_people_set_up_escrow_and_every_version_gets_there_through_an_outage() 
         failing["behind"].as_u64() > Some(0) && failing["behind_since"].is_string() && !place.exists(),
         "{failing}"
     );
-    assert_says(&admin.cli("escrow show").text(), &["failing", "behind by", "prod", "is mounted", "same filesystem"]);
+    assert_says(&admin.cli("escrow show").text(), &["failing", "behind by", "prod", "is mounted"]);
     assert_eq!(admin.json("readiness")[0]["gaps"], json!(["not_copied", "never_rehearsed"]));
     world.server.stop();
     fs::rename(&unmounted, &place).unwrap();

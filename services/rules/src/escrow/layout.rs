@@ -8,6 +8,7 @@ pub const GUIDE: &str = include_str!("guide.txt");
 pub const STATE_ENDING: &str = ".tfstate.age";
 pub const DESCRIPTION_ENDING: &str = ".workspace.json.age";
 const TIME: &str = "%Y%m%dT%H%M%SZ";
+const FINE_TIME: &str = "%Y%m%dT%H%M%S%.3fZ";
 
 /// What names one copy of one state. Names sort by the time of the state, and not by its serial, which starts again
 /// with each lineage.
@@ -21,7 +22,7 @@ pub struct CopyName<'a> {
     pub number: i64,
     pub serial: i64,
     pub objects: i64,
-    /// Puts a copy for new recipients after the one for the old.
+    /// Puts a copy for new recipients, or with new settings, after the one before.
     pub copied_at: DateTime<Utc>,
     /// Of the encrypted state, in hexadecimal. With it, no two different files have one name, whichever server wrote them.
     pub sha256: &'a str,
@@ -32,7 +33,7 @@ impl CopyName<'_> {
     pub fn stem(&self) -> String {
         let CopyName { org, workspace, number, serial, objects, sha256, .. } = self;
         let aside = if self.is_set_aside { "set-aside/" } else { "" };
-        let (written, copied) = (self.written_at.format(TIME), self.copied_at.format(TIME));
+        let (written, copied) = (self.written_at.format(TIME), self.copied_at.format(FINE_TIME));
         format!(
             "{TOP}/{org}/{workspace}/{aside}{written}-{number:07}-serial-{serial}-objects-{objects}-copied-{copied}-{sha256:.12}"
         )
@@ -56,7 +57,7 @@ mod tests {
         assert!(stems.is_sorted(), "{stems:#?}");
         assert_eq!(
             stems[3],
-            "interlock-escrow-v1/acme/prod/19700101T000001Z-0000002-serial-1-objects-3-copied-19700101T000002Z-0123456789ab"
+            "interlock-escrow-v1/acme/prod/19700101T000001Z-0000002-serial-1-objects-3-copied-19700101T000002.000Z-0123456789ab"
         );
         assert!(GUIDE_FILE.starts_with(TOP) && GUIDE.contains(STATE_ENDING) && GUIDE.contains(DESCRIPTION_ENDING));
     }
