@@ -54,6 +54,17 @@ enum Command {
     /// On the server's machine: make a one-time code that sets a person's password
     #[command(after_help = example(&["interlock reset-password ann --data /var/lib/interlock"]))]
     ResetPassword(server::ResetPasswordArgs),
+    /// On the server's machine: write all data to one file, also while the server runs. It never holds the master key
+    #[command(after_help = example(&["interlock backup --data /var/lib/interlock /backups/interlock-2030-01-31.backup"]))]
+    Backup(server::BackupArgs),
+    /// On the server's machine: fill an empty data directory from a backup, and hold every workspace
+    #[command(after_help = example(&[
+        "interlock restore interlock-2030-01-31.backup --data /var/lib/interlock --master-key-file /etc/interlock/master.key",
+    ]))]
+    Restore(server::RestoreArgs),
+    /// On the server's machine: check every stored blob against its digest, also while the server runs
+    #[command(after_help = example(&["interlock verify --data /var/lib/interlock"]))]
+    Verify(server::DataArgs),
     #[command(hide = true)]
     BuiltInRunner(server::BuiltInRunnerArgs),
     #[command(flatten)]
@@ -84,6 +95,9 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Demo(args) => block_on(demo::run(args, output)),
         Command::Serve(args) => server::serve(args),
         Command::ResetPassword(args) => block_on(server::reset_password(args, output)),
+        Command::Backup(args) => block_on(server::backup(args, output)),
+        Command::Restore(args) => block_on(server::restore(args, output)),
+        Command::Verify(args) => block_on(server::verify(args, output)),
         Command::BuiltInRunner(args) => server::built_in_runner(args),
         Command::Client(command) => block_on(command.run(output)),
     };

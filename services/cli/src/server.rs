@@ -1,19 +1,21 @@
 //! `interlock serve`: puts the API, the pages, the background work and the built-in runner together.
 
+mod backup;
+mod data_directory;
 mod logs;
 mod reset_password;
 mod runner_process;
 
-use std::fs::{DirBuilder, File, TryLockError};
 use std::io::Write;
 use std::net::TcpListener;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use actix_web::dev::Server;
 use actix_web::{App, HttpServer, middleware, web};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
+pub use backup::{BackupArgs, RestoreArgs, backup, restore, verify};
+pub use data_directory::DataArgs;
 use interlock_config::Engine;
 use interlock_control::{Control, Settings};
 use logs::LogFormat;
@@ -25,7 +27,6 @@ use tokio::sync::watch;
 /// Handlers only wait; git, hashing and reviews run on other threads.
 const MAX_HTTP_WORKERS: usize = 4;
 const LAST_REQUESTS_SECONDS: u64 = 10;
-const LOCK_FILE: &str = "server.lock";
 
 #[derive(clap::Args)]
 pub struct ServeArgs {
@@ -80,7 +81,7 @@ pub fn serve(args: ServeArgs) -> Result<()> {
 async fn run(args: ServeArgs) -> Result<()> {
     let mut stop_signals = StopSignals::listen()?;
     let provider_mirror = args.provider_mirror.as_deref().map(existing_mirror).transpose()?;
-    let (data, _only_server) = claim_data_directory(&args.data)?;
+    let (data, _only_server) = data_directory::claim(&args.data)?;
     let listener = TcpListener::bind(&args.listen)
         .with_context(|| format!("Cannot listen on {}. Give a free HOST:PORT with --listen", args.listen))?;
     let own_url = own_url(&listener)?;
@@ -138,7 +139,7 @@ async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {
         plan_ttl: args.plan_ttl,
         checkpoint_interval: args.checkpoint_interval,
     };
-    let for_operator = |error: interlock_control::Error| anyhow!(error.cause());
+
     let control = Control::open(settings).await.map_err(for_operator)?;
     let first_start = control.prepare_installation().await.map_err(for_operator)?;
     if first_start.created {
@@ -158,6 +159,11 @@ async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {
         announce(&format!("Set the password of admin, once, at {link}"));
     }
     Ok(control)
+}
+
+/// Whoever runs the server may see the cause of any fault.
+fn for_operator(error: interlock_control::Error) -> anyhow::Error {
+    anyhow!(error.cause())
 }
 
 fn http_server(control: &Control, listener: TcpListener) -> Result<Server> {
@@ -180,25 +186,6 @@ fn http_server(control: &Control, listener: TcpListener) -> Result<Server> {
         .disable_signals()
         .shutdown_timeout(LAST_REQUESTS_SECONDS);
     Ok(server.listen(listener)?.run())
-}
-
-/// Returns the directory's absolute path, and a lock that keeps a second server out.
-fn claim_data_directory(data: &Path) -> Result<(PathBuf, File)> {
-    let unusable = || format!("Cannot use {} as the data directory. Give one that this user can write", data.display());
-    DirBuilder::new().recursive(true).mode(0o700).create(data).with_context(unusable)?;
-    let data = data.canonicalize().with_context(unusable)?;
-    // A directory that existed keeps its mode, so what Interlock puts there is private by itself.
-    for part in ["blobs", "git", "runner"] {
-        DirBuilder::new().recursive(true).mode(0o700).create(data.join(part)).with_context(unusable)?;
-    }
-    let lock = File::create(data.join(LOCK_FILE)).with_context(unusable)?;
-    match lock.try_lock() {
-        Ok(()) => Ok((data, lock)),
-        Err(TryLockError::WouldBlock) => {
-            bail!("Another server uses {}. Stop it, or give another --data.", data.display())
-        }
-        Err(TryLockError::Error(error)) => Err(error).with_context(unusable),
-    }
 }
 
 fn existing_mirror(directory: &Path) -> Result<PathBuf> {

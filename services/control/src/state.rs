@@ -1,45 +1,21 @@
 //! Managed state: its versions, and reading it.
 
 pub(crate) mod changes;
-
-use std::sync::Arc;
+mod stored;
 
 use interlock_protocol::api::{Candidate, StateQuery, StateSource};
-use interlock_review::state::{self, StateFile};
+use interlock_review::state::StateFile;
 use interlock_rules::access::Permission;
 use interlock_rules::state::Position;
-use interlock_store::{BlobKind, Db, State, StateId, StateStanding, Vault, Word, Workspace, random_hex};
+use interlock_store::{BlobKind, Db, State, StateId, StateStanding, Word, Workspace};
 use serde_json::json;
 
+pub(crate) use self::stored::StoredState;
+use self::stored::check_serial;
 use crate::work::{Event, Work};
-use crate::{Actor, Control, Error, Result, blocking};
+use crate::{Actor, Control, Error, Result};
 
 pub const MAX_STATE_BYTES: usize = 256 << 20;
-
-/// A state whose blob is written, and whose record is not yet.
-pub(crate) struct StoredState {
-    pub digest: String,
-    /// `None` for bytes that are not a state.
-    file: Option<StateFile>,
-}
-
-impl StoredState {
-    /// Keeps the bytes whatever they are: they may be all that is left of an apply.
-    pub async fn keep(vault: &Arc<Vault>, bytes: impl AsRef<[u8]> + Send + 'static) -> Result<StoredState> {
-        let (file, bytes) = blocking(move || Ok((parse(bytes.as_ref()).ok(), bytes))).await?;
-        Ok(StoredState { digest: vault.put(BlobKind::State, bytes).await?, file })
-    }
-
-    /// With a lineage from the start, the engines refuse to apply a plan to any other state.
-    pub async fn empty(vault: &Arc<Vault>) -> Result<StoredState> {
-        let lineage = [random_hex::<4>(), random_hex::<2>(), random_hex::<2>(), random_hex::<2>(), random_hex::<6>()];
-        StoredState::keep(vault, state::empty(&lineage.join("-"))).await
-    }
-
-    pub fn position(&self) -> Option<Position<'_>> {
-        self.file.as_ref().map(position)
-    }
-}
 
 impl Control {
     /// The current state, or any version or candidate. The read is audited before anything is returned.
@@ -71,16 +47,16 @@ impl Work<'_> {
         stored: StoredState,
         source: StateSource,
     ) -> Result<State> {
-        let file = stored.file.unwrap_or_default();
+        let head = stored.head.unwrap_or_default();
         Ok(State {
             id: StateId::generate(),
             workspace_id: workspace.id.clone(),
             number: self.newest_state(&workspace.id).await?.map_or(1, |newest| newest.number + 1),
             standing: Word(StateStanding::Version),
             source: Word(source),
-            serial: file.serial.cast_signed(),
-            resources: i64::try_from(file.objects.len()).unwrap_or(i64::MAX),
-            lineage: file.lineage,
+            serial: head.serial.cast_signed(),
+            resources: i64::try_from(head.objects).unwrap_or(i64::MAX),
+            lineage: head.lineage,
             digest: stored.digest,
             run_id: None,
             job_id: None,
@@ -107,13 +83,8 @@ pub(crate) fn candidate_view(state: State) -> Candidate {
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<StateFile> {
-    /// Leaves room for every later write in the database's signed integers.
-    const MAX_SERIAL: u64 = 1 << 53;
     let file = StateFile::parse(bytes)?;
-    if file.serial > MAX_SERIAL {
-        return Err(Error::Invalid(format!("The state's serial is above {MAX_SERIAL}. Set a lower one in the file.")));
-    }
-    Ok(file)
+    check_serial(file.serial).map(|()| file)
 }
 
 pub(crate) fn position(file: &StateFile) -> Position<'_> {

@@ -1,13 +1,20 @@
 //! Large values, as encrypted files that are named by the digest of their content.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+mod deltas;
+
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::{fs, io, thread};
 
-use crate::{Result, StoreError, Vault};
+pub(crate) use deltas::Keyframes;
+use interlock_protocol::digest;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use crate::{Result, StoreError, Vault, write_private_file};
+
+/// From this size on, the wait for a write matters more than the last few percent of compression.
+const LARGE: usize = 32 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BlobKind {
     Artifact,
     State,
@@ -19,7 +26,11 @@ pub enum BlobKind {
 }
 
 impl BlobKind {
-    fn name(self) -> &'static str {
+    /// What a backup holds.
+    pub(crate) const ALL: [BlobKind; 5] =
+        [BlobKind::Artifact, BlobKind::State, BlobKind::Review, BlobKind::Configuration, BlobKind::Memory];
+
+    pub(crate) fn name(self) -> &'static str {
         match self {
             BlobKind::Artifact => "artifact",
             BlobKind::State => "state",
@@ -33,6 +44,10 @@ impl BlobKind {
     fn needs_compression(self) -> bool {
         self != BlobKind::Artifact
     }
+
+    fn purpose(self, digest: &str) -> String {
+        format!("{} {digest}", self.name())
+    }
 }
 
 impl Vault {
@@ -40,6 +55,16 @@ impl Vault {
     pub async fn put(self: &Arc<Self>, kind: BlobKind, bytes: impl AsRef<[u8]> + Send + 'static) -> Result<String> {
         let vault = self.clone();
         off_thread(move || vault.write(kind, bytes.as_ref())).await
+    }
+
+    /// Like [`Vault::put`], for a state. Those of one lineage share what they have in common.
+    pub async fn put_state(
+        self: &Arc<Self>,
+        lineage: &str,
+        bytes: impl AsRef<[u8]> + Send + 'static,
+    ) -> Result<String> {
+        let (vault, lineage) = (self.clone(), lineage.to_owned());
+        off_thread(move || vault.write_state(&lineage, bytes.as_ref())).await
     }
 
     /// Returns exactly the bytes that have this digest, or an error.
@@ -57,26 +82,36 @@ impl Vault {
     }
 
     fn write(&self, kind: BlobKind, bytes: &[u8]) -> Result<String> {
-        let digest = interlock_protocol::digest(bytes);
-        let purpose = format!("{} {digest}", kind.name());
-        let sealed = if kind.needs_compression() {
-            self.seal(&purpose, &zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL)?)?
-        } else {
-            self.seal(&purpose, bytes)?
+        let (digest, compressed) = match kind.needs_compression() {
+            true => digest_and_compress(bytes).map(|(digest, compressed)| (digest, Some(compressed)))?,
+            false => (digest(bytes), None),
         };
+        let sealed = self.seal(&kind.purpose(&digest), compressed.as_deref().unwrap_or(bytes))?;
         write_private_file(&self.path(kind, &digest), &sealed)?;
         Ok(digest)
     }
 
-    fn read(&self, kind: BlobKind, digest: &str) -> Result<Vec<u8>> {
-        let purpose = format!("{} {digest}", kind.name());
-        let sealed = match fs::read(self.path(kind, digest)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(StoreError::MissingBlob(purpose)),
-            other => other?,
-        };
-        // The digest is part of what the cipher authenticates, so the content need not be hashed again.
-        let opened = self.open(&purpose, &sealed)?;
-        Ok(if kind.needs_compression() { zstd::decode_all(&opened[..])? } else { opened })
+    /// The digest is part of what the cipher authenticates, so the content need not be hashed again.
+    pub(crate) fn read(&self, kind: BlobKind, digest: &str) -> Result<Vec<u8>> {
+        let file = self.read_file(kind, digest)?;
+        match deltas::split(&file) {
+            Some(delta) if kind == BlobKind::State => self.open_delta(digest, &delta),
+            _ => self.open_whole(kind, digest, file),
+        }
+    }
+
+    fn read_file(&self, kind: BlobKind, digest: &str) -> Result<Vec<u8>> {
+        fs::read(self.path(kind, digest)).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => StoreError::MissingBlob(kind.purpose(digest)),
+            _ => error.into(),
+        })
+    }
+
+    fn open_whole(&self, kind: BlobKind, digest: &str, sealed: Vec<u8>) -> Result<Vec<u8>> {
+        let opened = self.open(&kind.purpose(digest), &sealed)?;
+        drop(sealed);
+        // The frame tells its size, which is all that is allocated.
+        Ok(if kind.needs_compression() { zstd::bulk::decompress(&opened, usize::MAX)? } else { opened })
     }
 
     fn path(&self, kind: BlobKind, digest: &str) -> PathBuf {
@@ -84,26 +119,15 @@ impl Vault {
     }
 }
 
-/// Writes a file with mode 0600. After a crash it is either whole or as it was before.
-pub fn write_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    create_synced_directory(directory)?;
-    let mut file = tempfile::NamedTempFile::new_in(directory)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map_err(io::Error::from)?;
-    Ok(File::open(directory)?.sync_all()?)
-}
-
-fn create_synced_directory(directory: &Path) -> io::Result<()> {
-    match directory.parent() {
-        Some(parent) if !directory.is_dir() => {
-            create_synced_directory(parent)?;
-            fs::create_dir_all(directory)?;
-            File::open(parent)?.sync_all()
-        }
-        _ => Ok(()),
+fn digest_and_compress(bytes: &[u8]) -> io::Result<(String, Vec<u8>)> {
+    if bytes.len() < LARGE {
+        return Ok((digest(bytes), zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL)?));
     }
+    thread::scope(|scope| {
+        let digest = scope.spawn(|| digest(bytes));
+        let compressed = zstd::bulk::compress(bytes, 1)?;
+        Ok((digest.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), compressed))
+    })
 }
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

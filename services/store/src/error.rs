@@ -35,6 +35,22 @@ pub enum StoreError {
         .0.display()
     )]
     WrongMasterKey(PathBuf),
+    #[error("{} holds no data of Interlock. Give the directory that `interlock serve` has as --data.", .0.display())]
+    NoData(PathBuf),
+    #[error(
+        "{} holds part of an installation, but its database interlock.db is missing or empty. Interlock makes no new database or master key over it. Put the database back, or move the directory away and use `interlock restore`.",
+        .0.display()
+    )]
+    NoDatabase(PathBuf),
+    #[error(
+        "The database {} cannot be read: {cause}. Check that this user may read and write it. If it is damaged, move its directory away and use `interlock restore`.",
+        file.display()
+    )]
+    BadDatabase { file: PathBuf, cause: String },
+    #[error("A restore into {} has not finished. Wait for it, or run `interlock restore` again.", .0.display())]
+    UnfinishedRestore(PathBuf),
+    #[error(transparent)]
+    Archive(#[from] crate::ArchiveError),
 }
 
 impl StoreError {

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use chacha20poly1305::XChaCha20Poly1305;
-use chacha20poly1305::aead::{Aead, KeyInit, Payload};
+use chacha20poly1305::aead::{Aead, AeadInOut, KeyInit, Payload};
 use hkdf::Hkdf;
 use secrecy::{ExposeSecret, SecretBox};
 use sha2::Sha256;
@@ -16,6 +16,7 @@ use crate::{Result, StoreError, write_private_file};
 
 const FORMAT: u8 = 1;
 const NONCE_BYTES: usize = 24;
+const TAG_BYTES: usize = 16;
 const KEY_FILE_PREFIX: &str = "interlock-master-key-v1:";
 
 pub(crate) struct Key(SecretBox<[u8; 32]>);
@@ -28,8 +29,10 @@ impl Key {
     /// Reads 64 hexadecimal digits, with or without the prefix that [`Key::save`] writes.
     pub fn load(file: &Path) -> Result<Key> {
         let unreadable = |cause: String| StoreError::NoMasterKey { file: file.to_owned(), cause };
-        let text = std::fs::read_to_string(file).map_err(|error| unreadable(error.to_string()))?;
-        let digits = text.trim_start_matches('\u{feff}').trim().trim_start_matches(KEY_FILE_PREFIX);
+        let bytes = std::fs::read(file).map_err(|error| unreadable(error.to_string()))?;
+        let bytes = interlock_config::to_utf8(&bytes).map_err(|error| unreadable(error.to_string()))?;
+        let text = String::from_utf8_lossy(&bytes);
+        let digits = text.trim().trim_start_matches(KEY_FILE_PREFIX);
         hex::decode(digits)
             .ok()
             .and_then(Key::from_bytes)
@@ -48,6 +51,10 @@ impl Key {
         key
     }
 
+    pub fn child(&self, purpose: &str) -> Key {
+        Key(SecretBox::new(Box::new(self.derive(purpose))))
+    }
+
     pub fn wrap(&self, key: &Key, owner: &str) -> Result<Vec<u8>> {
         self.seal(&format!("data key of {owner}"), key.0.expose_secret())
     }
@@ -59,11 +66,14 @@ impl Key {
 
     pub fn seal(&self, context: &str, plain: &[u8]) -> Result<Vec<u8>> {
         let nonce = random_bytes::<NONCE_BYTES>();
-        let ciphertext = self
+        let mut sealed = Vec::with_capacity(1 + NONCE_BYTES + plain.len() + TAG_BYTES);
+        [&[FORMAT], &nonce[..], plain].iter().for_each(|part| sealed.extend_from_slice(part));
+        let tag = self
             .cipher()
-            .encrypt(&nonce.into(), Payload { msg: plain, aad: context.as_bytes() })
+            .encrypt_inout_detached(&nonce.into(), context.as_bytes(), (&mut sealed[1 + NONCE_BYTES..]).into())
             .map_err(|_| StoreError::Damaged(context.to_owned()))?;
-        Ok([&[FORMAT], &nonce[..], &ciphertext].concat())
+        sealed.extend_from_slice(&tag);
+        Ok(sealed)
     }
 
     pub fn open(&self, context: &str, sealed: &[u8]) -> Result<Vec<u8>> {

@@ -3,9 +3,13 @@
 //! Reads go through [`Db`], and every write through a [`Tx`]. The database is also the queue: a [`Signal`] only
 //! shortens a wait.
 
+mod archive;
 mod blobs;
+mod check;
 mod columns;
+mod directory;
 mod error;
+mod files;
 mod ids;
 mod keys;
 mod records;
@@ -17,9 +21,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use blobs::{BlobKind, write_private_file};
+pub use archive::{ArchiveError, Manifest, Restoring, back_up};
+pub use blobs::BlobKind;
+pub use check::verify;
 pub use columns::{Json, Word};
+use directory::{BLOBS, DATABASE, connect};
 pub use error::{Result, StoreError};
+pub use files::write_private_file;
 pub use ids::*;
 use interlock_migrations::{Migrator, MigratorTrait};
 use keys::Key;
@@ -28,8 +36,7 @@ pub use records::audit_event::search::Narrowing;
 pub use records::audit_event::stream::Model as AuditStream;
 pub use records::outbox::{Message, Model as Parcel};
 pub use records::*;
-use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
-use sea_orm::{ConnectOptions, ConnectionTrait, Database, DatabaseConnection};
+use sea_orm::{ConnectionTrait, DatabaseConnection};
 pub use signals::{Signal, Subscription};
 pub use transaction::{Db, Tx};
 pub use vault::Vault;
@@ -49,34 +56,29 @@ pub struct Store {
 impl Store {
     /// Opens or creates the data in `directory`. Without `master_key_file`, the key is kept there too.
     pub async fn open(directory: &Path, master_key_file: Option<&Path>) -> Result<Store> {
-        let database = directory.join("interlock.db");
+        let master_key = match directory::key_of_data(directory, master_key_file).await? {
+            Some(key) => key,
+            None => directory::key_of_new_data(directory, master_key_file)?,
+        };
+        Store::migrated(&directory.join(DATABASE), directory.join(BLOBS), master_key).await
+    }
+
+    /// The same, but creates nothing.
+    pub async fn open_existing(directory: &Path, master_key_file: Option<&Path>) -> Result<Store> {
+        let master_key = directory::key_of_existing_data(directory, master_key_file).await?;
+        Store::migrated(&directory.join(DATABASE), directory.join(BLOBS), master_key).await
+    }
+
+    async fn migrated(database: &Path, blob_directory: PathBuf, master_key: Key) -> Result<Store> {
         if !database.exists() {
             // SQLite gives its journal files the mode of this one.
-            write_private_file(&database, b"")?;
+            write_private_file(database, b"")?;
         }
-        let writer = connect(&database, 1).await?;
+        let writer = connect(database, 1).await?;
         Migrator::up(&writer, None).await.map_err(StoreError::from_migration)?;
-        let readers = connect(&database, READ_CONNECTIONS).await?;
-
-        let first_org = Db::new(&readers).first_org().await?;
-        let own_key_file = directory.join("master.key");
-        let key_file = master_key_file.unwrap_or(&own_key_file);
-        // A new key over existing data would hide the loss of the old one.
-        if master_key_file.is_none() && first_org.is_none() && !key_file.exists() {
-            Key::generate().save(key_file)?;
-        }
-        let store = Store {
-            readers,
-            writer,
-            signals: signals::Signals::default(),
-            master_key: Key::load(key_file)?,
-            blob_directory: directory.join("blobs"),
-            vaults: Mutex::default(),
-        };
-        if let Some(org) = first_org {
-            store.unlock(&org).map_err(|_| StoreError::WrongMasterKey(key_file.to_owned()))?;
-        }
-        Ok(store)
+        let readers = connect(database, READ_CONNECTIONS).await?;
+        let (signals, vaults) = Default::default();
+        Ok(Store { readers, writer, signals, master_key, blob_directory, vaults })
     }
 
     pub fn read(&self) -> Db<'_> {
@@ -129,26 +131,17 @@ impl Store {
         Ok(())
     }
 
+    /// Lets go of the database's files, so that they can be moved.
+    pub async fn close(&self) -> Result<()> {
+        self.readers.close_by_ref().await?;
+        self.checkpoint().await?;
+        Ok(self.writer.close_by_ref().await?)
+    }
+
     fn unlock(&self, org: &Org) -> Result<Vault> {
         let key = self.master_key.unwrap_key(&org.wrapped_key, org.id.as_str())?;
         Ok(Vault::new(org.id.clone(), key, self.blob_directory.join(org.id.as_str())))
     }
-}
-
-async fn connect(file: &Path, connections: u32) -> Result<DatabaseConnection> {
-    let file = file.to_owned();
-    // The file is named apart from the URL, where `?` and `%` in a path would be syntax.
-    let mut options = ConnectOptions::new("sqlite://interlock.db");
-    options.max_connections(connections).sqlx_logging(false).test_before_acquire(false);
-    options.map_sqlx_sqlite_opts(move |sqlite| {
-        sqlite
-            .filename(&file)
-            .create_if_missing(true)
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
-            .pragma("fullfsync", "ON")
-    });
-    Ok(Database::connect(options).await?)
 }
 
 #[cfg(test)]

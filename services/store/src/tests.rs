@@ -2,7 +2,7 @@ use tempfile::TempDir;
 
 use super::*;
 
-async fn store_with_orgs() -> (TempDir, Store, [Org; 2]) {
+pub(crate) async fn store_with_orgs() -> (TempDir, Store, [Org; 2]) {
     let directory = tempfile::Builder::new().prefix("odd ?%20 name").tempdir().unwrap();
     let store = Store::open(directory.path(), None).await.unwrap();
     let orgs = [store.new_org("one").unwrap(), store.new_org("two").unwrap()];
@@ -56,6 +56,60 @@ async fn a_lost_master_key_is_never_replaced() {
     assert!(matches!(reopen().await, Err(StoreError::WrongMasterKey(_))));
     std::fs::write(&key_file, format!("\u{feff}{}\r\n", key.trim())).unwrap();
     reopen().await.unwrap();
+    std::fs::write(&key_file, Vec::from_iter(format!("\u{feff}{key}").encode_utf16().flat_map(u16::to_le_bytes)))
+        .unwrap();
+    reopen().await.unwrap();
+}
+
+#[tokio::test]
+async fn blobs_that_outlive_their_database_get_no_new_key_and_no_new_database() {
+    let (directory, store, [org, _]) = store_with_orgs().await;
+    store.vault(&org.id).await.unwrap().put(BlobKind::State, b"all that is left").await.unwrap();
+    store.close().await.unwrap();
+    for lost in ["interlock.db", "master.key"].map(|name| directory.path().join(name)) {
+        std::fs::remove_file(&lost).unwrap();
+        assert!(matches!(Store::open(directory.path(), None).await.map(drop), Err(StoreError::NoDatabase(_))));
+        assert!(!lost.exists());
+    }
+}
+
+/// Text that compresses no better than identifiers do, with one line that differs by `version`.
+fn state(version: usize) -> Vec<u8> {
+    let line =
+        |number| interlock_protocol::digest(format!("{number} {}", version * usize::from(number == 99)).as_bytes());
+    (0..400).map(line).collect::<Vec<_>>().join("\n").into_bytes()
+}
+
+#[tokio::test]
+async fn p5_versions_share_a_keyframe_whose_loss_is_named_and_spoils_no_later_one() {
+    let (directory, store, [org, _]) = store_with_orgs().await;
+    let vault = store.vault(&org.id).await.unwrap();
+    let file = |digest: &str| directory.path().join(format!("blobs/{}/state/{digest}", org.id));
+    let mut digests = Vec::new();
+    for version in 0..53 {
+        digests.push(vault.put_state("lineage", state(version)).await.unwrap());
+    }
+    assert_eq!(vault.put_state("lineage", state(0)).await.unwrap(), digests[0]);
+    let is_whole = |version: &usize| file(&digests[*version]).metadata().unwrap().len() > 1000;
+    assert_eq!(Vec::from_iter((0..53).filter(is_whole)), [0, 51]);
+    for (version, digest) in digests.iter().enumerate() {
+        assert!(vault.get(BlobKind::State, digest).await.unwrap() == state(version));
+    }
+
+    std::fs::copy(file(&digests[1]), file(&digests[2])).unwrap();
+    std::fs::remove_file(file(&digests[51])).unwrap();
+    assert!(matches!(vault.get(BlobKind::State, &digests[2]).await, Err(StoreError::Damaged(_))));
+    assert!(matches!(vault.get(BlobKind::State, &digests[52]).await, Err(StoreError::MissingBlob(_))));
+    let faults = verify(directory.path(), None).await.unwrap().faults;
+    let problem = |digest: &str| &faults.iter().find(|fault| fault.file.ends_with(digest)).unwrap().problem;
+    assert!(faults.len() == 2 && problem(&digests[52]).contains(&digests[51]), "{faults:?}");
+    assert_eq!(problem(&digests[2]), "was altered or damaged");
+
+    for version in [53, 2, 52] {
+        let digest = vault.put_state("lineage", state(version)).await.unwrap();
+        assert!(vault.get(BlobKind::State, &digest).await.unwrap() == state(version));
+    }
+    assert_eq!(verify(directory.path(), None).await.unwrap().faults, []);
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use ed25519_dalek::SigningKey;
 
+use crate::blobs::Keyframes;
 use crate::keys::Key;
 use crate::{OrgId, Result};
 
@@ -11,11 +12,12 @@ pub struct Vault {
     org: OrgId,
     key: Key,
     pub(crate) blob_directory: PathBuf,
+    pub(crate) keyframes: Keyframes,
 }
 
 impl Vault {
     pub(crate) fn new(org: OrgId, key: Key, blob_directory: PathBuf) -> Vault {
-        Vault { org, key, blob_directory }
+        Vault { org, key, blob_directory, keyframes: Keyframes::default() }
     }
 
     /// Encrypts a value for one purpose, such as `variable var-1`. It opens only for this organization and purpose.

@@ -1,25 +1,21 @@
 //! `interlock reset-password`: the way back for someone who is locked out. It opens the data directory itself, also
 //! while the server runs.
 
-use std::path::PathBuf;
-
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use interlock_control::{Control, Settings};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::data_directory::LOCK_FILE;
+use super::{DataArgs, for_operator};
 use crate::output::{Output, Page, Tone};
 
 #[derive(clap::Args)]
 pub struct ResetPasswordArgs {
     /// The person's name
     name: String,
-    /// The server's data directory
-    #[arg(long, env = "INTERLOCK_DATA", value_name = "DIR")]
-    data: PathBuf,
-    /// The server's master key, if it is not in that directory
-    #[arg(long, env = "INTERLOCK_MASTER_KEY_FILE", value_name = "FILE")]
-    master_key_file: Option<PathBuf>,
+    #[command(flatten)]
+    place: DataArgs,
 }
 
 #[derive(Deserialize)]
@@ -30,14 +26,17 @@ struct Reset {
 
 pub async fn reset_password(args: ResetPasswordArgs, output: Output) -> Result<()> {
     ensure!(
-        args.data.join(super::LOCK_FILE).exists(),
+        args.place.data.join(LOCK_FILE).exists(),
         "No server has used {}. Give the directory that `interlock serve` has as --data.",
-        args.data.display()
+        args.place.data.display()
     );
     let reset = async {
-        Control::open(Settings::offline(args.data, args.master_key_file)).await?.password_reset(&args.name).await
+        Control::open(Settings::offline(args.place.data, args.place.master_key_file))
+            .await?
+            .password_reset(&args.name)
+            .await
     };
-    let code = reset.await.map_err(|error| anyhow!(error.cause()))?;
+    let code = reset.await.map_err(for_operator)?;
     output.show(&json!({"name": args.name, "invite": code}), page)
 }
 

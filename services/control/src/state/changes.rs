@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use interlock_protocol::api::{self, PushQuery, Reason, Restore, StateSource};
-use interlock_review::state::{self, StateFile};
+use interlock_review::state::StateFile;
 use interlock_rules::access::Permission;
 use interlock_rules::names;
-use interlock_rules::state::replacement_position;
 use interlock_store::{BlobKind, Change, Request, Signal, State, StateId, StateStanding, Word, Workspace};
 use serde_json::json;
 
-use super::{StoredState, named, parse, position};
+use super::{StoredState, named, parse};
 use crate::confirmations::Doubt;
 use crate::external::require_managed;
 use crate::requests::{Proposal, differences};
@@ -34,11 +33,7 @@ impl Control {
     ) -> Result<api::Request> {
         let asked = self.asked(actor, workspace, Some(query.reason)).await?;
         require_managed(&asked.workspace, None)?;
-        let bytes = blocking(move || {
-            let bytes = state::decode(file.as_ref())?.into_owned();
-            parse(&bytes).map(|_| bytes)
-        });
-        let digest = self.store.vault(&actor.org.id).await?.put(BlobKind::State, bytes.await?).await?;
+        let digest = StoredState::keep_checked(&self.store.vault(&actor.org.id).await?, file).await?.digest;
         let change = Change::PushState { over: asked.workspace.state_id.clone(), digest: digest.clone() };
         self.ask_to_replace(actor, asked, change, "a pushed file", &digest).await
     }
@@ -199,13 +194,7 @@ impl Work<'_> {
             require_managed(&workspace, None)?;
         }
         let (vault, current) = (self.vault().await?, self.get(&workspace.state_id).await?);
-        let given = vault.get(BlobKind::State, digest).await?;
-        let renumbered = blocking(move || {
-            let file = parse(&given)?;
-            let next = replacement_position(current.position(), position(&file));
-            Ok(state::renumbered(&given, next.serial, next.lineage)?)
-        });
-        let stored = StoredState::keep(&vault, renumbered.await?).await?;
+        let stored = StoredState::keep_in_place_of(&vault, digest, current).await?;
         let state = State {
             created_by: Some(request.requested_by.clone()),
             ..self.next_state(&workspace, stored, source).await?

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::Document;
 use crate::document::Opened;
+use crate::parallel::in_shares;
 use crate::value::Value;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -21,6 +22,15 @@ pub struct StateFile {
     pub lineage: String,
     /// The instances of managed resources, deposed ones too.
     pub objects: Vec<StateObject>,
+}
+
+/// What storing a state needs to know of it. No attribute is read for it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct StateHead {
+    pub serial: u64,
+    pub lineage: String,
+    /// How many [`StateFile::objects`] there are.
+    pub objects: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -72,15 +82,37 @@ impl StateFile {
     }
 
     fn read(opened: &Opened) -> Result<StateFile, &'static str> {
-        let resources: Vec<stored::Resource> = opened.field("resources")?;
-        if resources.iter().any(|resource| !["managed", "data", "ephemeral"].contains(&resource.mode.as_str())) {
-            return Err("mode");
-        }
-        let managed = resources.iter().filter(|resource| resource.mode == "managed");
-        let objects = managed
-            .flat_map(|resource| resource.instances.iter().flatten().map(move |instance| object(resource, instance)));
-        Ok(StateFile { serial: opened.field("serial")?, lineage: opened.field("lineage")?, objects: objects.collect() })
+        let resources = managed_resources(opened)?;
+        let instances: Vec<_> = (resources.iter())
+            .flat_map(|resource| resource.instances.iter().flatten().map(move |instance| (resource, instance)))
+            .collect();
+        let shares = in_shares(&instances, |_, share| {
+            share.iter().map(|(resource, instance)| object(resource, instance)).collect::<Vec<_>>()
+        });
+        let objects = shares.into_iter().flatten().collect();
+        Ok(StateFile { serial: opened.field("serial")?, lineage: opened.field("lineage")?, objects })
     }
+}
+
+impl StateHead {
+    /// Accepts and refuses exactly what [`StateFile::parse`] does.
+    pub fn parse(bytes: &[u8]) -> Result<StateHead, StateError> {
+        StateHead::read(&stored::open(&decode(bytes)?)?).map_err(StateError::Malformed)
+    }
+
+    fn read(opened: &Opened) -> Result<StateHead, &'static str> {
+        let objects = managed_resources(opened)?.iter().flat_map(|resource| &resource.instances).map(Vec::len).sum();
+        Ok(StateHead { serial: opened.field("serial")?, lineage: opened.field("lineage")?, objects })
+    }
+}
+
+fn managed_resources<'a>(opened: &Opened<'a>) -> Result<Vec<stored::Resource<'a>>, &'static str> {
+    let mut resources: Vec<stored::Resource> = opened.field("resources")?;
+    if resources.iter().any(|resource| !["managed", "data", "ephemeral"].contains(&resource.mode.as_str())) {
+        return Err("mode");
+    }
+    resources.retain(|resource| resource.mode == "managed");
+    Ok(resources)
 }
 
 fn object(resource: &stored::Resource, instance: &stored::Instance) -> StateObject {
@@ -116,9 +148,18 @@ pub fn empty(lineage: &str) -> Vec<u8> {
 
 /// The same state, decoded, with another serial and lineage. Every other byte stays.
 pub fn renumbered(bytes: &[u8], serial: u64, lineage: &str) -> Result<Vec<u8>, StateError> {
+    renumbered_by(bytes, |_| (serial, lineage.to_owned())).map(|(bytes, _)| bytes)
+}
+
+/// The same, where the new serial and lineage depend on the old ones. Also gives the new head.
+pub fn renumbered_by(
+    bytes: &[u8],
+    next: impl FnOnce(&StateHead) -> (u64, String),
+) -> Result<(Vec<u8>, StateHead), StateError> {
     let utf8 = decode(bytes)?;
     let opened = stored::open(&utf8)?;
-    StateFile::read(&opened).map_err(StateError::Malformed)?;
+    let head = StateHead::read(&opened).map_err(StateError::Malformed)?;
+    let (serial, lineage) = next(&head);
     let place_of = |name| {
         let raw = opened.members.get(name)?;
         let start = offset_in(opened.text, raw);
@@ -130,7 +171,11 @@ pub fn renumbered(bytes: &[u8], serial: u64, lineage: &str) -> Result<Vec<u8>, S
         None => vec![(serial_place, format!("{serial}, \"lineage\": {}", json!(lineage)))],
     };
     edits.sort_by_key(|(place, _)| place.start);
-    let mut text = opened.text.to_owned();
-    edits.into_iter().rev().for_each(|(place, replacement)| text.replace_range(place, &replacement));
-    Ok(text.into_bytes())
+    let (mut pieces, mut kept_from) = (Vec::new(), 0);
+    for (place, replacement) in &edits {
+        pieces.extend([&opened.text[kept_from..place.start], replacement]);
+        kept_from = place.end;
+    }
+    pieces.push(&opened.text[kept_from..]);
+    Ok((pieces.concat().into_bytes(), StateHead { serial, lineage, ..head }))
 }

@@ -25,6 +25,7 @@ fn lists_managed_objects() {
     let expected =
         [("module.m[0].t.n[0]", None, Some("i-1"), true), ("module.m[0].t.n[\"0\"]", Some("00ff"), None, false)];
     assert_eq!((state.serial, state.lineage.as_str(), found), (7, "old", expected.to_vec()));
+    assert_eq!(StateHead::parse(STATE.as_bytes()), Ok(StateHead { serial: 7, lineage: "old".to_owned(), objects: 2 }));
 }
 
 #[test]
@@ -61,6 +62,7 @@ fn says_what_a_file_is_instead_and_what_to_do() {
     ] {
         let message = StateFile::parse(text.as_bytes()).unwrap_err().to_string();
         assert!(message.contains(what) && message.contains(next_step) && !message.contains("hunter2"), "{message}");
+        assert_eq!(StateHead::parse(text.as_bytes()).unwrap_err().to_string(), message);
         assert!(renumbered(text.as_bytes(), 1, "x").is_err());
     }
 }

@@ -1,0 +1,45 @@
+//! Naming the data directory, and keeping it to one server.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+pub(super) const LOCK_FILE: &str = "server.lock";
+
+/// For the commands that open the data directory themselves.
+#[derive(clap::Args)]
+pub struct DataArgs {
+    /// The server's data directory
+    #[arg(long, env = "INTERLOCK_DATA", value_name = "DIR")]
+    pub(super) data: PathBuf,
+    /// The server's master key, if it is not master.key in that directory
+    #[arg(long, env = "INTERLOCK_MASTER_KEY_FILE", value_name = "FILE")]
+    pub(super) master_key_file: Option<PathBuf>,
+}
+
+impl DataArgs {
+    pub(super) fn key(&self) -> Option<&Path> {
+        self.master_key_file.as_deref()
+    }
+}
+
+/// Returns the directory's absolute path, and a lock that keeps a second server out.
+pub(super) fn claim(data: &Path) -> Result<(PathBuf, File)> {
+    let unusable = || format!("Cannot use {} as the data directory. Give one that this user can write", data.display());
+    DirBuilder::new().recursive(true).mode(0o700).create(data).with_context(unusable)?;
+    let data = data.canonicalize().with_context(unusable)?;
+    // A directory that existed keeps its mode, so what Interlock puts there is private by itself.
+    for part in ["blobs", "git", "runner"] {
+        DirBuilder::new().recursive(true).mode(0o700).create(data.join(part)).with_context(unusable)?;
+    }
+    let lock = File::create(data.join(LOCK_FILE)).with_context(unusable)?;
+    match lock.try_lock() {
+        Ok(()) => Ok((data, lock)),
+        Err(TryLockError::WouldBlock) => {
+            bail!("Another server uses {}. Stop it, or give another --data.", data.display())
+        }
+        Err(TryLockError::Error(error)) => Err(error).with_context(unusable),
+    }
+}

@@ -1,0 +1,65 @@
+//! A private copy of the database as it was at one moment.
+//!
+//! The original is only read and never migrated, so a newer version can back up an older server before an upgrade.
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use interlock_protocol::api::backup::BlobCheck;
+use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, Statement};
+use tempfile::TempDir;
+
+use super::ArchiveError;
+use crate::directory::{BLOBS, DATABASE, connect_to_read, key_of_existing_data};
+use crate::keys::Key;
+use crate::{Result, Store, StoreError};
+
+pub(crate) struct Snapshot {
+    master_key: Key,
+    blob_directory: PathBuf,
+    place: TempDir,
+}
+
+impl Snapshot {
+    pub async fn take(directory: &Path, master_key_file: Option<&Path>) -> Result<Snapshot> {
+        let master_key = key_of_existing_data(directory, master_key_file).await?;
+        let no_place = |cause: String| ArchiveError::NoSnapshot { directory: std::env::temp_dir(), cause };
+        let place = tempfile::Builder::new().prefix("interlock-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let place = place.map_err(|error| no_place(error.to_string()))?;
+        let snapshot = Snapshot { master_key, blob_directory: directory.join(BLOBS), place };
+
+        let file = directory.join(DATABASE);
+        let original = connect_to_read(&file).await?;
+        let verdict = integrity(&original).await.unwrap_or_else(|error| error.to_string());
+        if verdict != "ok" {
+            return Err(StoreError::BadDatabase { file, cause: verdict });
+        }
+        let copy = snapshot.database().to_string_lossy().into_owned();
+        let vacuum = Statement::from_sql_and_values(DbBackend::Sqlite, "VACUUM INTO ?", [copy.into()]);
+        original.execute_raw(vacuum).await.map_err(|error| no_place(error.to_string()))?;
+        original.close().await?;
+        Ok(snapshot)
+    }
+
+    pub(super) fn master_key(&self) -> &Key {
+        &self.master_key
+    }
+
+    pub(super) fn database(&self) -> PathBuf {
+        self.place.path().join(DATABASE)
+    }
+
+    /// Uses the copy up, since its records are read in this version's schema.
+    pub async fn check_blobs(self) -> Result<(BlobCheck, Vec<String>)> {
+        let store = Store::migrated(&self.database(), self.blob_directory, self.master_key).await?;
+        let checked = store.check_blobs().await;
+        store.close().await?;
+        checked
+    }
+}
+
+async fn integrity(database: &DatabaseConnection) -> Result<String, DbErr> {
+    let row = database.query_one_raw(Statement::from_string(DbBackend::Sqlite, "PRAGMA quick_check(1)")).await?;
+    row.map_or(Ok(String::new()), |row| row.try_get_by_index(0))
+}
