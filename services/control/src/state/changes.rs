@@ -154,11 +154,15 @@ impl Control {
     ) -> Result<api::Request> {
         let (db, vault) = (self.store.read(), self.store.vault(&actor.org.id).await?);
         Obstacles::load(&db, &asked.workspace).await?.require_no_lease(&asked.workspace)?;
-        let current = vault.get(BlobKind::State, &db.get(&asked.workspace.state_id).await?.digest).await;
-        let given = vault.get(BlobKind::State, digest).await?;
+        // One after the other, so that two large states are never in memory together.
+        let read = async |digest: String| {
+            let bytes = vault.get(BlobKind::State, &digest).await?;
+            blocking(move || parse(&bytes)).await
+        };
         // Replacing is the way out of a damaged current state, so it must work without one.
-        let details =
-            blocking(move || Ok(compare(current.ok().and_then(|bytes| parse(&bytes).ok()), &parse(&given)?))).await?;
+        let current = read(db.get(&asked.workspace.state_id).await?.digest).await.ok();
+        let given = read(digest.to_owned()).await?;
+        let details = blocking(move || Ok(compare(current, &given))).await?;
         let summary = format!("Replace the state of {} with {with}", asked.workspace.name);
         self.ask(actor, asked, change, summary, details).await
     }
@@ -254,12 +258,12 @@ pub(crate) fn compare(current: Option<StateFile>, given: &StateFile) -> Vec<Stri
     if !given.lineage.is_empty() && given.lineage != current.lineage && !current.objects.is_empty() {
         details.push("The new state has another lineage, so it may be another workspace's.".to_owned());
     }
-    let identities = |file: &StateFile| -> BTreeSet<(String, Option<String>)> {
-        file.objects.iter().map(|object| (object.address.clone(), object.real_id.clone())).collect()
-    };
+    fn identities(file: &StateFile) -> BTreeSet<(&str, Option<&str>)> {
+        file.objects.iter().map(|object| (object.address.as_str(), object.real_id.as_deref())).collect()
+    }
     let (now, then) = (identities(&current), identities(given));
     for (label, only_here, other) in [("No longer managed", &now, &then), ("Newly managed", &then, &now)] {
-        let addresses: Vec<&str> = only_here.difference(other).map(|(address, _)| address.as_str()).collect();
+        let addresses: Vec<&str> = only_here.difference(other).map(|(address, _)| *address).collect();
         if !addresses.is_empty() {
             details.push(format!("{label} ({}): {}", addresses.len(), differences::some_of(&addresses)));
         }
