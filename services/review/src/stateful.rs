@@ -10,6 +10,9 @@ use crate::plan::{Plan, ResourceChange, Values};
 use crate::value::Value;
 use crate::{Inputs, Masker, Snapshot};
 
+pub(crate) const WAS_STATEFUL: &str =
+    "It was stateful earlier: by prevent_destroy, deletion protection, or the name that it was moved from.";
+
 pub(crate) struct Statefulness<'a> {
     config: Option<&'a Configuration>,
     patterns: Patterns<'a>,
@@ -25,10 +28,7 @@ impl<'a> Statefulness<'a> {
     pub fn judge(&self, entry: &ResourceChange, values: &Values) -> Option<String> {
         let (block, earlier_block) = (entry.block(), entry.earlier_block());
         let names: [&str; 5] = [&entry.address, &block, &entry.resource_type, entry.earlier_address(), &earlier_block];
-        (Known::of(&entry.resource_type).loses().map(|loses| format!("Destroying it loses {loses}.")))
-            .or_else(|| {
-                self.patterns.matching(&names).map(|pattern| format!("It matches the stateful pattern {pattern}."))
-            })
+        by_name(&entry.resource_type, &names, &self.patterns)
             .or_else(|| protected_earlier(entry, values).map(|path| format!("It has deletion protection ({path}).")))
             .or_else(|| self.guard(&block).map(str::to_owned))
     }
@@ -40,11 +40,15 @@ impl<'a> Statefulness<'a> {
             _ if self.config.is_some_and(|config| config.may_guard_unseen(block)) => {
                 "It may be guarded by prevent_destroy."
             }
-            _ => {
-                "It was stateful earlier: by prevent_destroy, deletion protection, or the name that it was moved from."
-            }
+            _ => WAS_STATEFUL,
         })
     }
+}
+
+/// Why its type, or one of its names, makes an object stateful.
+pub(crate) fn by_name(resource_type: &str, names: &[&str], patterns: &Patterns) -> Option<String> {
+    (Known::of(resource_type).loses().map(|loses| format!("Destroying it loses {loses}.")))
+        .or_else(|| patterns.matching(names).map(|pattern| format!("It matches the stateful pattern {pattern}.")))
 }
 
 /// The switch that protects the object, in the state or in reality.

@@ -101,7 +101,7 @@ impl<'v> Walk<'v, '_> {
 }
 
 /// Providers leave the checksums of secret content unmarked, and anyone could test guesses against them.
-fn is_checksum(value: &Value) -> bool {
+pub(crate) fn is_checksum(value: &Value) -> bool {
     let Value::Text(text) = value else { return false };
     match text.len() {
         32 | 40 | 64 | 128 => text.bytes().all(|byte| byte.is_ascii_hexdigit()),

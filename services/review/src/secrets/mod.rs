@@ -70,7 +70,7 @@ impl Secrets {
     }
 
     /// Adds the parts of `value` that are marked.
-    fn add_marked(&mut self, value: &Value) {
+    pub(crate) fn add_marked(&mut self, value: &Value) {
         match value {
             Value::Sensitive(inner) => self.add_whole(inner),
             _ => value.children().for_each(|child| self.add_marked(child)),
@@ -107,7 +107,7 @@ impl std::fmt::Debug for Secrets {
 }
 
 /// Where nothing is marked, as in a provider's settings or a JSON document, credentials are told by their names.
-fn is_credential(name: &str) -> bool {
+pub(crate) fn is_credential(name: &str) -> bool {
     const WORDS: [&str; 9] =
         ["secret", "password", "passwd", "token", "credentials", "accesskey", "apikey", "privatekey", "clientkey"];
     let name = name.to_ascii_lowercase().replace(['_', '-'], "");

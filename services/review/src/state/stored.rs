@@ -9,26 +9,27 @@ use crate::document::{self, Document, Opened};
 use crate::value::Value;
 
 #[derive(Deserialize)]
-pub(super) struct Resource<'a> {
+pub(crate) struct Resource<'a> {
     #[serde(default)]
     module: String,
     pub mode: String,
     #[serde(rename = "type")]
     pub resource_type: String,
     name: String,
+    pub provider: Option<String>,
     #[serde(borrow)]
     pub instances: Option<Vec<Instance<'a>>>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Instance<'a> {
+pub(crate) struct Instance<'a> {
     index_key: Option<Key>,
     pub deposed: Option<String>,
     pub status: Option<String>,
     /// The flat form is left over from upgrades of old states.
     #[serde(borrow, alias = "attributes_flat")]
     pub attributes: Option<&'a RawValue>,
-    sensitive_attributes: Option<&'a RawValue>,
+    pub sensitive_attributes: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]

@@ -40,6 +40,9 @@ struct StatePage<'a> {
     versions: Paged<(i64, StateVersion)>,
     /// The version whose row is open as a form.
     restoring: &'a str,
+    /// The current version's id.
+    current: String,
+    had_objects: bool,
     may_read: bool,
     may_request: bool,
 }
@@ -90,6 +93,8 @@ async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
         Err(Error::NotFound(_)) => None,
         result => Some(result?),
     };
+    let current = versions.iter().find(|version| version.current).map(|version| version.id.clone()).unwrap_or_default();
+    let had_objects = versions.iter().any(|version| version.resources > 0);
     let cursor = Cursor { before: visit.fields.number("before")?, size: VERSIONS_PER_PAGE };
     let mut placed: Vec<(i64, StateVersion)> = (1..).zip(versions.into_iter().rev()).collect();
     placed.retain(|(place, _)| cursor.before.is_none_or(|before| *place < before));
@@ -102,6 +107,8 @@ async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
         workspace: workspace.as_ref(),
         versions: cursor.page(placed, |(place, _)| *place, |before| links::with_query(&url, &[("before", before)])),
         url: url.clone(),
+        current,
+        had_objects,
         restoring: visit.fields.text("restore"),
         may_read: match &workspace {
             Some(_) => visit.control.state_check_reader(visit.actor(), name).await.is_ok(),
