@@ -33,6 +33,7 @@ mod policy;
 mod requests;
 mod review;
 mod review_command;
+mod runbook;
 mod runs;
 mod second_person;
 mod secrets;
