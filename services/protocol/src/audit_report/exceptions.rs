@@ -43,7 +43,7 @@ fn classify(event: &AuditEvent) -> Option<(ExceptionKind, String)> {
         "request.done" => {
             let kind = match text("change") {
                 "force_unlock" => ForceUnlock,
-                "push_state" | "restore_state" | "adopt_candidate" => StateReplaced,
+                "push_state" | "restore_state" | "adopt_candidate" | "accept_state" => StateReplaced,
                 _ if event.has("break_glass") => BreakGlass,
                 // `freeze.lifted` follows, and is its row.
                 "lift_freeze" => return None,
