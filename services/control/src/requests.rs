@@ -11,6 +11,7 @@ use serde_json::json;
 
 use self::deciders::{check_may_reject, check_second_person, deciders, is_visible};
 use crate::work::{Event, Work};
+use crate::workspaces::what_to_check;
 use crate::{Actor, Control, Error, Result, page_size};
 
 /// A change, with what the second person is shown.
@@ -45,13 +46,13 @@ impl Control {
 
     pub async fn request(&self, actor: &Actor, id: &str) -> Result<api::Request> {
         let db = self.store.read();
-        view(&db, actor, &db.members(&actor.org.id).await?, load(&db, actor, id).await?).await
+        let (request, members) = load(&db, actor, id).await?;
+        view(&db, actor, &members, request).await
     }
 
     pub async fn request_approve(&self, actor: &Actor, id: &str) -> Result<api::Request> {
         let mut work = self.work(actor).await?;
-        let mut request = load(&work, actor, id).await?;
-        let members = work.members(&actor.org.id).await?;
+        let (mut request, members) = load(&work, actor, id).await?;
         let opening = check_second_person(&work, actor, &members, &request).await?;
         require_pending(&request)?;
         if let Some(note) = changes::outdated(&work, &members, &request).await? {
@@ -74,8 +75,8 @@ impl Control {
     /// Refuses a request, or withdraws one's own.
     pub async fn request_reject(&self, actor: &Actor, id: &str) -> Result<api::Request> {
         let mut work = self.work(actor).await?;
-        let mut request = load(&work, actor, id).await?;
-        check_may_reject(actor, &work.members(&actor.org.id).await?, &request)?;
+        let (mut request, members) = load(&work, actor, id).await?;
+        check_may_reject(actor, &members, &request)?;
         require_pending(&request)?;
         work.close_request(&mut request, RequestStatus::Rejected).await?;
         work.commit().await?;
@@ -181,10 +182,10 @@ fn void_message(note: &str) -> String {
     format!("This request is void: {note}. Make a new one if it is still needed.")
 }
 
-async fn load(db: &Db<'_>, actor: &Actor, id: &str) -> Result<Request> {
+async fn load(db: &Db<'_>, actor: &Actor, id: &str) -> Result<(Request, Vec<Member>)> {
     let members = db.members(&actor.org.id).await?;
     let request = db.find(&RequestId::given(id)).await?.filter(|request| is_visible(actor, &members, request));
-    request.ok_or_else(|| Error::no_such("request", id, "request list"))
+    Ok((request.ok_or_else(|| Error::no_such("request", id, "request list"))?, members))
 }
 
 fn kind(change: &Change) -> Result<String> {
@@ -203,6 +204,11 @@ async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) 
         false => None,
     };
     let workspace = db.get_optional(request.workspace_id.as_ref()).await?.map(|workspace| workspace.name);
+    let details = match &*request.change {
+        // The second person needs the heartbeat of now, not that of when it was asked for.
+        Change::ForceUnlock { job, .. } if is_pending => vec![what_to_check(&db.get(job).await?)],
+        _ => request.details.0.clone(),
+    };
     Ok(api::Request {
         id: request.id.to_string(),
         kind: kind(&request.change)?,
@@ -212,7 +218,7 @@ async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) 
         changes: differences::of(&request.change),
         break_glass: request.break_glass.map(|id| id.to_string()),
         summary: request.summary,
-        details: request.details.0,
+        details,
         reason: request.reason,
         requested_by: request.requested_by,
         decided_by: request.decided_by,

@@ -63,7 +63,10 @@ pub fn events(events: Vec<AuditEvent>, kind: Option<&str>) -> Page {
         let tone = match event.kind.as_str() {
             "resource.destroyed" | "resource.forgotten" => Tone::Danger,
             "guard.changed"
-            | "state.replaced" | "state.accepted" | "state.lost" | "server.restored"
+            | "state.replaced"
+            | "state.accepted"
+            | "state.lost"
+            | "server.restored"
             | "state.force_unlocked"
             | "access.refused"
             | "account.sign_in_failed"
