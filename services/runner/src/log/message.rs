@@ -92,3 +92,23 @@ impl Diagnostic {
         [Some(heading), address, place, detail].into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn p7_either_wording_of_a_dead_provider_leaves_a_change_unanswered_and_a_read_does_not() {
+        let is_unanswered = |summary: &str, call: &str| {
+            let detail = format!("The plugin.(*GRPCProvider).{call} request got no reply.");
+            let diagnostic = json!({"severity": "error", "summary": summary, "detail": detail});
+            serde_json::from_value::<Diagnostic>(diagnostic).expect("a diagnostic").is_unanswered_change()
+        };
+        for summary in ["Plugin did not respond", "Request cancelled"] {
+            assert!(is_unanswered(summary, "ApplyResourceChange") && !is_unanswered(summary, "ReadResource"));
+        }
+        assert!(!is_unanswered("Invalid value", "ApplyResourceChange"));
+    }
+}
