@@ -2,20 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use interlock_protocol::api::{self, PushQuery, Reason, Restore, StateSource};
+use interlock_protocol::api::{self, PushQuery, Reason, Restore};
 use interlock_review::state::StateFile;
 use interlock_rules::access::Permission;
 use interlock_rules::names;
-use interlock_store::{BlobKind, Change, Request, Signal, State, StateId, StateStanding, Word, Workspace};
-use serde_json::json;
+use interlock_store::{BlobKind, Change, State, StateStanding, Workspace};
 
 use super::{StoredState, named, parse};
 use crate::confirmations::Doubt;
-use crate::external::require_managed;
+use crate::external::{readable, require_managed};
 use crate::requests::{Proposal, differences};
-use crate::work::{Event, Work};
+
 use crate::workspaces::{Obstacles, what_to_check};
 use crate::{Actor, Control, Error, Result, blocking};
+
+const ORPHANED: &str = "No longer managed";
 
 /// A workspace, and the checked reason for changing its state.
 pub(crate) struct Asked {
@@ -77,10 +78,14 @@ impl Control {
     ) -> Result<api::Request> {
         let asked = self.asked(actor, workspace, reason.reason).await?;
         let candidate = self.undecided(&asked.workspace, id).await?;
-        let details = vec![
-            candidate.set_aside.unwrap_or_default(),
-            "The current state stays. Objects that only the candidate knows go on existing, unmanaged.".to_owned(),
-        ];
+        let (db, vault) = (self.store.read(), self.store.vault(&actor.org.id).await?);
+        let current = readable(&vault, &db.get(&asked.workspace.state_id).await?).await?.unwrap_or_default();
+        let orphans = match readable(&vault, &candidate).await? {
+            Some(file) => only_in(ORPHANED, &file, &current)
+                .unwrap_or_else(|| "It knows every object that the candidate does.".to_owned()),
+            None => "The candidate cannot be read, so objects that only it knows cannot be listed.".to_owned(),
+        };
+        let details = vec![candidate.set_aside.unwrap_or_default(), format!("The current state stays. {orphans}")];
         let summary = format!("Reject candidate {id} of {workspace}");
         self.ask(actor, asked, Change::RejectCandidate { candidate: candidate.id }, summary, details).await
     }
@@ -181,67 +186,6 @@ impl Control {
         let request = work.propose(actor, proposal).await?;
         work.commit().await?;
         self.request(actor, request.id.as_str()).await
-    }
-}
-
-impl Work<'_> {
-    /// Makes a stored state the workspace's next version.
-    pub(crate) async fn replace_state(
-        &mut self,
-        mut workspace: Workspace,
-        digest: &str,
-        source: StateSource,
-        request: &Request,
-    ) -> Result<()> {
-        if source != StateSource::Adopted {
-            // It may have moved out since this was asked for.
-            require_managed(&workspace, None)?;
-        }
-        let (vault, current) = (self.vault().await?, self.get(&workspace.state_id).await?);
-        let stored = StoredState::keep_in_place_of(&vault, digest, current).await?;
-        let state = State {
-            created_by: Some(request.requested_by.clone()),
-            ..self.next_state(&workspace, stored, source).await?
-        };
-        self.insert(&state).await?;
-        let replaced = std::mem::replace(&mut workspace.state_id, state.id.clone());
-        self.update(&workspace).await?;
-        let details = json!({
-            "source": source, "version": state.id, "serial": state.serial, "lineage": state.lineage, "digest": state.digest,
-            "replaced": replaced, "request": request.id, "requested_by": request.requested_by, "reason": request.reason,
-            "acted_alone": request.acted_alone, "break_glass": request.break_glass,
-        });
-        self.record(Event::new("state.replaced", details).in_workspace(&workspace)).await?;
-        self.retire_stale_plan(&workspace).await?;
-        match source {
-            StateSource::Restore => self.hold_until_confirmed(&workspace, Doubt::StateRestored).await,
-            StateSource::Push => self.confirm_state(&workspace, request).await,
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) async fn reject_candidate(
-        &mut self,
-        workspace: &Workspace,
-        id: &StateId,
-        request: &Request,
-    ) -> Result<()> {
-        self.decide_candidate(id).await?;
-        let details =
-            json!({"version": id, "request": request.id, "reason": request.reason, "acted_alone": request.acted_alone});
-        self.record(Event::new("state.candidate_rejected", details).in_workspace(workspace)).await
-    }
-
-    /// Also settles the same apply's earlier candidates, which this one grew out of.
-    pub(crate) async fn decide_candidate(&mut self, id: &StateId) -> Result<State> {
-        let decided = self.get(id).await?;
-        for candidate in self.states(&decided.workspace_id, StateStanding::Candidate).await? {
-            if candidate.job_id == decided.job_id && candidate.number <= decided.number {
-                self.update(&State { standing: Word(StateStanding::Decided), ..candidate }).await?;
-            }
-        }
-        self.signal(Signal::Queue);
-        Ok(decided)
     }
 }
 
