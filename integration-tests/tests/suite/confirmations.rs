@@ -53,4 +53,8 @@ fn p5_after_a_restore_a_refresh_shows_how_reality_differs_before_anything_else_a
     ann.json(format!("request approve {}", request["id"].text()));
     assert!(admin.workspace("prod")["held"].is_null());
     assert_eq!(admin.events("kind=state.confirmed").list().len(), 2);
+
+    // What the restore orphaned is not built again unsigned.
+    let run = admin.plan("prod").expect("awaiting_approval");
+    assert_says(run["review"]["findings"].find("kind", "recreates_objects")["message"].text(), &["local_file.new"]);
 }

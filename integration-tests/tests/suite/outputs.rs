@@ -67,6 +67,13 @@ fn p8_p9_a_named_reader_gets_the_plain_outputs_and_a_plan_when_they_change() {
     assert_says(&admin.settle(&queued).expect("awaiting_approval")["review"].to_string(), &["vpc-2"]);
     assert_eq!(admin.runs("app").into_iter().filter(is_queued).count(), 1);
 
+    // A restored state is not served while its check is held up.
+    let checking = world.outside.gate("check");
+    world.engines.before("plan", &format!("case \"$*\" in *-refresh-only*) {};; esac", checking.command()));
+    admin.json(format!("state restore network {} --reason back", admin.json("state versions network")[1]["id"].text()));
+    assert_says(admin.plan("app").error(), &["409"]);
+    checking.open();
+
     assert_eq!(admin.json("outputs unshare network app")["readers"], json!([]));
     assert_says(admin.plan("app").error(), &["invalid auth"]);
 }

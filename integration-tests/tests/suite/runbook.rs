@@ -149,7 +149,11 @@ fn an_unsaved_state_is_adopted_and_a_dead_runner_gives_up_its_lease() {
     admin.release(&run);
     admin.settle(&run).expect("interrupted");
     let candidate = admin.workspace("prod")["candidates"][0]["id"].clone();
+    let ann = world.person("ann", "approver");
+    let doubtful = ann.json(format!("state reject prod {} --reason unsure", candidate.text()));
+    assert_says(&doubtful["details"].to_string(), &["No longer managed (1): terraform_data.web"]);
     Section::open("An apply could not save its state", &world).set("CANDIDATE", candidate.text()).run_next(&admin);
+    ann.json(format!("request approve {}", admin.json("request list")[0]["id"].text()));
     newest_run_ends(&admin, "no_changes");
 }
 

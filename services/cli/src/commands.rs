@@ -51,8 +51,7 @@ pub enum ClientCommand {
     /// Read, replace and release a workspace's state
     #[command(subcommand)]
     State(state::Command),
-    #[command(flatten)]
-    External(external::Command),
+
     #[command(flatten)]
     Escrow(escrow::Command),
     /// Share a workspace's outputs with others
@@ -97,7 +96,7 @@ impl ClientCommand {
             ClientCommand::Audit(command) => command.run(output).await,
             ClientCommand::Org(command) => command.run(&Session::open()?.top, output).await,
             ClientCommand::BreakGlass(command) => command.run(&Session::open()?.org, output).await,
-            ClientCommand::External(command) => command.run(&Session::open()?.org, output).await,
+
             ClientCommand::Escrow(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Outputs(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::History(command) => command.run(&Session::open()?.org, output).await,

@@ -27,6 +27,8 @@ pub(crate) fn way_out(unconfirmed: &Unconfirmed, workspace: &Workspace) -> Optio
 impl Work<'_> {
     /// Holds the workspace. After a restored version, it also queues the refresh-only run that can release it.
     pub(crate) async fn hold_until_confirmed(&mut self, workspace: &Workspace, doubt: Doubt) -> Result<()> {
+        let earlier = self.unconfirmed(&workspace.id).await?;
+        let doubt = earlier.map_or(doubt, |earlier| doubt.max(*earlier.doubt));
         self.drop_doubt(workspace).await?;
         let check_run = match (doubt, &workspace.head) {
             (Doubt::StateRestored, Some(head)) => Some(self.queue_check(workspace, head).await?.id),

@@ -1,6 +1,7 @@
 //! Managed state: its versions, and reading it.
 
 pub(crate) mod changes;
+mod replacement;
 mod stored;
 
 use interlock_protocol::api::{Candidate, StateQuery, StateSource};

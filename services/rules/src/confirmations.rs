@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::run::{RunKind, RunOptions, RunStatus};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// Of two, the greater stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Doubt {
     /// An earlier version was made current, and the live system has moved on since it was written.

@@ -18,6 +18,8 @@ pub enum LossKind {
     /// The same serial, with other objects.
     Diverged,
     OtherLineage,
+    /// A later serial with other objects, at a new location. One commit could otherwise swap the state.
+    Relocated,
     /// The current version of managed state is missing from the server's storage, or damaged.
     Unreadable,
 }
@@ -30,12 +32,14 @@ pub struct Snapshot<'a> {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Comparison<'a> {
-    /// None if the backend is known to have held nothing, or was never read.
+    /// None if the backend was never read, or has only ever been empty.
     pub known: Option<Snapshot<'a>>,
     pub found: Option<Snapshot<'a>>,
     /// Attribute for attribute.
     pub same_objects: bool,
     pub backend: &'a str,
+    /// The configuration names another location than the known state came from.
+    pub is_relocated: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,6 +72,7 @@ impl Comparison<'_> {
             Ordering::Less => Sighting::Lost(LossKind::Older),
             Ordering::Equal if self.same_objects => Sighting::Unchanged,
             Ordering::Equal => Sighting::Lost(LossKind::Diverged),
+            Ordering::Greater if self.is_relocated && !self.same_objects => Sighting::Lost(LossKind::Relocated),
             Ordering::Greater => Sighting::Advanced,
         }
     }
@@ -107,7 +112,7 @@ mod tests {
             (destroyed, state("one", 4, true), false, "s3", Lost(Older)),
             (destroyed, state("two", 9, true), false, "s3", Lost(OtherLineage)),
         ] {
-            let comparison = Comparison { known, found, same_objects, backend };
+            let comparison = Comparison { known, found, same_objects, backend, is_relocated: false };
             assert_eq!(comparison.judge(), expected, "{comparison:?}");
         }
     }

@@ -3,7 +3,7 @@
 //! Everything here takes values and returns values: no database, network or clock.
 
 pub mod access;
-pub mod backup;
+
 pub mod break_glass;
 pub mod confirmations;
 pub mod escrow;

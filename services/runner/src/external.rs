@@ -13,6 +13,9 @@ use crate::halt::Halt;
 use crate::job::Context;
 use crate::site::{Root, backend};
 
+/// The engines cannot push over a state that they cannot read.
+pub const IF_DAMAGED: &str =
+    "If the backend's state is damaged, move it aside and plan again: that run lists the ways to recover.";
 const FINAL_PULLS: u32 = 3;
 const PAUSE_BETWEEN_PULLS: Duration = Duration::from_secs(1);
 
@@ -30,11 +33,7 @@ impl OwnBackend<'_> {
         let mut backend = backend::locate(self.root, site, job)?;
         backend.location = log.secrets().masker().mask(&backend.location);
         let Some(output) = engine.capture(self.pull()).await? else {
-            let next_step = format!(
-                "Check the backend's settings and this phase's credentials. If the state itself is damaged, put back \
-                 the copy that `interlock state pull {}` prints.",
-                job.workspace
-            );
+            let next_step = format!("Check the backend's settings and this phase's credentials. {IF_DAMAGED}");
             return Err(Halt::Failed(engine.explain_failure("state pull", &next_step)));
         };
         let state = self.learn(output).await;

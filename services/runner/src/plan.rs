@@ -11,7 +11,7 @@ use interlock_rules::run::{RunKind, RunOptions};
 use crate::artifact::{self, Sealer};
 use crate::disk::{self, blocking};
 use crate::engine::{Exit, Invocation};
-use crate::external::OwnBackend;
+use crate::external::{IF_DAMAGED, OwnBackend};
 use crate::halt::Halt;
 use crate::job::Context;
 use crate::log::{self, KnownSecrets};
@@ -82,7 +82,7 @@ async fn use_own_backend(context: &Context<'_>, checkout: &Checkout) -> Result<S
     let Checkout { root, variable_arguments } = checkout;
     backend::require_own(root, &context.job)?;
     context.engine.hide_relay(root.declares_http_backend());
-    init(context, checkout).await?;
+    init(context, checkout, &format!("{MEND_AND_MERGE} {IF_DAMAGED}")).await?;
     let (state, inputs) = OwnBackend { context, root, variable_arguments }.show_to_server().await?;
     context.relay.serve(state).await;
     Ok(Subject { inputs, ..context.job.subject.clone() })
@@ -98,15 +98,15 @@ async fn use_relay(context: &Context<'_>, checkout: &Checkout) -> Result<String,
     })
     .await?;
     context.engine.hide_relay(false);
-    init(context, checkout).await?;
+    init(context, checkout, MEND_AND_MERGE).await?;
     backend::verify(&checkout.root).map(|()| backend_override)
 }
 
-async fn init(context: &Context<'_>, checkout: &Checkout) -> Result<(), Halt> {
+async fn init(context: &Context<'_>, checkout: &Checkout, next_step: &str) -> Result<(), Halt> {
     let init = Invocation::new(&checkout.root.path, ["init", "-no-color", "-input=false"]);
     match context.engine.run(init.with(&checkout.variable_arguments)).await? {
         Exit::Success => Ok(()),
-        Exit::Failure => Err(Halt::Failed(context.engine.explain_failure("init", MEND_AND_MERGE))),
+        Exit::Failure => Err(Halt::Failed(context.engine.explain_failure("init", next_step))),
     }
 }
 

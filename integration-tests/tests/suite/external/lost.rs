@@ -176,3 +176,26 @@ fn p5_a_state_in_s3_is_guarded_and_can_be_put_back_and_moved_in() {
     assert_eq!(admin.workspace("prod")["state"], "managed");
     assert_lacks("the audit log", admin.verified_audit(), &["the-secret-key"]);
 }
+
+#[test]
+fn p5_neither_a_new_location_nor_an_accepted_empty_state_lets_another_state_in() {
+    let world = World::start();
+    let file = deploy_external(&world, &world.outside.resource("orders", "v1"), "");
+    let (mut forged, elsewhere) = (world.admin.state("prod"), world.outside.path("elsewhere.tfstate"));
+    forged["serial"] = 99.into();
+    forged["resources"][0]["name"] = "other".into();
+    fs::write(&elsewhere, forged.to_string()).unwrap();
+
+    world.repo.write("backend.tf", local_backend(&elsewhere)).commit("Point at a copy");
+    assert_says(&expect_loss(&world, "relocated"), &["elsewhere.tfstate"]);
+    world.repo.write("backend.tf", local_backend(&file)).commit("Point back");
+    expect_recovery(&world);
+
+    fs::write(&file, &forged.to_string()[..40]).unwrap();
+    assert_says(world.admin.plan("prod").expect("failed").error(), &["move it aside"]);
+    fs::remove_file(&file).unwrap();
+    expect_loss(&world, "empty");
+    world.admin.json("state accept prod --reason gone");
+    fs::copy(elsewhere, file).unwrap();
+    expect_loss(&world, "other_lineage");
+}

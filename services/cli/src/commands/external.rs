@@ -12,15 +12,6 @@ use crate::output::Output;
 use crate::session::Api;
 
 #[derive(Subcommand)]
-pub enum Command {}
-
-impl Command {
-    pub async fn run(self, _api: &Api, _output: Output) -> Result<()> {
-        match self {}
-    }
-}
-
-#[derive(Subcommand)]
 pub enum StateCommand {
     /// Ask for the state that raised state_lost to count as the workspace's. Another approver confirms it
     #[command(after_help = example(&["interlock state accept shop --reason 'The test stack was torn down by hand'"]))]

@@ -49,7 +49,10 @@ fn view(shown: Outputs) -> Page {
         let on_one_line = |json: &String| json.lines().map(str::trim).collect::<Vec<_>>().join(" ").into();
         [
             output.name.as_str().into(),
-            output.json.as_ref().map_or_else(|| "withheld: it holds a secret".into(), on_one_line),
+            output.json.as_ref().map_or_else(
+                || "withheld: it is sensitive, or holds part of a sensitive output, attribute or variable".into(),
+                on_one_line,
+            ),
         ]
     });
     let mut page = Page::list(["OUTPUT", "VALUE"], rows, "No outputs.");

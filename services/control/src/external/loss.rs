@@ -128,6 +128,7 @@ fn because(loss: &Loss, known: &State, found: &State) -> String {
         LossKind::Older => format!("is older: it has serial {}", found.serial),
         LossKind::Diverged => "has the known serial, but other objects".to_owned(),
         LossKind::OtherLineage => format!("is of another lineage, {}, so it may be another workspace's", found.lineage),
+        LossKind::Relocated => "is not where the known one was, and has other objects".to_owned(),
         LossKind::Unreadable => "is missing or damaged".to_owned(),
     };
     format!(

@@ -42,7 +42,7 @@ impl Control {
             known_file.clone_from(&found);
         }
         let same_objects = known_file.is_some_and(|known| objects(Some(&known)) == objects(found.as_ref()));
-        let was_seen = *known.source != StateSource::Initial && !known.lineage.is_empty();
+        let was_seen = *known.source != StateSource::Initial;
         let sighting = Comparison {
             known: was_seen.then(|| Snapshot { position: known.position(), has_objects: known.resources > 0 }),
             found: found
@@ -50,6 +50,7 @@ impl Control {
                 .map(|file| Snapshot { position: position(file), has_objects: !file.objects.is_empty() }),
             same_objects,
             backend: &backend.kind,
+            is_relocated: workspace.backend.as_deref().is_some_and(|known| *known != backend),
         }
         .judge();
         let stored = match (sighting, found) {

@@ -26,6 +26,11 @@ impl Control {
         let is_own_org = db.get(&job.org_id).await?.name == org;
         let source = db.workspace_named(&job.org_id, workspace).await?.filter(|_| is_own_org).ok_or_else(not_shared)?;
         db.share(&source.id, &reader.id).await?.ok_or_else(not_shared)?;
+        if db.unconfirmed(&source.id).await?.is_some() {
+            return Err(Error::Conflict(format!(
+                "The state of {workspace} was restored. Its outputs can be read once it is confirmed."
+            )));
+        }
         let outputs = self.current_outputs(&source).await?;
 
         let mut work = self.system_work(&job.org_id, "runner").await?;

@@ -202,15 +202,16 @@ pub(crate) fn compare(current: Option<StateFile>, given: &StateFile) -> Vec<Stri
     if !given.lineage.is_empty() && given.lineage != current.lineage && !current.objects.is_empty() {
         details.push("The new state has another lineage, so it may be another workspace's.".to_owned());
     }
+    details.extend(only_in(ORPHANED, &current, given));
+    details.extend(only_in("Newly managed", given, &current));
+    details
+}
+
+/// Names the objects of `one` that `other` lacks, if there are any.
+fn only_in(label: &str, one: &StateFile, other: &StateFile) -> Option<String> {
     fn identities(file: &StateFile) -> BTreeSet<(&str, Option<&str>)> {
         file.objects.iter().map(|object| (object.address.as_str(), object.real_id.as_deref())).collect()
     }
-    let (now, then) = (identities(&current), identities(given));
-    for (label, only_here, other) in [("No longer managed", &now, &then), ("Newly managed", &then, &now)] {
-        let addresses: Vec<&str> = only_here.difference(other).map(|(address, _)| *address).collect();
-        if !addresses.is_empty() {
-            details.push(format!("{label} ({}): {}", addresses.len(), differences::some_of(&addresses)));
-        }
-    }
-    details
+    let addresses: Vec<&str> = identities(one).difference(&identities(other)).map(|(address, _)| *address).collect();
+    (!addresses.is_empty()).then(|| format!("{label} ({}): {}", addresses.len(), differences::some_of(&addresses)))
 }

@@ -70,4 +70,3 @@ impl Work<'_> {
         Ok(decided)
     }
 }
-

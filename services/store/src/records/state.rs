@@ -65,13 +65,15 @@ impl Db<'_> {
         Ok(newest_first(workspace).filter(Column::Standing.eq(Word(standing))).all(&self.connection).await?)
     }
 
-    /// The first version after `number` that was written outside Interlock or accepted as found, and the one before it.
+    /// The first version after `number` that no apply of Interlock's wrote, and the one before it.
     pub async fn first_outside_change(&self, workspace: &WorkspaceId, number: i64) -> Result<Option<(Model, Model)>> {
         let change = Entity::find()
             .filter(Column::WorkspaceId.eq(workspace))
             .filter(Column::Number.gt(number))
             .filter(Column::Standing.eq(Word(StateStanding::Version)))
-            .filter(Column::Source.is_in([StateSource::Outside, StateSource::Accepted].map(Word)))
+            .filter(Column::Source.is_in(
+                [StateSource::Outside, StateSource::Accepted, StateSource::Push, StateSource::Restore].map(Word),
+            ))
             .order_by_asc(Column::Number);
         let Some(change) = change.one(&self.connection).await? else { return Ok(None) };
         let before = newest_first(workspace)
