@@ -76,3 +76,35 @@ fn p8_a_bucket_gets_the_copies_keeps_its_key_secret_and_warns_of_what_it_shares(
         assert_lacks(&file.to_string_lossy(), fs::read(&file).unwrap_or_default(), &secrets);
     }
 }
+
+#[test]
+fn a_bucket_that_is_also_a_backend_is_warned_of() {
+    let (world, moto) = (World::start(), Moto::start());
+    let (admin, url) = (&world.admin, &moto.url);
+    moto.create_bucket("states");
+    let backend = format!(
+        r#"terraform {{
+  backend "s3" {{
+    bucket                      = "states"
+    key                         = "prod.tfstate"
+    region                      = "us-east-1"
+    endpoints                   = {{ s3 = "{url}", sts = "{url}", iam = "{url}" }}
+    access_key                  = "test"
+    secret_key                  = "test"
+    use_path_style              = true
+    skip_credentials_validation = true
+    skip_requesting_account_id  = true
+    skip_metadata_api_check     = true
+  }}
+}}
+"#
+    );
+    for command in ["init", "state", "plan", "show"] {
+        world.engines.before(command, "export AWS_EC2_METADATA_DISABLED=true");
+    }
+    world.plan_first(&(backend + &world.outside.resource("orders", "v1")), "");
+
+    let asked = set(admin, Path::new("s3://states/escrow"), &Key::new(&world, "key"));
+    let asked = asked.words(format!("--endpoint {url} --access-key-id id --secret-key-stdin")).stdin(SECRET);
+    assert_says(&asked.expect_code(0).stderr, &["also the backend of prod"]);
+}

@@ -93,7 +93,9 @@ fn a_drill_with_tofu_fails_at_whichever_step_would_fail_a_recovery() {
     assert_says(&drifted.arg("--repo").arg(&world.repo.path).text(), &["passed", "1 to change"]);
     assert_eq!(admin.json("readiness")[0]["ready"], true);
 
-    // Neither a slip in the arguments nor a service is a drill.
+    // An interruption, a slip in the arguments and a service's attempt are not drills.
+    world.engines.before("plan", "kill -TERM $PPID; exec sleep 120");
+    assert_says(&with_variables().env("PATH", world.engines.search_path()).refused(), &["interrupted"]);
     assert_says(&drill(&rae, &newest).refused(), &["no age identity"]);
     assert_says(&with_variables().words("--var-file missing.tfvars").refused(), &["missing.tfvars"]);
     assert_says(&drill(&admin.service("ci", "admin"), &key.file).refused(), &["a person"]);
