@@ -11,6 +11,8 @@ pub struct Migration;
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let flag = boolean("restored_unaccepted").default(false).take();
+        manager.alter_table(Table::alter().table("workspaces").add_column(flag).take()).await?;
         let columns = vec![
             text("workspace_id"),
             text("org_id"),

@@ -10,6 +10,7 @@ mod denials;
 mod escrow;
 mod external;
 mod headers;
+mod history;
 mod live;
 mod reading;
 mod session;

@@ -184,8 +184,25 @@ fn p5_a_destroyed_data_directory_comes_back_from_a_backup_and_from_escrow_alone(
     world.server.set_flag("--master-key-file", key.to_str().unwrap());
     world.server.start_again();
     assert_says(admin.workspace("prod")["held"].text(), &["backup", "state confirm"]);
+    assert_says(admin.json("escrow show")["error"].text(), &["paused", "escrow retry"]);
+    let first = admin.json("state versions prod")[0]["id"].clone();
+    admin.json(format!("state restore prod {} --reason unsure", first.text()));
+    assert_says(admin.workspace("prod")["held"].text(), &["backup"]);
+
+    // For all that the server knows, this was applied after the backup.
+    admin.json("workspace update prod --auto-apply true");
+    world.repo.write("more.tf", world.outside.resource("web", "v1")).commit("Add a server");
     gone.run_next(&admin);
-    newest_run_ends(&admin, "no_changes");
+    newest_run_ends(&admin, "awaiting_approval");
+    world.repo.remove("more.tf").commit("Take it back");
+    admin.plan("prod").expect("no_changes");
+    admin.json("escrow retry");
+    wait_until("escrow to resume", || admin.json("escrow show")["status"] == "up_to_date");
+    fs::rename(&escrow, world.root().join("unmounted")).unwrap();
+    admin.refused("escrow check");
+    assert_eq!(admin.json("escrow show")["status"], "failing");
+    assert_eq!(admin.json("readiness")[0]["escrowed"], false);
+    fs::rename(world.root().join("unmounted"), &escrow).unwrap();
 
     destroy(&mut world);
     world.server.unset_flag("--master-key-file");
@@ -193,6 +210,7 @@ fn p5_a_destroyed_data_directory_comes_back_from_a_backup_and_from_escrow_alone(
     let admin = admin.with_token(&world.server.admin_token());
     let mut left = Section::open("Only escrow is left", &world);
     left.set("ESCROW", &escrow).set("IDENTITY", &identity).set("REPOSITORY", &world.repo.path);
+    left.set("BRANCH", "main").set("DIRECTORY", ".").set("ENGINE", "tofu");
     assert_says(&left.run_next(&admin), &[world.repo.path.to_str().unwrap()]);
     left.run_next(&admin);
     left.run_next(&admin);

@@ -69,8 +69,10 @@ impl Control {
         let cause = format!("The server was restored from a backup of {}.", backup.taken_at.format("%F %T UTC"));
         let stale = work.retire_plans(&cause).await?;
         work.abandon_jobs(&cause).await?;
+        work.pause_escrow(&cause).await?;
         let mut held = Vec::new();
         for workspace in work.workspaces(&org.id).await? {
+            work.update(&interlock_store::Workspace { restored_unaccepted: true, ..workspace.clone() }).await?;
             work.hold_until_confirmed(&workspace, Doubt::ServerRestored).await?;
             let stale_run = stale.iter().find(|run| run.workspace_id == workspace.id && run.kind.can_apply());
             held.push(RestoredWorkspace {

@@ -11,12 +11,14 @@ mod readiness;
 mod setting;
 mod status;
 
+use chrono::TimeDelta;
 use interlock_connectors::escrow::{AccessKey, BucketAddress, KeyError, Shelf, ShelfError};
 use interlock_rules::escrow::{EscrowPlace, PlaceError, layout};
 use interlock_store::escrow::{Escrow, EscrowSetting};
 use interlock_store::{Db, OrgId};
 
 pub(crate) use self::setting::outdated;
+use crate::work::Work;
 use crate::{Control, Error, Result, blocking};
 
 impl Control {
@@ -36,6 +38,21 @@ impl Control {
     async fn escrow_access_key(&self, org: &OrgId, setting: &EscrowSetting) -> Result<Option<AccessKey>> {
         let Some(sealed) = &setting.access_key else { return Ok(None) };
         Ok(Some(self.store.vault(org).await?.open_json(&key_purpose(&setting.id), sealed)?))
+    }
+}
+
+/// A pause that only a person ends.
+const UNTIL_RESUMED: TimeDelta = TimeDelta::days(365 * 100);
+
+impl Work<'_> {
+    /// A backup may name a recipient who has been dropped since.
+    pub(crate) async fn pause_escrow(&mut self, cause: &str) -> Result<()> {
+        let Some(escrow) = self.escrow(&self.org.id).await? else { return Ok(()) };
+        let error = format!(
+            "{cause} Copying is paused, since the place or the recipients may have changed after that. If they are right, resume with `interlock escrow retry`; otherwise use `interlock escrow set`."
+        );
+        let paused = Escrow { error: Some(error), due_at: self.now + UNTIL_RESUMED, ..escrow };
+        Ok(self.update(&paused).await?)
     }
 }
 

@@ -93,6 +93,7 @@ impl Control {
             loss: None,
             moving: None,
             accepted_run: None,
+            restored_unaccepted: false,
             last_apply_run: None,
             guarded: Json::default(),
             fence: 0,

@@ -141,7 +141,7 @@ pub fn still_stands(status: RunStatus, is_newest: bool) -> bool {
 pub struct AutoApply {
     pub enabled: bool,
     pub plan_is_safe: bool,
-    /// No run of the workspace has yet been applied or accepted.
+    /// No run of the workspace has been accepted yet, or none since the server was restored.
     pub first_plan: bool,
     pub last_apply_unfinished: bool,
 }

@@ -43,6 +43,8 @@ async fn unshare(visit: Visit<Member>) -> Reply {
 
 async fn back(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
     match refusal {
+        // The page itself is found. It is the form that names no workspace.
+        Some(Error::NotFound(message)) => page(visit, Some(Error::Invalid(message))).await,
         Some(refusal) => page(visit, Some(refusal)).await,
         None => reply::redirect(&format!("{}/outputs", visit.links().workspace(visit.param("workspace")))),
     }

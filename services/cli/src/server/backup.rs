@@ -130,7 +130,7 @@ fn restored(restoration: Restoration, place: &DataArgs) -> Page {
         page.step(purpose, &["state", "confirm", "WORKSPACE", "--reason", "TEXT"]);
     }
     page.notice(format!(
-        "People, roles, tokens, policy and freezes are as they were at {taken_at}. A token that was revoked since, or a person who was removed, has access again: do that again."
+        "People, roles, tokens, policy and freezes are as they were at {taken_at}. A token that was revoked since, or a person who was removed, has access again: do that again. Escrow is paused: check its recipients with `interlock escrow show`, then resume it with `interlock escrow retry`."
     ));
     page
 }

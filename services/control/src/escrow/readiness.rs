@@ -14,7 +14,9 @@ use crate::{Actor, Control, Result};
 impl Control {
     pub async fn readiness(&self, actor: &Actor) -> Result<Vec<Readiness>> {
         let (db, org, now) = (self.store.read(), &actor.org.id, Utc::now());
-        let series = db.escrow(org).await?.map(|escrow| escrow.setting.0.series);
+        let escrow = db.escrow(org).await?;
+        let is_readable = escrow.as_ref().is_some_and(|escrow| escrow.check_error.is_none());
+        let series = escrow.map(|escrow| escrow.setting.0.series);
         let (versions, behind) = (db.written_version_counts(org).await?, db.uncopied_state_counts(org).await?);
         let current = db.current_state_copies(org).await?.into_iter();
         let current: HashMap<_, _> = current.map(|(state, copy)| (state.workspace_id, copy)).collect();
@@ -32,7 +34,7 @@ impl Control {
                 is_versioned: has_state || !external,
                 has_state,
                 has_escrow: series.is_some(),
-                is_copied: copy.is_some(),
+                is_copied: copy.is_some() && is_readable,
                 last_drill_failed: drills.first().is_some_and(|drill| drill.failed_at.is_some()),
                 rehearsed_at: passed.map(|drill| drill.created_at),
                 escrow_changed_since: passed.is_some_and(|drill| Some(&drill.series) != series.as_ref()),

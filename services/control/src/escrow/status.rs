@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use chrono::Utc;
 use interlock_connectors::escrow::shares_filesystem;
 use interlock_protocol::api::escrow::{self as api, EscrowStatus};
 use interlock_review::state::StateFile;
@@ -27,11 +28,13 @@ impl Control {
                 workspaces_behind.push(db.get(&state.workspace_id).await?.name);
             }
         }
-        let next_attempt_at = escrow.error.is_some().then_some(escrow.due_at);
+        let next_attempt_at =
+            escrow.error.as_ref().map(|_| escrow.due_at).filter(|at| *at < Utc::now() + super::UNTIL_RESUMED / 2);
         let error = escrow.error.or(unreadable(&db.failed_state_copies(org).await?));
         Ok(api::Escrow {
             status: match (&error, behind) {
                 (Some(_), _) => EscrowStatus::Failing,
+                _ if escrow.check_error.is_some() => EscrowStatus::Failing,
                 (None, 0) => EscrowStatus::UpToDate,
                 (None, _) => EscrowStatus::Copying,
             },

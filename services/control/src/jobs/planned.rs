@@ -208,7 +208,7 @@ impl Work<'_> {
         Ok(AutoApply {
             enabled: workspace.auto_apply && self.unconfirmed(&workspace.id).await?.is_none(),
             plan_is_safe: verdict == Verdict::Safe,
-            first_plan: accepted.is_none(),
+            first_plan: accepted.is_none() || workspace.restored_unaccepted,
             last_apply_unfinished: unfinished_apply(accepted.as_ref(), last_apply.as_ref()).is_some(),
         })
     }

@@ -145,10 +145,14 @@ impl Work<'_> {
         why: Option<String>,
     ) -> Result<()> {
         run.error = why;
-        let resumes = std::mem::take(&mut run.resumes_tracked) && workspace.head.as_ref() == Some(&run.commit_id);
+        let resumes = std::mem::take(&mut run.resumes_tracked);
         self.advance(workspace, run, event).await?;
         if run::is_accepted(*run.kind, &run.options, *run.status) {
-            let accepted = Workspace { accepted_run: Some(run.id.clone()), ..self.get(&workspace.id).await? };
+            let accepted = Workspace {
+                accepted_run: Some(run.id.clone()),
+                restored_unaccepted: false,
+                ..self.get(&workspace.id).await?
+            };
             self.update(&accepted).await?;
         }
         self.end_reservation(workspace, run, "the run ended").await?;
@@ -186,14 +190,19 @@ impl Work<'_> {
     }
 
     async fn resume_tracked(&mut self, workspace: &Workspace, detour: &Run) -> Result<()> {
+        // The check of a restore can displace the run of a later commit than its own.
+        let displaced = self.newest_tracked_run(&workspace.id).await?;
+        let displaced = displaced.filter(|run| run.superseded_by.as_ref() == Some(&detour.id));
+        let is_of_head = |run: &&Run| workspace.head.as_ref() == Some(&run.commit_id);
+        let Some(of_head) = std::iter::once(detour).chain(&displaced).find(is_of_head) else { return Ok(()) };
         if let Some(mut open) = self.open_run(&workspace.id).await? {
             open.resumes_tracked = run::is_detour(*open.kind, &open.options);
             return self.save_run(&mut open).await;
         }
         let commit = Revision {
-            id: detour.commit_id.clone(),
-            subject: detour.subject.clone(),
-            author: detour.author.clone(),
+            id: of_head.commit_id.clone(),
+            subject: of_head.subject.clone(),
+            author: of_head.author.clone(),
             problem: None,
         };
         let order = RunOrder::tracked(format!("a tracked run gave way to {}", detour.id));

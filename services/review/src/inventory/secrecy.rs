@@ -90,7 +90,16 @@ impl Secrecy {
 impl Veil<'_> {
     /// For attributes that are known to name an object, and that no provider's schema calls sensitive.
     pub fn naming_values<'a>(&self, object: &Object<'a>) -> Value<'a> {
-        self.secrecy.marked_values(object, object)
+        let mut values = self.secrecy.marked_values(object, object);
+        // Each attribute of these spells the same random value, so one that is secret gives away all.
+        if ["random_id", "random_string"].contains(&object.resource_type.as_str()) {
+            let is_secret = |text: &str| self.masker.mask(text) != text;
+            let is_used_as_secret = values.members().any(|(_, member)| member.unmarked().text().is_some_and(is_secret));
+            if is_used_as_secret || !self.secrecy.cleared.contains_key(&object.resource_type) {
+                values.mark(&Value::Bool(true));
+            }
+        }
+        values
     }
 
     /// For any attribute: what no plan has cleared is marked too.

@@ -50,6 +50,8 @@ pub struct Model {
     /// The last move that was confirmed.
     pub moving: Option<Json<Move>>,
     pub accepted_run: Option<RunId>,
+    /// No run has been accepted since the server came back from a backup.
+    pub restored_unaccepted: bool,
     /// The last run whose apply started.
     pub last_apply_run: Option<RunId>,
     /// Blocks that any plan has seen guarded.
