@@ -71,7 +71,7 @@ pub async fn restore(RestoreArgs { file, place, allow_damaged }: RestoreArgs, ou
 }
 
 fn written(backup: &Backup, file: &Path, place: &DataArgs) -> Page {
-    let megabytes = backup.bytes as f64 / 1e6;
+    let megabytes = backup.bytes.div_ceil(100_000) as f64 / 10.0;
     let mut page =
         Page::saying(format!("Wrote {} ({megabytes:.1} MB), as of {}.", file.display(), time(backup.taken_at)));
     page.append(checked(&backup.check));

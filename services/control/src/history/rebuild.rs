@@ -55,13 +55,16 @@ impl Control {
     }
 
     /// The version asked for, or the newest that has objects and can be read. A state that was just accepted as found
-    /// is what the loss left, so it is passed over.
+    /// is what the loss left, so it is passed over until a run has been accepted on it.
     async fn last_known(&self, db: &Db<'_>, workspace: &Workspace, asked: Option<&str>) -> Result<(State, Vec<u8>)> {
         if let Some(id) = asked {
             let state = named(db, workspace, id).await?;
             return self.state_bytes(workspace, &state).await.map(|bytes| (state, bytes));
         }
-        let is_remnant = |state: &State| state.id == workspace.state_id && *state.source == StateSource::Accepted;
+        let accepted = db.get_optional(workspace.accepted_run.as_ref()).await?.and_then(|run| run.inputs);
+        let is_settled = accepted.is_some_and(|inputs| inputs.state_version == workspace.state_id.as_str());
+        let is_remnant =
+            |state: &State| state.id == workspace.state_id && *state.source == StateSource::Accepted && !is_settled;
         for state in db.states(&workspace.id, StateStanding::Version).await? {
             if state.resources > 0 && !is_remnant(&state) {
                 match self.state_bytes(workspace, &state).await {

@@ -189,6 +189,17 @@ fn only_identifiers_that_are_global_make_two_objects_one() {
 }
 
 #[test]
+fn p8_a_random_value_that_is_secret_in_one_spelling_is_in_no_import() {
+    let key = json!({"id": "3q2-7w", "b64_url": "3q2-7w", "hex": "deadbeef"});
+    let state = state(&[resource("random_id", "key", key.clone())]);
+    let imports = |secrecy: &Secrecy| rebuild(&state, secrecy, None).unwrap().imports.len();
+    let plain = entry("random_id.key", "no-op", &key, &json!({}));
+    let user = entry("db.x", "no-op", &json!({"pin": "deadbeef"}), &json!({"pin": true}));
+    assert_eq!(imports(&taught(std::slice::from_ref(&plain))), 1);
+    assert_eq!((imports(&taught(&[plain, user])), imports(&Secrecy::default())), (0, 0));
+}
+
+#[test]
 fn deletion_protection_is_a_guard_and_is_offered_where_it_is_off() {
     let database = |name, is_on| resource("aws_db_instance", name, json!({"deletion_protection": is_on}));
     let state = state(&[database("safe", true), database("open", false), resource("aws_vpc", "x", json!({}))]);
