@@ -36,7 +36,7 @@ fn main() {
 }
 
 fn measure(engine: &str, rounds: usize) {
-    let mut world = World::with(ServerOptions::default().flag("--provider-mirror", &provider_mirror()));
+    let mut world = World::start();
     let fresh = resident_memory(&mut world.server);
     let calls = watch(&world.engines);
     world.deploy(&config(0), &format!("--engine {engine}"));

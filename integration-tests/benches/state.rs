@@ -141,7 +141,7 @@ impl Fleet {
         });
         let resource = json!({
             "mode": "managed", "type": "aws_instance", "name": format!("web_{number}"),
-            "provider": "provider[\"registry.opentofu.org/hashicorp/aws\"]",
+            "provider": "provider[\"example.com/hashicorp/aws\"]",
             "instances": [{
                 "schema_version": 1, "attributes": attributes, "sensitive_attributes": [], "private": self.random(64),
             }],

@@ -58,7 +58,7 @@ fn p4_a_destroy_shows_the_guard_that_an_earlier_run_took_away() {
 
 #[test]
 fn p4_what_a_refresh_absorbed_is_not_made_again_unsigned() {
-    let world = World::with(ServerOptions::default().flag("--provider-mirror", &provider_mirror()));
+    let world = World::start();
     let file = world.outside.path("notice");
     world.deploy(&format!("resource \"local_file\" \"notice\" {{\n  filename = {file:?}\n  content = \"x\"\n}}\n"), "");
     std::fs::remove_file(&file).unwrap();

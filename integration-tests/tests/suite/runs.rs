@@ -168,7 +168,7 @@ fn a_tracked_run_that_gave_way_to_a_targeted_run_is_queued_again() {
 
 #[test]
 fn a_refresh_records_what_vanished_and_the_tracked_run_is_queued_again() {
-    let world = World::with(ServerOptions::default().flag("--provider-mirror", &provider_mirror()));
+    let world = World::start();
     let (admin, path) = (&world.admin, world.outside.path("motd"));
     let file = format!("resource \"local_file\" \"motd\" {{\n  filename = {path:?}\n  content = \"hello\"\n}}\n");
     world.deploy(&file, "");

@@ -112,7 +112,7 @@ fn real_providers_come_from_the_mirror_with_terraform() {
 }
 
 fn real_providers(engine: &str) {
-    let world = World::with(ServerOptions::default().flag("--provider-mirror", &provider_mirror()));
+    let world = World::start();
     let config = format!(
         r#"
 resource "random_pet" "name" {{}}

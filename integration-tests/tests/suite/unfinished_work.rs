@@ -7,7 +7,7 @@ use interlock_integration_tests::*;
 
 /// Starts an apply whose provider waits, in the middle of a create, on a pipe that the returned file keeps open.
 fn apply_until_blocked(engine: &str) -> (World, Run, File) {
-    let world = World::with(ServerOptions::default().flag("--provider-mirror", &provider_mirror()));
+    let world = World::start();
     let pipe = world.outside.path("pipe");
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let config = format!("resource \"local_file\" \"copy\" {{\n  source = {pipe:?}\n  filename = \"copy\"\n}}\n");

@@ -45,7 +45,7 @@ fn p8_a_bucket_gets_the_copies_keeps_its_key_secret_and_warns_of_what_it_shares(
     assert_eq!(send(signed("DELETE", &bucket)).status, 204);
     let mut state = admin.state("prod");
     let object = |kind: &str, attributes: Value| {
-        let provider = r#"provider["registry.opentofu.org/hashicorp/aws"]"#;
+        let provider = r#"provider["example.com/hashicorp/aws"]"#;
         json!({"mode": "managed", "type": kind, "name": "it", "provider": provider, "instances": [{"attributes": attributes}]})
     };
     state["resources"] = json!([
