@@ -55,7 +55,7 @@ ensure_test_engines() {
   ensure_pinned "$ENGINES" "${TEST_PACKAGES[@]}"
   PATH=$ENGINES/bin:$PATH
   for engine in tofu terraform; do
-    in_scratch_directory mirror_providers "$engine" "$ENGINES" '*'
+    in_scratch_directory mirror_providers "$engine" "$ENGINES"
   done
 }
 
@@ -84,14 +84,14 @@ ensure_pinned() {
 
 # Each engine looks for providers under the name of its own registry, which it tells when asked what a module needs.
 # The engines do not follow a linked directory there, so each file is linked.
-# mirror_providers ENGINE PREFIX PATTERN
+# mirror_providers ENGINE PREFIX [PROVIDER]
 mirror_providers() {
   local host file copy
   echo 'resource "null_resource" "any" {}' >main.tf
   echo 'disable_checkpoint = true' >settings.tfrc
   host=$(TF_CLI_CONFIG_FILE=settings.tfrc "$1" providers -no-color | sed -n 's|.*provider\[\([^/]*\)/.*|\1|p')
   [ -n "$host" ] || die "$1 does not run. Remove $ENGINES, then run this again."
-  for file in "$2"/plugins/*/*/$3/*/*/terraform-provider-*; do
+  for file in "$2"/plugins/*/*/*/*/*/terraform-provider-"${3:-}"*; do
     copy=$MIRROR/$host/${file#"$2"/plugins/*/}
     if [ ! -f "$copy" ]; then
       mkdir -p "$(dirname "$copy")"
