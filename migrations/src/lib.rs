@@ -9,6 +9,15 @@ mod m0006_escrow;
 mod m0007_history;
 mod m0008_outputs;
 mod m0009_confirmations;
+mod m0010_drift_checks;
+mod m0011_drift_records;
+mod m0012_drift_unmanaged;
+mod m0013_pools;
+mod m0014_engines;
+mod m0015_variable_sets;
+mod m0016_identity;
+mod m0017_sign_on;
+mod m0018_installation;
 mod tables;
 
 pub use sea_orm_migration::MigratorTrait;
@@ -28,6 +37,15 @@ impl MigratorTrait for Migrator {
             Box::new(m0007_history::Migration),
             Box::new(m0008_outputs::Migration),
             Box::new(m0009_confirmations::Migration),
+            Box::new(m0010_drift_checks::Migration),
+            Box::new(m0011_drift_records::Migration),
+            Box::new(m0012_drift_unmanaged::Migration),
+            Box::new(m0013_pools::Migration),
+            Box::new(m0014_engines::Migration),
+            Box::new(m0015_variable_sets::Migration),
+            Box::new(m0016_identity::Migration),
+            Box::new(m0017_sign_on::Migration),
+            Box::new(m0018_installation::Migration),
         ]
     }
 }

@@ -3,6 +3,7 @@
 
 OLDEST_NODE=20
 MOTO_VERSION=5.1.22
+GITEA_VERSION=1.25.5
 
 ensure_test_programs() {
   PATH=$PATH:/usr/sbin
@@ -11,6 +12,7 @@ ensure_test_programs() {
   ensure_program sqlite3 sqlite
   ensure_program age age
   ensure_moto
+  ensure_gitea
   have ps || apt_install procps || die "The tests need ps. Install procps, then run this again."
   ensure_sshd
   ensure_browser
@@ -21,6 +23,11 @@ ensure_test_programs() {
 ensure_moto() {
   ensure_pinned "$TOOLS/moto" "moto=$MOTO_VERSION"
   export INTERLOCK_TEST_MOTO=$TOOLS/moto/bin/moto_server
+}
+
+ensure_gitea() {
+  ensure_pinned "$TOOLS/gitea" "gitea=$GITEA_VERSION"
+  export INTERLOCK_TEST_GITEA=$TOOLS/gitea/bin/gitea
 }
 
 ensure_sshd() {

@@ -17,6 +17,9 @@ pub static STYLES: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("../assets/entries.css"),
         include_str!("../assets/audit.css"),
         include_str!("../assets/settings.css"),
+        include_str!("../assets/checks.css"),
+        include_str!("../assets/drift.css"),
+        include_str!("../assets/access.css"),
     );
     Asset::new("css", "text/css; charset=utf-8", content)
 });

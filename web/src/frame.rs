@@ -30,6 +30,8 @@ pub enum Section {
     Inbox,
     Workspaces,
     Inventory,
+    Drift,
+    Runners,
     Requests,
     Audit,
     Settings,

@@ -26,6 +26,14 @@ impl Org {
         format!("{}/inventory", self.home)
     }
 
+    pub fn drift(&self) -> String {
+        format!("{}/drift", self.home)
+    }
+
+    pub fn runners(&self) -> String {
+        format!("{}/runners", self.home)
+    }
+
     pub fn commit(&self, hash: &str) -> String {
         format!("{}/commits/{hash}", self.home)
     }
@@ -83,6 +91,8 @@ fn page_of_form(action: &str) -> String {
     match action.split('/').collect::<Vec<_>>()[..] {
         ["", "orgs", org, "runs", run, ..] => Org::new(org).run(run),
         ["", "orgs", org, "workspaces", workspace, ..] => Org::new(org).workspace(workspace),
+        ["", "orgs", org, "drift", ..] => Org::new(org).drift(),
+        ["", "orgs", org, "runners", ..] => Org::new(org).runners(),
         ["", "orgs", org, "requests", ..] => Org::new(org).requests(),
         ["", "orgs", org, "commits", commit, ..] => Org::new(org).commit(commit),
         ["", "orgs", org, "audit", ..] => format!("{}/streams", Org::new(org).audit()),

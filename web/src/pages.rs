@@ -3,15 +3,22 @@
 pub mod account;
 pub mod audit;
 pub mod commit;
+pub mod drift;
+pub mod engines;
 pub mod escrow;
 pub mod external;
 pub mod history;
+pub mod identity;
 pub mod inbox;
+pub mod installation;
 pub mod log;
 pub mod outputs;
+pub mod pools;
 pub mod requests;
 pub mod run;
 pub mod settings;
+pub mod sign_on;
+pub mod variable_sets;
 pub mod workspace;
 pub mod workspaces;
 

@@ -5,8 +5,8 @@ use actix_web::{Handler, Scope, web};
 
 use crate::pages::run::actions;
 use crate::pages::{
-    account, audit, commit, escrow, external, history, inbox, log, outputs, requests, run, settings, workspace,
-    workspaces,
+    account, audit, commit, drift, engines, escrow, external, history, identity, inbox, installation, log, outputs,
+    pools, requests, run, settings, sign_on, variable_sets, workspace, workspaces,
 };
 use crate::reply::Reply;
 use crate::visit::{Identity, Visit};
@@ -58,6 +58,16 @@ pub fn all() -> Vec<Route> {
         escrow::routes(),
         outputs::routes(),
         history::routes(),
+        drift::checks::routes(),
+        drift::records::routes(),
+        drift::unmanaged::routes(),
+        pools::routes(),
+        engines::routes(),
+        variable_sets::routes(),
+        identity::routes(),
+        sign_on::routes(),
+        installation::routes(),
+        drift::patches::routes(),
     ]
     .into_iter()
     .flatten()
@@ -90,6 +100,14 @@ mod tests {
     use std::collections::BTreeSet;
 
     const DENIED: &str = concat!(
+        include_str!("../../integration-tests/tests/suite/browser/denied_checks.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_drift.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_unmanaged.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_pools.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_engines.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_variables.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_signon.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_keys.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_external.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_escrow.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_outputs.txt"),

@@ -3,10 +3,18 @@
 mod approvals;
 mod audit;
 mod cast;
+mod checks;
+mod drift;
+mod engines;
 mod escrow;
 mod external;
 mod history;
+mod keys;
 mod outputs;
+mod pools;
+mod signon;
+mod unmanaged;
+mod variables;
 
 use std::collections::BTreeSet;
 
@@ -32,6 +40,14 @@ impl Row {
 
 fn rows() -> Vec<Row> {
     let lines = concat!(
+        include_str!("denials/checks.txt"),
+        include_str!("denials/drift.txt"),
+        include_str!("denials/unmanaged.txt"),
+        include_str!("denials/pools.txt"),
+        include_str!("denials/engines.txt"),
+        include_str!("denials/variables.txt"),
+        include_str!("denials/signon.txt"),
+        include_str!("denials/keys.txt"),
         include_str!("denials/external.txt"),
         include_str!("denials/escrow.txt"),
         include_str!("denials/outputs.txt"),

@@ -25,8 +25,8 @@ pub(crate) struct Endpoint {
 
 /// Lists a module's handlers, each of which has a `#[utoipa::path]`.
 macro_rules! endpoints {
-    ($($handler:ident),+ $(,)?) => {
-        pub(super) const ENDPOINTS: &[crate::endpoint::Endpoint] = &[$({
+    ($($handler:ident),* $(,)?) => {
+        pub(crate) const ENDPOINTS: &[crate::endpoint::Endpoint] = &[$({
             #[derive(utoipa::OpenApi)]
             #[openapi(paths($handler))]
             struct Description;
@@ -34,7 +34,7 @@ macro_rules! endpoints {
                 describe: <Description as utoipa::OpenApi>::openapi,
                 attach: |route| route.to($handler),
             }
-        }),+];
+        }),*];
     };
 }
 pub(crate) use endpoints;

@@ -32,7 +32,10 @@ impl ResponseError for ApiError {
         if self.status_code().is_server_error() {
             tracing::error!(error = self.0.cause(), "request failed");
         }
-        HttpResponse::build(self.status_code())
-            .json(Problem { code: self.0.code().to_owned(), message: self.to_string() })
+        let mut response = HttpResponse::build(self.status_code());
+        if let Error::Throttled { retry_after_seconds, .. } = self.0 {
+            response.insert_header((actix_web::http::header::RETRY_AFTER, retry_after_seconds));
+        }
+        response.json(Problem { code: self.0.code().to_owned(), message: self.to_string() })
     }
 }

@@ -6,18 +6,25 @@ mod approvals;
 mod audit;
 pub(crate) mod backend;
 mod break_glass;
+mod drift;
+mod engines;
 mod escrow;
 mod external;
 mod freezes;
 mod history;
+mod identity;
+mod installation;
 mod outputs;
 mod policy;
+mod pools;
 mod repos;
 mod requests;
 mod runner;
 mod runs;
 mod service;
+mod sign_on;
 mod state;
+mod variable_sets;
 mod workspaces;
 
 use crate::endpoint::Endpoint;
@@ -42,6 +49,16 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Endpoint> {
         freezes::ENDPOINTS,
         break_glass::ENDPOINTS,
         audit::ENDPOINTS,
+        drift::checks::ENDPOINTS,
+        drift::records::ENDPOINTS,
+        drift::unmanaged::ENDPOINTS,
+        pools::ENDPOINTS,
+        engines::ENDPOINTS,
+        variable_sets::ENDPOINTS,
+        identity::ENDPOINTS,
+        sign_on::ENDPOINTS,
+        installation::ENDPOINTS,
+        drift::patches::ENDPOINTS,
         runner::ENDPOINTS,
     ];
     modules.into_iter().flatten()

@@ -4,20 +4,27 @@ mod account;
 mod approvals;
 mod audit;
 mod break_glass;
+mod drift;
+mod engines;
 mod escrow;
 mod external;
 mod freeze;
 mod history;
+mod identity;
+mod installation;
 mod org;
 mod outputs;
 mod policy;
+mod pools;
 mod repo;
 mod request;
 pub mod run;
+mod sign_on;
 mod state;
 mod token;
 mod user;
 mod var;
+mod variable_sets;
 mod workspace;
 
 use std::str::FromStr;
@@ -59,6 +66,21 @@ pub enum ClientCommand {
     Outputs(outputs::Command),
     #[command(flatten)]
     History(history::Command),
+    /// Find changes that were made outside, and decide about them
+    #[command(subcommand)]
+    Drift(drift::Command),
+    #[command(flatten)]
+    Pools(pools::Command),
+    #[command(flatten)]
+    Engines(engines::Command),
+    #[command(flatten)]
+    VariableSets(variable_sets::Command),
+    #[command(flatten)]
+    Identity(identity::Command),
+    #[command(flatten)]
+    SignOn(sign_on::Command),
+    #[command(flatten)]
+    Installation(installation::Command),
     /// Confirm or reject changes that wait for a second person
     #[command(subcommand)]
     Request(request::Command),
@@ -94,6 +116,13 @@ impl ClientCommand {
             ClientCommand::Account(command) => command.run(output).await,
             ClientCommand::Approvals(command) => command.run(output).await,
             ClientCommand::Audit(command) => command.run(output).await,
+            ClientCommand::Drift(command) => command.run(output).await,
+            ClientCommand::Pools(command) => command.run(output).await,
+            ClientCommand::Engines(command) => command.run(output).await,
+            ClientCommand::VariableSets(command) => command.run(output).await,
+            ClientCommand::Identity(command) => command.run(output).await,
+            ClientCommand::SignOn(command) => command.run(output).await,
+            ClientCommand::Installation(command) => command.run(output).await,
             ClientCommand::Org(command) => command.run(&Session::open()?.top, output).await,
             ClientCommand::BreakGlass(command) => command.run(&Session::open()?.org, output).await,
 

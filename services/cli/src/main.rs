@@ -51,6 +51,9 @@ enum Command {
     /// Run the server, with its built-in runner
     #[command(after_help = example(&["interlock serve --data /var/lib/interlock --listen 127.0.0.1:8080"]))]
     Serve(server::ServeArgs),
+    /// Run jobs for a server, as a member of a pool
+    #[command(after_help = example(&["interlock runner"]))]
+    Runner(server::RunnerArgs),
     /// On the server's machine: make a one-time code that sets a person's password
     #[command(after_help = example(&["interlock reset-password ann --data /var/lib/interlock"]))]
     ResetPassword(server::ResetPasswordArgs),
@@ -77,6 +80,10 @@ enum Command {
 struct UsageError(String);
 
 fn main() -> ExitCode {
+    // It starts each engine, so it does not wait for the parser of all commands to be built.
+    if std::env::args_os().nth(1).is_some_and(|command| command == "confine") {
+        return interlock_runner::sandbox::enter(std::env::args_os().skip(2).collect());
+    }
     let cli = Cli::parse();
     let output = Output::new(cli.json);
     match run(cli.command, output) {
@@ -94,6 +101,7 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Review(args) => return review::run(args, output),
         Command::Demo(args) => block_on(demo::run(args, output)),
         Command::Serve(args) => server::serve(args),
+        Command::Runner(args) => server::run_runner(args),
         Command::ResetPassword(args) => block_on(server::reset_password(args, output)),
         Command::Backup(args) => block_on(server::backup(args, output)),
         Command::Restore(args) => block_on(server::restore(args, output)),

@@ -2,8 +2,10 @@
 
 mod backup;
 mod data_directory;
+mod flags;
 mod logs;
 mod reset_password;
+mod runner;
 mod runner_process;
 
 use std::io::Write;
@@ -20,6 +22,7 @@ use interlock_config::Engine;
 use interlock_control::{Control, Settings};
 use logs::LogFormat;
 pub use reset_password::{ResetPasswordArgs, reset_password};
+pub use runner::{RunnerArgs, run_runner};
 pub use runner_process::{BuiltInRunnerArgs, built_in_runner};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -69,6 +72,16 @@ pub struct ServeArgs {
     /// The form of the log on standard error; INTERLOCK_LOG sets its level
     #[arg(long, env = "INTERLOCK_LOG_FORMAT", value_enum, default_value_t = LogFormat::Json)]
     log_format: LogFormat,
+    #[command(flatten)]
+    for_jobs: flags::JobFlags,
+    #[command(flatten)]
+    checks: flags::checks::ChecksFlags,
+    #[command(flatten)]
+    pools: flags::pools::PoolsFlags,
+    #[command(flatten)]
+    identity: flags::identity::IdentityFlags,
+    #[command(flatten)]
+    sign_on: flags::sign_on::SignOnFlags,
 }
 
 pub fn serve(args: ServeArgs) -> Result<()> {
@@ -82,6 +95,8 @@ async fn run(args: ServeArgs) -> Result<()> {
     let mut stop_signals = StopSignals::listen()?;
     let provider_mirror = args.provider_mirror.as_deref().map(existing_mirror).transpose()?;
     let (data, _only_server) = data_directory::claim(&args.data)?;
+    let secrets = [data.clone()].into_iter().chain(args.master_key_file.clone()).collect();
+    let for_jobs = args.for_jobs.options(args.allow_local, secrets)?;
     let listener = TcpListener::bind(&args.listen)
         .with_context(|| format!("Cannot listen on {}. Give a free HOST:PORT with --listen", args.listen))?;
     let own_url = own_url(&listener)?;
@@ -97,6 +112,7 @@ async fn run(args: ServeArgs) -> Result<()> {
         provider_mirror,
         jobs: args.jobs,
         log_format: args.log_format,
+        for_jobs: serde_json::to_string(&for_jobs)?,
     };
     let runner = tokio::spawn(runner.supervised(&own_url, control.runner_token()?, drain)?);
     announce(&format!("Interlock is listening on {own_url}"));
@@ -138,6 +154,10 @@ async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {
         lease_timeout: args.lease_timeout,
         plan_ttl: args.plan_ttl,
         checkpoint_interval: args.checkpoint_interval,
+        checks: args.checks.settings(),
+        pools: args.pools.settings(),
+        identity: args.identity.settings(),
+        sign_on: args.sign_on.settings(),
     };
 
     let control = Control::open(settings).await.map_err(for_operator)?;

@@ -15,6 +15,7 @@ mod lifecycle;
 mod literals;
 mod model;
 mod module;
+pub mod patch;
 pub mod raw_json;
 mod syntax;
 #[cfg(test)]

@@ -6,5 +6,6 @@
 pub mod address;
 pub mod escrow;
 pub mod git;
+pub mod oidc;
 pub mod receiver;
 pub mod webhook;

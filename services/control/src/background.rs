@@ -43,7 +43,11 @@ impl Control {
             self.tend_audit_logs(),
             self.run_outbox(),
             self.tend_escrow(),
-            self.follow_outputs()
+            self.follow_outputs(),
+            self.schedule_checks(),
+            self.tend_drift(),
+            self.tend_installation(),
+            self.tend_pools()
         );
     }
 

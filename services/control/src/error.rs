@@ -36,6 +36,9 @@ pub enum Error {
     /// The rule for addresses keeps Interlock from the repository.
     #[error("{0}")]
     RepositoryBarred(String),
+    /// Too many calls or attempts. The message says when to try again.
+    #[error("{message}")]
+    Throttled { message: String, retry_after_seconds: u64 },
     #[error("{}", StoreError::DiskFull)]
     DiskFull,
     /// The cause is for the server's log: see [`Error::cause`].
@@ -89,6 +92,7 @@ impl Error {
             Error::Conflict(_) => (409, "conflict"),
             Error::TooLarge(_) => (413, "too_large"),
             Error::Repository(_) | Error::RepositoryBarred(_) => (422, "repository"),
+            Error::Throttled { .. } => (429, "throttled"),
             Error::DiskFull => (507, "disk_full"),
             Error::Internal(_) => (500, "internal"),
         }

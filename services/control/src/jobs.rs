@@ -15,6 +15,7 @@ use interlock_rules::run::RunStatus;
 use interlock_rules::variables::Phase;
 use interlock_store::{Db, Job, JobId, JobStatus, OrgId, Run, State, Workspace};
 
+pub(crate) use self::planned::ReviewedPlan;
 use crate::access::Audience;
 use crate::work::Work;
 use crate::{Control, Error, Result};

@@ -12,19 +12,26 @@ mod background;
 pub mod backup;
 mod break_glass;
 mod confirmations;
+pub mod drift;
+pub mod engines;
 mod error;
 mod escrow;
 mod external;
 mod freezes;
 mod history;
+pub mod identity;
+pub mod installation;
 mod jobs;
 mod outbox;
 mod outputs;
 mod policy;
+pub mod pools;
 mod repos;
 mod requests;
 mod runs;
+pub mod sign_on;
 mod state;
+pub mod variable_sets;
 mod work;
 mod workspaces;
 
@@ -58,6 +65,10 @@ pub struct Settings {
     pub lease_timeout: Duration,
     pub plan_ttl: Duration,
     pub checkpoint_interval: Duration,
+    pub checks: drift::checks::Settings,
+    pub pools: pools::Settings,
+    pub identity: identity::Settings,
+    pub sign_on: sign_on::Settings,
 }
 
 /// Cheap to clone.
@@ -70,6 +81,11 @@ pub struct Control {
     fetches: Arc<repos::FetchLocks>,
     listening: Arc<background::Listening>,
     refusals: Arc<audit::Tally>,
+    pools: Arc<pools::Shared>,
+    identity: Arc<identity::Shared>,
+    sign_on: Arc<sign_on::Shared>,
+    installation: Arc<installation::Shared>,
+
     stage: Arc<watch::Sender<Stage>>,
 }
 
@@ -99,6 +115,10 @@ impl Settings {
             lease_timeout: Duration::MAX,
             plan_ttl: Duration::ZERO,
             checkpoint_interval: Duration::MAX,
+            checks: Default::default(),
+            pools: Default::default(),
+            identity: Default::default(),
+            sign_on: Default::default(),
         }
     }
 }
@@ -114,6 +134,11 @@ impl Control {
             fetches: Arc::default(),
             listening: Arc::default(),
             refusals: Arc::default(),
+            pools: Arc::default(),
+            identity: Arc::default(),
+            sign_on: Arc::default(),
+            installation: Arc::default(),
+
             stage: Arc::new(watch::Sender::new(Stage::Serving)),
         })
     }

@@ -5,16 +5,23 @@ pub mod approvals;
 mod audit;
 pub mod backup;
 mod break_glass;
+pub mod drift;
+pub mod engines;
 pub mod escrow;
 pub mod external;
 mod freezes;
 pub mod history;
+pub mod identity;
+pub mod installation;
 pub mod outputs;
 mod policy;
+pub mod pools;
 mod repos;
 mod requests;
 mod runs;
+pub mod sign_on;
 mod state;
+pub mod variable_sets;
 mod workspaces;
 
 pub use access::*;
@@ -41,8 +48,8 @@ pub use workspaces::*;
 /// The body of every refusal and failure.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
-    /// `invalid`, `unauthenticated`, `forbidden`, `not_found`, `conflict`, `too_large`, `repository`, `disk_full` or
-    /// `internal`.
+    /// `invalid`, `unauthenticated`, `forbidden`, `not_found`, `conflict`, `too_large`, `repository`, `throttled`,
+    /// `disk_full` or `internal`.
     pub code: String,
     /// The cause and the next step, for a person.
     pub message: String,

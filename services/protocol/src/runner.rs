@@ -17,14 +17,20 @@
 //! | `PUT jobs/{job}/states/{sequence}` | a state, with [`StateWrite`] as the query | [`Orders`] |
 //! | `POST jobs/{job}/report` | [`Report`], after all logs and states | [`Orders`] |
 
+mod sandbox;
+mod toolchain;
+mod variables;
+
 use interlock_config::Engine;
 use interlock_review::outcome::ApplyEvent;
 use interlock_rules::run::{RunKind, RunOptions};
 use interlock_rules::staleness::PlanInputs;
-use interlock_rules::variables::Phase;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+pub use self::sandbox::*;
+pub use self::toolchain::*;
+pub use self::variables::*;
 use crate::artifact::Subject;
 
 pub const VERSION: u32 = 1;
@@ -35,6 +41,8 @@ pub struct Claim {
     /// A name for people, such as the host and process id.
     pub runner: String,
     pub wait_seconds: u64,
+    #[serde(default)]
+    pub confinement: Confinement,
 }
 
 /// It holds secrets, so it has no `Debug`.
@@ -56,6 +64,16 @@ pub struct Job {
     pub variables: Vec<JobVariable>,
     /// Earlier values of secret variables, which the state may still hold. They are masked, and never given to the engine.
     pub former_secrets: Vec<String>,
+    /// Files of the repository, in rising precedence.
+    #[serde(default)]
+    pub var_files: Vec<String>,
+    #[serde(default)]
+    pub identity: Option<Identity>,
+    #[serde(default)]
+    pub toolchain: Toolchain,
+    /// Hosts and ranges that the installation lets jobs reach, though they are not public.
+    #[serde(default)]
+    pub allowed_addresses: Vec<String>,
     /// What the engine presents to the relay. The server grants it nothing.
     pub engine_password: String,
 }
@@ -65,15 +83,6 @@ pub struct Job {
 pub enum Task {
     Plan { kind: RunKind, options: RunOptions },
     Apply { digest: String },
-}
-
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
-pub struct JobVariable {
-    pub key: String,
-    pub value: String,
-    pub env: bool,
-    pub secret: bool,
-    pub phase: Option<Phase>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -146,4 +155,14 @@ pub struct Sighted {
     /// They replace those of the job's subject, since the state may have become a new version.
     pub inputs: PlanInputs,
     pub orders: Orders,
+}
+
+impl Job {
+    /// The name of the directory in which it works. What can never apply stays out of the way of what can.
+    pub fn slot(&self) -> String {
+        match self.task {
+            Task::Plan { kind, .. } if !kind.can_apply() => format!("{}-{kind}", self.subject.workspace_id),
+            _ => self.subject.workspace_id.clone(),
+        }
+    }
 }

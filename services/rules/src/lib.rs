@@ -3,6 +3,13 @@
 //! Everything here takes values and returns values: no database, network or clock.
 
 pub mod access;
+pub mod drift;
+pub mod engines;
+pub mod identity;
+pub mod installation;
+pub mod pools;
+pub mod sign_on;
+pub mod variable_sets;
 
 pub mod break_glass;
 pub mod confirmations;

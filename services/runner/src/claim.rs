@@ -15,7 +15,12 @@ const SHORTEST_WAIT: std::time::Duration = std::time::Duration::from_millis(50);
 
 /// Returns once the runner drains or is refused, and its jobs have ended.
 pub async fn run(runner: &Arc<Runner>, options: &Options) -> Result<(), RunnerError> {
-    let claim = Claim { protocol_version: VERSION, runner: options.name.clone(), wait_seconds: WAIT_SECONDS };
+    let claim = Claim {
+        protocol_version: VERSION,
+        runner: options.name.clone(),
+        wait_seconds: WAIT_SECONDS,
+        confinement: runner.sandbox.confinement(),
+    };
     let mut jobs = JoinSet::new();
     let mut result = Ok(());
     while !runner.drain.has_started() {

@@ -126,7 +126,8 @@ async fn fetch_inputs(runner: &Runner, job: &Job, link: &JobLink) -> Result<Inpu
 impl Attempt<'_> {
     /// Whatever happens, the job's processes are ended and its files are gone when this returns.
     async fn work_in_slot(&self, inputs: Inputs) -> Result<Report, Halt> {
-        let slot = Slot::wait_for(&self.runner.layout, &self.job.subject.workspace_id);
+        let name = self.job.slot();
+        let slot = Slot::wait_for(&self.runner.layout, &name);
         let slot = self.link.orders.unless_stopped(slot).await?;
         let (spool, providers) = (Arc::clone(self.spool), Arc::clone(&self.runner.providers));
         let (site, slot) = blocking(move || (slot.occupy(&spool, providers.mirror()), slot)).await;

@@ -10,8 +10,10 @@ mod claim;
 mod delivery;
 mod disk;
 mod engine;
+pub mod engines;
 mod external;
 mod halt;
+mod identity;
 mod job;
 mod layout;
 mod log;
@@ -19,6 +21,7 @@ mod orders;
 mod plan;
 mod providers;
 mod relay;
+pub mod sandbox;
 mod server;
 mod site;
 #[cfg(test)]
@@ -52,6 +55,13 @@ pub struct Options {
     pub provider_mirror: Option<PathBuf>,
     /// How many jobs run at once.
     pub jobs: usize,
+    pub for_jobs: JobOptions,
+}
+
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct JobOptions {
+    pub sandbox: sandbox::Options,
+    pub engines: engines::Options,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +72,8 @@ pub enum RunnerError {
     Mirror { path: PathBuf, cause: io::Error },
     #[error("The server refuses to give this runner jobs: {0}")]
     Refused(ClientError),
+    #[error("{0}")]
+    Sandbox(String),
 }
 
 /// Runs jobs until `drain` completes. Then it gives back plans, finishes applies, and tries for a few seconds to
@@ -96,6 +108,8 @@ struct Runner {
     engines: Engines,
     providers: Arc<Providers>,
     drain: Drain,
+    sandbox: sandbox::Sandbox,
+    engine_options: engines::Options,
 }
 
 impl Runner {
@@ -108,6 +122,8 @@ impl Runner {
         Ok(Runner {
             server: Arc::new(Server::new(options.server_url_file.clone())),
             providers: Arc::new(Providers::new(layout.clone(), mirror)),
+            sandbox: sandbox::Sandbox::new(&options.for_jobs.sandbox, &layout).map_err(RunnerError::Sandbox)?,
+            engine_options: options.for_jobs.engines.clone(),
             layout,
             engines: Engines::default(),
             drain: Drain::default(),

@@ -1,8 +1,5 @@
 //! Identifiers, each of its own type, and the randomness that makes them.
 
-use serde::{Deserialize, Serialize};
-
-use crate::columns::{Text, text_column};
 use crate::records;
 
 /// Names a record that [`crate::Db::get`] can load.
@@ -11,13 +8,13 @@ pub trait RecordId: Clone + std::fmt::Display + Into<sea_orm::Value> {
 }
 
 macro_rules! ids {
-    ($($name:ident $prefix:literal $module:ident,)+) => {$(
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+    ($($name:ident $prefix:literal $entity:ty,)+) => {$(
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub struct $name(String);
 
         impl $name {
             pub fn generate() -> Self {
-                Self(format!("{}-{}", $prefix, random_hex::<8>()))
+                Self(format!("{}-{}", $prefix, $crate::random_hex::<8>()))
             }
 
             /// An id as someone gave it. It may name nothing.
@@ -36,7 +33,7 @@ macro_rules! ids {
             }
         }
 
-        impl Text for $name {
+        impl $crate::columns::Text for $name {
             fn to_text(&self) -> String {
                 self.0.clone()
             }
@@ -48,7 +45,7 @@ macro_rules! ids {
 
         impl From<&$name> for sea_orm::Value {
             fn from(id: &$name) -> Self {
-                id.to_text().into()
+                id.0.clone().into()
             }
         }
 
@@ -58,29 +55,30 @@ macro_rules! ids {
             }
         }
 
-        impl RecordId for $name {
-            type Entity = records::$module::Entity;
+        impl $crate::RecordId for $name {
+            type Entity = $entity;
         }
 
-        text_column!($name);
+        $crate::columns::text_column!($name);
     )+};
 }
+pub(crate) use ids;
 
 ids! {
-    OrgId "org" org,
-    MemberId "mem" member,
-    TokenId "tok" token,
-    RepoId "repo" repo,
-    WorkspaceId "ws" workspace,
-    VariableId "var" variable,
-    RunId "run" run,
-    JobId "job" job,
-    StateId "sv" state,
-    RequestId "req" request,
-    PolicyId "pol" policy,
-    FreezeId "frz" freeze,
-    GrantId "grant" grant,
-    OpeningId "glass" opening,
+    OrgId "org" records::org::Entity,
+    MemberId "mem" records::member::Entity,
+    TokenId "tok" records::token::Entity,
+    RepoId "repo" records::repo::Entity,
+    WorkspaceId "ws" records::workspace::Entity,
+    VariableId "var" records::variable::Entity,
+    RunId "run" records::run::Entity,
+    JobId "job" records::job::Entity,
+    StateId "sv" records::state::Entity,
+    RequestId "req" records::request::Entity,
+    PolicyId "pol" records::policy::Entity,
+    FreezeId "frz" records::freeze::Entity,
+    GrantId "grant" records::grant::Entity,
+    OpeningId "glass" records::opening::Entity,
 }
 
 /// `N` bytes from the system's generator, in hexadecimal.

@@ -32,6 +32,14 @@ struct Scene {
 fn every_page_denies_whom_its_row_says() {
     let scene = Scene::set();
     let rows: Vec<Row> = concat!(
+        include_str!("denied_checks.txt"),
+        include_str!("denied_drift.txt"),
+        include_str!("denied_unmanaged.txt"),
+        include_str!("denied_pools.txt"),
+        include_str!("denied_engines.txt"),
+        include_str!("denied_variables.txt"),
+        include_str!("denied_signon.txt"),
+        include_str!("denied_keys.txt"),
         include_str!("denied_external.txt"),
         include_str!("denied_escrow.txt"),
         include_str!("denied_outputs.txt"),

@@ -26,6 +26,14 @@ impl Cast {
         parameters.extend(super::escrow::targets(&world, &parameters));
         parameters.extend(super::outputs::targets(&world, &parameters));
         parameters.extend(super::history::targets(&world, &parameters));
+        parameters.extend(super::checks::targets(&world, &parameters));
+        parameters.extend(super::drift::targets(&world, &parameters));
+        parameters.extend(super::unmanaged::targets(&world, &parameters));
+        parameters.extend(super::pools::targets(&world, &parameters));
+        parameters.extend(super::engines::targets(&world, &parameters));
+        parameters.extend(super::variables::targets(&world, &parameters));
+        parameters.extend(super::signon::targets(&world, &parameters));
+        parameters.extend(super::keys::targets(&world, &parameters));
         Cast { world, tokens, parameters }
     }
 

@@ -27,6 +27,9 @@ pub struct BuiltInRunnerArgs {
     pub(super) jobs: usize,
     #[arg(long, value_enum)]
     pub(super) log_format: LogFormat,
+    /// JSON
+    #[arg(long)]
+    pub(super) for_jobs: String,
 }
 
 /// The child's side.
@@ -46,6 +49,7 @@ pub fn built_in_runner(args: BuiltInRunnerArgs) -> Result<()> {
         directory: args.directory,
         provider_mirror: args.provider_mirror,
         jobs: args.jobs,
+        for_jobs: serde_json::from_str(&args.for_jobs)?,
     };
     actix_web::rt::System::new().block_on(async {
         let mut stop_signals = StopSignals::listen()?;
@@ -82,6 +86,7 @@ impl BuiltInRunnerArgs {
     async fn run_child(&self, mut command: Command, token: &str, drain: &mut watch::Receiver<bool>) -> Result<()> {
         command.arg("built-in-runner").arg("--directory").arg(&self.directory);
         command.args(["--jobs", &self.jobs.to_string(), "--log-format", self.log_format.as_argument()]);
+        command.args(["--for-jobs", &self.for_jobs]);
         if let Some(mirror) = &self.provider_mirror {
             command.arg("--provider-mirror").arg(mirror);
         }

@@ -146,6 +146,10 @@ impl Work<'_> {
             state_digest: self.get(&workspace.state_id).await?.digest,
             variables,
             former_secrets,
+            var_files: self.var_files(assignment).await?,
+            identity: self.job_identity(assignment).await?,
+            toolchain: self.toolchain(assignment).await?,
+            allowed_addresses: self.addresses_for_jobs().await?,
             engine_password: signer.sign(
                 Audience::Engine,
                 job.id.as_str(),

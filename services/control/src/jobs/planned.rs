@@ -21,10 +21,10 @@ use crate::runs::AUTO_APPLY;
 use crate::work::{Event, Work};
 use crate::{Control, Error, Result, blocking};
 
-pub(super) struct ReviewedPlan {
-    digest: String,
-    plan: Plan,
-    review: Review,
+pub(crate) struct ReviewedPlan {
+    pub digest: String,
+    pub plan: Plan,
+    pub review: Review,
     guarded: BTreeSet<String>,
     restored: Vec<(String, OverrideKind)>,
     sensitive_variables: Vec<String>,
@@ -32,7 +32,7 @@ pub(super) struct ReviewedPlan {
 
 impl Control {
     /// The review is made from the artifact alone, so the digest covers everything that people read.
-    pub(super) async fn review_plan(
+    pub(crate) async fn review_plan(
         &self,
         assignment: &Assignment,
         digest: &str,

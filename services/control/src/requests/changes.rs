@@ -50,6 +50,10 @@ pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
         }
         (Change::External { change }, _) => crate::external::outdated(db, request, change).await,
         (Change::Escrow { change }, _) => crate::escrow::outdated(db, request, change).await,
+        (Change::Pools { change }, _) => crate::pools::outdated(db, request, change).await,
+        (Change::VariableSets { change }, _) => crate::variable_sets::outdated(db, request, change).await,
+        (Change::SignOn { change }, _) => crate::sign_on::outdated(db, request, change).await,
+        (Change::Installation { change }, _) => crate::installation::outdated(db, request, change).await,
         (change, Some(workspace)) => outdated_in_workspace(db, &db.get(workspace).await?, change).await,
         (change, None) => Ok(outdated_about_person(members, change)),
     }
@@ -163,6 +167,10 @@ impl Work<'_> {
             }
             (Change::External { change }, _, Some(request)) => self.make_external_change(change, request).await,
             (Change::Escrow { change }, _, Some(request)) => self.make_escrow_change(change, request).await,
+            (Change::Pools { change }, _, request) => self.make_pools_change(change, request).await,
+            (Change::VariableSets { change }, _, request) => self.make_variable_sets_change(change, request).await,
+            (Change::SignOn { change }, _, request) => self.make_sign_on_change(change, request).await,
+            (Change::Installation { change }, _, request) => self.make_installation_change(change, request).await,
             _ => Err(Error::internal("a change lacks its workspace or its request")),
         }
     }

@@ -56,7 +56,7 @@ impl Record {
             job_id: job.id.clone(),
             token: job.token.clone(),
             is_apply: crate::job::is_apply(job),
-            workspace_id: job.subject.workspace_id.clone(),
+            workspace_id: job.slot(),
             directory: job.subject.directory.clone(),
             socket_directory: base.join(format!("interlock-{marker}")),
             marker,

@@ -69,6 +69,10 @@ pub fn plan_job(id: &str, engine: Engine) -> Job {
         state_digest: interlock_protocol::digest(&empty_state()),
         variables: Vec::new(),
         former_secrets: Vec::new(),
+        var_files: Vec::new(),
+        identity: None,
+        toolchain: Default::default(),
+        allowed_addresses: Vec::new(),
         engine_password: ENGINE_PASSWORD.into(),
     }
 }

@@ -61,6 +61,7 @@ impl Bench {
             directory: self.directory(),
             provider_mirror: self.mirror.clone(),
             jobs: 2,
+            for_jobs: Default::default(),
         };
         let (drain, drained) = oneshot::channel();
         self.runner = Some((drain, tokio::task::spawn_local(crate::run(options, async { _ = drained.await }))));

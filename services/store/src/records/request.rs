@@ -110,6 +110,18 @@ pub enum Change {
     Escrow {
         change: crate::escrow::EscrowChange,
     },
+    Pools {
+        change: crate::pools::PoolsChange,
+    },
+    VariableSets {
+        change: crate::variable_sets::VariableSetsChange,
+    },
+    SignOn {
+        change: crate::sign_on::SignOnChange,
+    },
+    Installation {
+        change: crate::installation::InstallationChange,
+    },
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

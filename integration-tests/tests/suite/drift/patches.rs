@@ -1,0 +1,1 @@
+//! Patches that adopt or ignore drift.

@@ -1,0 +1,1 @@
+//! What has drifted, and what people decided about it.

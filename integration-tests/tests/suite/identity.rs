@@ -1,0 +1,1 @@
+//! The tokens with which jobs prove who they are to a cloud.

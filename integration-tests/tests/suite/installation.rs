@@ -1,0 +1,1 @@
+//! What the installation's administrators manage.

@@ -1,0 +1,1 @@
+//! Pools of runners, and whose turn it is.

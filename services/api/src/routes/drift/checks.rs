@@ -1,0 +1,5 @@
+//! Drift checks, their outcomes and their schedules.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

@@ -1,0 +1,5 @@
+//! Patches that adopt or ignore drift.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

@@ -1,0 +1,5 @@
+//! What the installation's administrators manage.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

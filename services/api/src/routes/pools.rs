@@ -1,0 +1,5 @@
+//! Pools of runners, and whose turn it is.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

@@ -1,0 +1,5 @@
+//! Single sign-on and second factors.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

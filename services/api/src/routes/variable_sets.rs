@@ -1,0 +1,5 @@
+//! Variables that workspaces share.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

@@ -1,0 +1,10 @@
+//! Drift checks, their outcomes and their schedules.
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self, _output: crate::output::Output) -> anyhow::Result<()> {
+        match self {}
+    }
+}

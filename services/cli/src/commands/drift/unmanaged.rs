@@ -1,0 +1,10 @@
+//! Objects that exist and that no workspace manages.
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self, _output: crate::output::Output) -> anyhow::Result<()> {
+        match self {}
+    }
+}

@@ -1,0 +1,10 @@
+//! What the installation's administrators manage.
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self, _output: crate::output::Output) -> anyhow::Result<()> {
+        match self {}
+    }
+}

@@ -1,0 +1,10 @@
+//! Variables that workspaces share.
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self, _output: crate::output::Output) -> anyhow::Result<()> {
+        match self {}
+    }
+}

@@ -1,0 +1,1 @@
+//! Edits a few bytes of a configuration.

@@ -1,0 +1,6 @@
+//! Drift: found on a schedule, understood, and settled by a decision.
+
+pub mod checks;
+pub mod patches;
+pub mod records;
+pub mod unmanaged;

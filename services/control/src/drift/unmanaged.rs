@@ -1,0 +1,1 @@
+//! Objects that exist and that no workspace manages.

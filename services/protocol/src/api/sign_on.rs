@@ -1,0 +1,1 @@
+//! Single sign-on and second factors.

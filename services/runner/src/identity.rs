@@ -1,0 +1,1 @@
+//! Sets up each cloud's credentials from a job's token.

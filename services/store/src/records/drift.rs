@@ -1,0 +1,5 @@
+//! Drift: found on a schedule, understood, and settled by a decision.
+
+pub mod checks;
+pub mod records;
+pub mod unmanaged;

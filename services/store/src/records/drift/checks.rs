@@ -1,0 +1,1 @@
+//! Drift checks, their outcomes and their schedules.

@@ -1,0 +1,1 @@
+//! Which engine a job runs, and where its providers and modules come from.

@@ -1,0 +1,6 @@
+//! What the installation's administrators manage.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum InstallationChange {}

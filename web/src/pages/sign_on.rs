@@ -1,0 +1,7 @@
+//! Single sign-on and second factors.
+
+use crate::routes::Route;
+
+pub fn routes() -> Vec<Route> {
+    vec![]
+}

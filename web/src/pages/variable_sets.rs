@@ -1,0 +1,7 @@
+//! Variables that workspaces share.
+
+use crate::routes::Route;
+
+pub fn routes() -> Vec<Route> {
+    vec![]
+}
