@@ -75,6 +75,12 @@ pub fn resolve_within(top: &Path, path: &Path) -> Option<PathBuf> {
     top.join(path).canonicalize().ok().filter(|resolved| resolved.starts_with(top))
 }
 
+/// Reads a plain file, and fails if a link leads out of `top`.
+pub fn read_within(top: &Path, path: &Path) -> io::Result<Vec<u8>> {
+    let resolved = top.join(path).canonicalize()?;
+    if resolved.starts_with(top) && is_plain_file(&resolved) { fs::read(resolved) } else { Err(leads_outside(path)) }
+}
+
 /// Whether this is a plain file, and not a link to one.
 pub fn is_plain_file(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_file())

@@ -6,6 +6,7 @@
 //! | `spool/<job>/` | what a job has not delivered yet |
 //! | `refused/<job>/` | states that the server refused, for a person to look at |
 //! | `providers/<checksum>/` | unpacked providers |
+//! | `engines/` | downloaded engines |
 //! | `trash/` | slots on their way out |
 
 use std::borrow::Cow;
@@ -27,7 +28,7 @@ impl Layout {
         disk::create_private_directories(directory)?;
         fs::set_permissions(directory, Permissions::from_mode(0o700))?;
         let layout = Layout { top: directory.canonicalize()? };
-        for part in [layout.work(), layout.spools(), layout.providers(), layout.trash()] {
+        for part in [layout.work(), layout.spools(), layout.providers(), layout.engines(), layout.trash()] {
             disk::create_private_directories(&part)?;
         }
         Ok(layout)
@@ -55,6 +56,14 @@ impl Layout {
 
     pub fn provider(&self, checksum: &str) -> PathBuf {
         self.providers().join(&*file_name(checksum))
+    }
+
+    pub fn engines(&self) -> PathBuf {
+        self.top.join("engines")
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
     }
 
     pub fn trash(&self) -> PathBuf {

@@ -5,7 +5,8 @@ mod installation;
 mod process;
 mod strays;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -34,6 +35,7 @@ const LONGEST_UNATTENDED: Duration = Duration::from_secs(120);
 pub struct Invocation {
     directory: PathBuf,
     arguments: Vec<OsString>,
+    environment: Vec<(OsString, OsString)>,
 }
 
 /// How an engine ended of its own accord.
@@ -45,7 +47,7 @@ pub enum Exit {
 
 pub struct EngineRunner<'a> {
     installation: Installation,
-    environment: Vec<(OsString, OsString)>,
+    environment: RefCell<BTreeMap<OsString, OsString>>,
     hides_relay: Cell<bool>,
     marker: String,
     orders: &'a JobOrders,
@@ -54,11 +56,17 @@ pub struct EngineRunner<'a> {
 
 impl Invocation {
     pub fn new(directory: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Invocation {
-        Invocation { directory: directory.to_owned(), arguments: Vec::new() }.with(arguments)
+        Invocation { directory: directory.to_owned(), arguments: Vec::new(), environment: Vec::new() }.with(arguments)
     }
 
     pub fn with(mut self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Invocation {
         self.arguments.extend(arguments.into_iter().map(|argument| argument.as_ref().to_owned()));
+        self
+    }
+
+    /// For this command alone. It wins over the job's environment.
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Invocation {
+        self.environment.push((name.into(), value.into()));
         self
     }
 }
@@ -75,7 +83,7 @@ impl<'a> EngineRunner<'a> {
         let environment = environment::for_job(std::env::vars_os(), job, site, relay_address);
         EngineRunner {
             installation,
-            environment,
+            environment: RefCell::new(environment.into_iter().collect()),
             hides_relay: Cell::new(false),
             marker: site.marker.clone(),
             orders,
@@ -85,6 +93,11 @@ impl<'a> EngineRunner<'a> {
 
     pub fn version(&self) -> &str {
         &self.installation.version
+    }
+
+    /// For every command from now on.
+    pub fn set_env(&self, name: impl Into<OsString>, value: impl Into<OsString>) {
+        self.environment.borrow_mut().insert(name.into(), value.into());
     }
 
     /// Whether the commands from now on are kept from knowing the relay.
@@ -153,9 +166,9 @@ impl<'a> EngineRunner<'a> {
     fn command(&self, invocation: Invocation) -> tokio::process::Command {
         let mut command = tokio::process::Command::new(&self.installation.path);
         command.args(invocation.arguments).current_dir(invocation.directory);
-        let given =
-            self.environment.iter().filter(|(name, _)| !(self.hides_relay.get() && environment::is_for_relay(name)));
-        command.env_clear().envs(given.map(|(name, value)| (name, value)));
+        let mut given = self.environment.borrow().clone();
+        given.retain(|name, _| !(self.hides_relay.get() && environment::is_for_relay(name)));
+        command.env_clear().envs(given).envs(invocation.environment);
         command
     }
 

@@ -25,6 +25,7 @@ use crate::layout::Layout;
 /// Where the engine leaves a state that its backend did not take.
 pub const ERRORED_STATE: &str = "errored.tfstate";
 const TREE: &str = "tree";
+const GIVEN: &str = "given";
 
 /// The paths of a job that occupies its slot.
 #[derive(Debug, Clone)]
@@ -65,6 +66,11 @@ impl Site {
         self.slot.join("plan.bin")
     }
 
+    /// A place for what the runner gives the job, which can read it and never change it.
+    pub fn given(&self, name: &str) -> PathBuf {
+        self.slot.join(GIVEN).join(name)
+    }
+
     pub fn engine_settings(&self) -> PathBuf {
         self.slot.join("engine.tfrc")
     }
@@ -103,7 +109,8 @@ impl Slot {
         let (marker, socket_directory) = (spool.record.marker.clone(), spool.record.socket_directory.clone());
         let site = Site { slot: self.path(), marker, socket_directory };
         let sockets = site.socket_directory.clone();
-        for directory in [self.path(), site.tree(), site.home(), site.temporary(), site.variables(), sockets] {
+        let given = site.slot.join(GIVEN);
+        for directory in [self.path(), site.tree(), site.home(), site.temporary(), site.variables(), given, sockets] {
             fs::DirBuilder::new().mode(0o700).create(directory)?;
         }
         disk::write_new(&site.engine_settings(), engine::settings(mirror))?;
