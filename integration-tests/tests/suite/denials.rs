@@ -148,7 +148,7 @@ fn denied(row: &Row) -> Vec<(String, &'static [u16])> {
         "state-grant" | "backend" => ("admin", &[403]),
         "installation" => ("none", &[403]),
         "never" => ("none", if row.method == "LOCK" { &[403, 423] } else { &[403] }),
-        "signature" | "runner" => ("none", &[401]),
+        "signature" | "runner" | "pool" => ("none", &[401]),
         role if ROLES.contains(&role) => (role, &[403]),
         other => panic!("denials.txt: {other} is not a kind of caller"),
     };
@@ -168,6 +168,7 @@ fn call_as_least_allowed(cast: &Cast, row: &Row) -> Option<Reply> {
         "signature" => return Some(cast.world.webhook.deliver(Forge::GitHub, &json!({"ref": "refs/heads/main"}))),
         "token" | "person" => return Some(cast.call_with_spare_token(row)),
         "anyone" => None,
+        "pool" => Some(cast.parameter("pool_token")),
         "decider" => cast.token("approver"),
         "org-viewer" => cast.token("viewer"),
         "state-grant" | "backend" => cast.token("viewer with the grant"),

@@ -1,8 +1,9 @@
 //! The one rule for every address that an organization can choose: nothing local, and nothing unencrypted, unless
-//! the server runs with `--allow-local`. It is applied before each connection, to what the name resolves to then.
+//! the installation allows it. It is applied before each connection, to what the name resolves to then.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, ToSocketAddrs};
+use std::net::{IpAddr, ToSocketAddrs};
 
+pub use interlock_rules::installation::addresses::{Allowed, is_local};
 use url::Host;
 
 #[derive(Debug, Clone, Copy)]
@@ -14,10 +15,15 @@ pub enum Destination<'a> {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Barred {
     #[error(
-        "{0} is allowed only on a server started with --allow-local. Use a public https:// address, or ask the \
-         server's operator to set that flag."
+        "{0} is not allowed on this server. Use a public, encrypted address, or ask an administrator of the \
+         installation to allow this one with `interlock admin address allow`, or all with --allow-local."
     )]
     Local(String),
+    #[error(
+        "A path on the server is allowed only on a server started with --allow-local. Use a public, encrypted \
+         address, or ask the server's operator to set that flag."
+    )]
+    Path,
     #[error("The host name {0} was not found. Check its spelling, and that the server's DNS can resolve it.")]
     NotFound(String),
     #[error("This would cross the internet unencrypted on its way to {0}. Use an https:// address.")]
@@ -27,22 +33,25 @@ pub enum Barred {
 /// Returns the network addresses that were judged. One local address among them bars the name.
 pub fn permit(
     destination: Destination<'_>,
-    allow_local: bool,
+    allowed: &Allowed,
     resolve: impl Fn(&Host) -> Vec<IpAddr>,
 ) -> Result<Vec<IpAddr>, Barred> {
-    let needs_allow_local = |what: String| if allow_local { Ok(()) } else { Err(Barred::Local(what)) };
     let Destination::Network { host, is_encrypted, carries_secret } = destination else {
-        return needs_allow_local("A path on the server".to_owned()).map(|()| Vec::new());
+        return if allowed.is_everything() { Ok(Vec::new()) } else { Err(Barred::Path) };
     };
-    if !is_encrypted {
-        needs_allow_local("An unencrypted http:// or git:// address".to_owned())?;
+    let unencrypted = || Barred::Local("An unencrypted http:// or git:// address".to_owned());
+    if !is_encrypted && allowed.is_only_public() {
+        return Err(unencrypted());
     }
-    let addresses = resolve(host);
+    let (name, addresses) = (host.to_string(), resolve(host));
     if addresses.is_empty() {
-        return Err(Barred::NotFound(host.to_string()));
+        return Err(Barred::NotFound(name));
     }
-    if addresses.iter().copied().any(is_local) {
-        needs_allow_local(format!("{host}, which is a local or private address,"))?;
+    if !addresses.iter().all(|address| allowed.admits(&name, *address)) {
+        return Err(Barred::Local(format!("{host}, which is a local or private address,")));
+    }
+    if !is_encrypted && !addresses.iter().all(|address| allowed.lists(&name, *address)) {
+        return Err(unencrypted());
     }
     if carries_secret && !is_encrypted && !addresses.iter().copied().all(is_local) {
         return Err(Barred::InClear(host.to_string()));
@@ -55,75 +64,5 @@ pub fn resolve(host: &Host) -> Vec<IpAddr> {
         Host::Ipv4(address) => vec![(*address).into()],
         Host::Ipv6(address) => vec![(*address).into()],
         Host::Domain(name) => (name.as_str(), 0).to_socket_addrs().into_iter().flatten().map(|at| at.ip()).collect(),
-    }
-}
-
-/// Whether `address` is anything but an ordinary host on the public internet.
-pub fn is_local(address: IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => is_local_v4(address),
-        IpAddr::V6(address) => is_local_v6(address),
-    }
-}
-
-fn is_local_v4(address: Ipv4Addr) -> bool {
-    address.is_loopback()
-        || address.is_private()
-        || address.is_link_local()
-        || address.is_documentation()
-        || matches!(
-            address.octets(),
-            [0, ..] // "This network", which reaches the machine itself.
-                | [100, 64..=127, ..] // Carrier-grade NAT, also used inside clouds and VPNs.
-                | [168, 63, 129, 16] // Azure's platform services, at an address that looks public.
-                | [192, 0, 0, _] // Protocol assignments.
-                | [192, 88, 99, _] // 6to4 relays.
-                | [198, 18..=19, ..] // Benchmarking.
-                | [224..=255, ..] // Multicast, reserved and broadcast.
-        )
-}
-
-fn is_local_v6(address: Ipv6Addr) -> bool {
-    let embedded = |high: u16, low: u16| Ipv4Addr::from(u32::from(high) << 16 | u32::from(low));
-    match address.segments() {
-        // Mapped, NAT64 and 6to4 addresses lead to the IPv4 address inside them.
-        [0, 0, 0, 0, 0, 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
-            is_local_v4(embedded(high, low))
-        }
-        // Protocol assignments (Teredo among them), and documentation.
-        [0x2001, 0..=0x1ff | 0xdb8, ..] | [0x3fff, 0..=0xfff, ..] => true,
-        [0x2000..=0x3fff, ..] => false,
-        _ => true,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn check(addresses: &str, expected: bool) {
-        for address in addresses.split_whitespace() {
-            assert_eq!(is_local(address.parse().unwrap()), expected, "{address}");
-        }
-    }
-
-    #[test]
-    fn special_ranges_are_local() {
-        check("0.0.0.0 0.1.2.3 127.0.0.1 127.255.0.9 10.0.0.1 172.16.0.1 172.31.255.255 192.168.1.1", true);
-        check("169.254.0.1 100.64.0.0 100.127.255.255 192.0.0.8 198.19.0.1 203.0.113.5 168.63.129.16", true);
-        check("224.0.0.1 240.0.0.1 255.255.255.255", true);
-        check(":: ::1 fe80::1 fec0::1 fc00::1 fd12::1 ff02::1 2001::1 2001:db8::1 64:ff9b:1::1", true);
-    }
-
-    #[test]
-    fn their_neighbours_are_public() {
-        check("9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 223.255.255.255", false);
-        check("2001:200::1 2600::1 2a00::1", false);
-    }
-
-    #[test]
-    fn an_ipv4_address_inside_an_ipv6_one_decides() {
-        check("::ffff:127.0.0.1 ::ffff:10.0.0.1 ::127.0.0.1 64:ff9b::192.168.0.1 2002:7f00:1::", true);
-        check("::ffff:11.0.0.1 64:ff9b::11.0.0.1 2002:b00:1::", false);
     }
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 pub use self::bucket::{AccessKey, BucketAddress};
 pub use self::directory::shares_filesystem;
 pub use self::keys::{Identities, KeyError, Recipients};
-use crate::address::Barred;
+use crate::address::{Allowed, Barred};
 
 /// Opening blocks, and applies the rule for addresses. Reading and writing are asynchronous, so that a bucket that
 /// hangs cannot keep a server from stopping.
@@ -47,12 +47,12 @@ pub enum ShelfError {
 
 impl Shelf {
     /// `folder` is the one below `path` that gets the files, and `data` what they must outlive.
-    pub fn directory(path: &str, folder: &str, data: &Path, allow_local: bool) -> Result<Shelf, ShelfError> {
-        Ok(Shelf(Kind::Directory(directory::Directory::open(path, folder, data, allow_local)?)))
+    pub fn directory(path: &str, folder: &str, data: &Path, allowed: &Allowed) -> Result<Shelf, ShelfError> {
+        Ok(Shelf(Kind::Directory(directory::Directory::open(path, folder, data, allowed)?)))
     }
 
-    pub fn bucket(address: &BucketAddress<'_>, key: &AccessKey, allow_local: bool) -> Result<Shelf, ShelfError> {
-        Ok(Shelf(Kind::Bucket(bucket::Bucket::open(address, key, allow_local)?)))
+    pub fn bucket(address: &BucketAddress<'_>, key: &AccessKey, allowed: &Allowed) -> Result<Shelf, ShelfError> {
+        Ok(Shelf(Kind::Bucket(bucket::Bucket::open(address, key, allowed)?)))
     }
 
     /// Stores a whole file durably. One that has the name already stays as it is.

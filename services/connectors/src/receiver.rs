@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 use url::{Host, Url};
 
-use crate::address::{self, Barred, Destination};
+use crate::address::{self, Allowed, Barred, Destination};
 
 /// From the connection to the answer's head.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -70,21 +70,21 @@ impl Receiver {
     }
 
     /// Looks the name up, and connects to nothing.
-    pub fn check(&self, allow_local: bool) -> Result<(), SendError> {
-        self.permit(allow_local, address::resolve).map(drop)
+    pub fn check(&self, allowed: &Allowed) -> Result<(), SendError> {
+        self.permit(allowed, address::resolve).map(drop)
     }
 
     /// `id` is the same in every attempt to deliver the same content.
-    pub fn send(&self, id: &str, body: String, allow_local: bool) -> Result<(), SendError> {
-        self.send_to(&self.permit(allow_local, address::resolve)?, id, body)
+    pub fn send(&self, id: &str, body: String, allowed: &Allowed) -> Result<(), SendError> {
+        self.send_to(&self.permit(allowed, address::resolve)?, id, body)
     }
 
-    fn permit(&self, allow_local: bool, resolve: impl Fn(&Host) -> Vec<IpAddr>) -> Result<Vec<IpAddr>, SendError> {
+    fn permit(&self, allowed: &Allowed, resolve: impl Fn(&Host) -> Vec<IpAddr>) -> Result<Vec<IpAddr>, SendError> {
         let url = self.url()?;
         let host = url.host().ok_or(SendError::BadUrl)?.to_owned();
         let destination =
             Destination::Network { host: &host, is_encrypted: url.scheme() == "https", carries_secret: true };
-        Ok(address::permit(destination, allow_local, resolve)?)
+        Ok(address::permit(destination, allowed, resolve)?)
     }
 
     /// Connects only to the addresses that were judged: a second lookup, a proxy or a redirect could lead elsewhere.

@@ -24,12 +24,12 @@ use crate::{Control, Error, Result, blocking};
 impl Control {
     async fn open_shelf(&self, org: &OrgId, setting: &EscrowSetting) -> Result<Shelf> {
         let (place, key) = (setting.place.clone(), self.escrow_access_key(org, setting).await?);
-        let (data, allow_local) = (self.settings.data.clone(), self.settings.allow_local);
+        let (data, allowed) = (self.settings.data.clone(), self.allowed_addresses().await?);
         blocking(move || match &place {
-            EscrowPlace::Directory { path } => Ok(Shelf::directory(path, layout::TOP, &data, allow_local)?),
+            EscrowPlace::Directory { path } => Ok(Shelf::directory(path, layout::TOP, &data, &allowed)?),
             EscrowPlace::Bucket { bucket, prefix, region, endpoint } => {
                 let address = BucketAddress { bucket, prefix, region, endpoint: endpoint.as_deref() };
-                Ok(Shelf::bucket(&address, &key.ok_or(PlaceError::AccessKey)?, allow_local)?)
+                Ok(Shelf::bucket(&address, &key.ok_or(PlaceError::AccessKey)?, &allowed)?)
             }
         })
         .await

@@ -1,5 +1,10 @@
 //! What the installation's administrators manage.
 
+mod addresses;
+mod role;
+
+pub use role::Admin;
+
 /// What this server keeps in memory.
 #[derive(Default)]
 pub(crate) struct Shared {}
@@ -25,11 +30,5 @@ impl crate::work::Work<'_> {
         _request: Option<&interlock_store::Request>,
     ) -> crate::Result<()> {
         match *change {}
-    }
-}
-
-impl crate::work::Work<'_> {
-    pub(crate) async fn addresses_for_jobs(&self) -> crate::Result<Vec<String>> {
-        Ok(Vec::new())
     }
 }

@@ -127,7 +127,7 @@ impl Control {
     pub async fn open(settings: Settings) -> Result<Control> {
         let store = Store::open(&settings.data, settings.master_key_file.as_deref()).await?;
         Ok(Control {
-            signer: Arc::new(access::Signer::new(&store)?),
+            signer: Arc::new(access::Signer::new(&store).await?),
             store: Arc::new(store),
             settings: Arc::new(settings),
             passwords: Arc::default(),

@@ -22,7 +22,7 @@ impl Control {
         actor.require(Permission::Administer)?;
         names::check_name(&new.name)?;
         let (location, credentials) = Location::parse(&new.url)?;
-        let remote = Remote { location, credentials, host_key: None, allow_local: self.settings.allow_local };
+        let remote = Remote { location, credentials, host_key: None, allowed: self.allowed_addresses().await? };
         let remote = probed(with_access(remote, new.access)?).await?;
 
         let mut work = self.work(actor).await?;
@@ -120,7 +120,7 @@ impl Control {
             location: Location::parse(&repo.url)?.0,
             credentials: credentials.transpose()?,
             host_key: repo.host_key.clone(),
-            allow_local: self.settings.allow_local,
+            allowed: self.allowed_addresses().await?,
         })
     }
 

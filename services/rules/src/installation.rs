@@ -1,1 +1,3 @@
 //! What the installation's administrators manage.
+
+pub mod addresses;

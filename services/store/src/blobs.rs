@@ -2,6 +2,7 @@
 
 mod deltas;
 
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fs, io, thread};
@@ -9,10 +10,13 @@ use std::{fs, io, thread};
 pub(crate) use deltas::Keyframes;
 use interlock_protocol::digest;
 
+use crate::keys::split_key_number;
 use crate::{Result, StoreError, Vault, write_private_file};
 
 /// From this size on, the wait for a write matters more than the last few percent of compression.
 const LARGE: usize = 32 << 20;
+/// Enough for all that comes before the ciphertext.
+const HEAD_BYTES: u64 = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BlobKind {
@@ -23,6 +27,8 @@ pub enum BlobKind {
     Configuration,
     /// What a plan's review hands on to later ones.
     Memory,
+    /// The artifact of a plan that can never apply. It is removed once reviewed, so no backup holds it.
+    Scratch,
 }
 
 impl BlobKind {
@@ -37,12 +43,13 @@ impl BlobKind {
             BlobKind::Review => "review",
             BlobKind::Configuration => "configuration",
             BlobKind::Memory => "memory",
+            BlobKind::Scratch => "scratch",
         }
     }
 
     /// An artifact arrives compressed.
     fn needs_compression(self) -> bool {
-        self != BlobKind::Artifact
+        !matches!(self, BlobKind::Artifact | BlobKind::Scratch)
     }
 
     fn purpose(self, digest: &str) -> String {
@@ -73,6 +80,20 @@ impl Vault {
         off_thread(move || vault.read(kind, &digest)).await
     }
 
+    /// Removing one that is not there is no error.
+    pub async fn remove_scratch(self: &Arc<Self>, digest: &str) -> Result<()> {
+        let (vault, file) = (self.clone(), self.path(BlobKind::Scratch, digest));
+        off_thread(move || {
+            match file.metadata().and_then(|found| fs::remove_file(&file).map(|()| found.len())) {
+                Ok(bytes) => vault.stored.subtract(bytes),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => return Err(error.into()),
+            }
+            Ok(())
+        })
+        .await
+    }
+
     pub async fn put_json(self: &Arc<Self>, kind: BlobKind, value: &impl serde::Serialize) -> Result<String> {
         self.put(kind, serde_json::to_vec(value)?).await
     }
@@ -86,6 +107,12 @@ impl Vault {
             true => digest_and_compress(bytes).map(|(digest, compressed)| (digest, Some(compressed)))?,
             false => (digest(bytes), None),
         };
+        // A backup that is under way may lack the newest key, and need this very blob.
+        let is_of_older_key =
+            self.key_number_of(kind, &digest).is_some_and(|key| key < self.ring().data.newest().number);
+        if is_of_older_key && self.read(kind, &digest).is_ok() {
+            return Ok(digest);
+        }
         let sealed = self.seal(&kind.purpose(&digest), compressed.as_deref().unwrap_or(bytes))?;
         write_private_file(&self.path(kind, &digest), &sealed)?;
         Ok(digest)
@@ -98,6 +125,13 @@ impl Vault {
             Some(delta) if kind == BlobKind::State => self.open_delta(digest, &delta),
             _ => self.open_whole(kind, digest, file),
         }
+    }
+
+    /// Which data key a blob is sealed with.
+    pub(crate) fn key_number_of(&self, kind: BlobKind, digest: &str) -> Option<u32> {
+        let mut start = Vec::new();
+        fs::File::open(self.path(kind, digest)).ok()?.take(HEAD_BYTES).read_to_end(&mut start).ok()?;
+        Some(split_key_number(deltas::split(&start).map_or(&start[..], |delta| delta.sealed))?.0)
     }
 
     fn read_file(&self, kind: BlobKind, digest: &str) -> Result<Vec<u8>> {
@@ -130,6 +164,6 @@ fn digest_and_compress(bytes: &[u8]) -> io::Result<(String, Vec<u8>)> {
     })
 }
 
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(io::Error::other)?
 }

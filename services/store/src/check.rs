@@ -25,12 +25,15 @@ impl Store {
             needed_by.entry(file_of(&named.org, named.kind, &named.digest)).or_default().insert(named.holder);
         }
         let (mut files, mut faults) = (Vec::new(), Vec::new());
-        for org in self.read().every_org().await? {
+        for org in self.read().every_key_holder().await? {
             let vault = self.unlock(&org)?;
             for kind in BlobKind::ALL {
                 for digest in vault.digests(kind)? {
                     let file = file_of(&org.id, kind, &digest);
-                    let needed_by = needed_by.remove(&file).into_iter().flatten().collect();
+                    let needed_by: Vec<String> = needed_by.remove(&file).into_iter().flatten().collect();
+                    if needed_by.is_empty() && vault.is_of_later_key(kind, &digest) {
+                        continue;
+                    }
                     let problem = vault.problem_with(&org.id, kind, &digest);
                     faults.extend(problem.map(|problem| BlobFault { file: file.clone(), problem, needed_by }));
                     files.push(file);
@@ -55,6 +58,11 @@ impl Vault {
             digests.extend(keyframes.into_iter().filter(|keyframe| directory.join(keyframe).exists()));
         }
         Ok(digests)
+    }
+
+    /// Such a blob was written after a rotation that the records do not know of yet.
+    fn is_of_later_key(&self, kind: BlobKind, digest: &str) -> bool {
+        self.key_number_of(kind, digest).is_some_and(|number| number > self.ring().data.newest().number)
     }
 
     fn problem_with(&self, org: &OrgId, kind: BlobKind, digest: &str) -> Option<String> {

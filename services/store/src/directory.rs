@@ -1,12 +1,13 @@
 //! The data directory: its parts, and what must hold before anything in it is changed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbBackend, Statement};
 
 use crate::files::holds_files;
 use crate::keys::Key;
+use crate::keys::master::KeyFile;
 use crate::{Db, Org, Result, StoreError};
 
 pub(crate) const DATABASE: &str = "interlock.db";
@@ -14,15 +15,9 @@ pub(crate) const BLOBS: &str = "blobs";
 /// Where a restore works until it is done.
 pub(crate) const RESTORING: &str = "restoring";
 const JOURNAL: &str = "interlock.db-wal";
-const OWN_KEY: &str = "master.key";
-
-/// The key file that was given, or else the directory's own.
-pub(crate) fn key_file(directory: &Path, given: Option<&Path>) -> PathBuf {
-    given.map_or_else(|| directory.join(OWN_KEY), Path::to_owned)
-}
 
 /// The key to the data in `directory`, or `None` where there is no data yet. Changes nothing.
-pub(crate) async fn key_of_data(directory: &Path, given: Option<&Path>) -> Result<Option<Key>> {
+pub(crate) async fn key_of_data(directory: &Path, file: &KeyFile) -> Result<Option<Key>> {
     if directory.join(RESTORING).exists() {
         return Err(StoreError::UnfinishedRestore(directory.to_owned()));
     }
@@ -37,27 +32,23 @@ pub(crate) async fn key_of_data(directory: &Path, given: Option<&Path>) -> Resul
         }
         return Ok(None);
     };
-    let file = key_file(directory, given);
-    let key = Key::load(&file)?;
-    key.unwrap_key(&org.wrapped_key, org.id.as_str()).map_err(|_| StoreError::WrongMasterKey(file))?;
-    Ok(Some(key))
+    file.key_to(&org, file.load()?).map(Some)
 }
 
 /// Like [`key_of_data`], for a command that has nothing to do without data.
-pub(crate) async fn key_of_existing_data(directory: &Path, given: Option<&Path>) -> Result<Key> {
-    key_of_data(directory, given).await?.ok_or_else(|| StoreError::NoData(directory.to_owned()))
+pub(crate) async fn key_of_existing_data(directory: &Path, file: &KeyFile) -> Result<Key> {
+    key_of_data(directory, file).await?.ok_or_else(|| StoreError::NoData(directory.to_owned()))
 }
 
-pub(crate) fn key_of_new_data(directory: &Path, given: Option<&Path>) -> Result<Key> {
-    let file = key_file(directory, given);
-    if given.is_none() && !file.exists() {
-        Key::generate().save(&file)?;
+pub(crate) fn key_of_new_data(file: &KeyFile) -> Result<Key> {
+    if file.is_own && !file.path.exists() {
+        file.save(&[Key::generate()])?;
     }
-    Key::load(&file)
+    Ok(file.load()?.swap_remove(0))
 }
 
 /// Every schema has the same table of organizations, so this needs no migration.
-async fn first_org(database: &Path) -> Result<Option<Org>> {
+pub(crate) async fn first_org(database: &Path) -> Result<Option<Org>> {
     let look = async {
         let connection = connect_to_read(database).await?;
         let table = Statement::from_string(DbBackend::Sqlite, "SELECT 1 FROM sqlite_master WHERE name = 'orgs'");
@@ -81,6 +72,8 @@ pub(crate) async fn connect(file: &Path, connections: u32) -> Result<DatabaseCon
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             .pragma("fullfsync", "ON")
+            // A key that was replaced or destroyed must not stay behind in a free page.
+            .pragma("secure_delete", "ON")
     })
     .await
 }

@@ -1,23 +1,27 @@
 //! Keys and authenticated encryption.
 //!
-//! A sealed value is one byte of format version, a 24-byte nonce, and XChaCha20-Poly1305 ciphertext. Its context is
-//! authenticated with it, so it opens only in the place that it was sealed for.
+//! A sealed value is one byte of format version, in format 2 the number of its key, then a 24-byte nonce and
+//! XChaCha20-Poly1305 ciphertext. Its context is authenticated with it, so it opens only in the place that it was
+//! sealed for.
 
-use std::path::Path;
+pub(crate) mod master;
+pub(crate) mod ring;
+pub(crate) mod rotation;
 
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, AeadInOut, KeyInit, Payload};
 use hkdf::Hkdf;
 use secrecy::{ExposeSecret, SecretBox};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::Sha256;
 
 use crate::ids::random_bytes;
-use crate::{Result, StoreError, write_private_file};
+use crate::{Result, StoreError};
 
-const FORMAT: u8 = 1;
+const ONLY_KEY: u8 = 1;
+const NUMBERED_KEY: u8 = 2;
 const NONCE_BYTES: usize = 24;
 const TAG_BYTES: usize = 16;
-const KEY_FILE_PREFIX: &str = "interlock-master-key-v1:";
 
 pub(crate) struct Key(SecretBox<[u8; 32]>);
 
@@ -26,21 +30,13 @@ impl Key {
         Key(SecretBox::new(Box::new(random_bytes())))
     }
 
-    /// Reads 64 hexadecimal digits, with or without the prefix that [`Key::save`] writes.
-    pub fn load(file: &Path) -> Result<Key> {
-        let unreadable = |cause: String| StoreError::NoMasterKey { file: file.to_owned(), cause };
-        let bytes = std::fs::read(file).map_err(|error| unreadable(error.to_string()))?;
-        let bytes = interlock_config::to_utf8(&bytes).map_err(|error| unreadable(error.to_string()))?;
-        let text = String::from_utf8_lossy(&bytes);
-        let digits = text.trim().trim_start_matches(KEY_FILE_PREFIX);
-        hex::decode(digits)
-            .ok()
-            .and_then(Key::from_bytes)
-            .ok_or_else(|| unreadable("it does not hold 64 hexadecimal digits".to_owned()))
+    pub fn bytes(&self) -> &[u8; 32] {
+        self.0.expose_secret()
     }
 
-    pub fn save(&self, file: &Path) -> Result<()> {
-        write_private_file(file, format!("{KEY_FILE_PREFIX}{}\n", hex::encode(self.0.expose_secret())).as_bytes())
+    /// Names the key without telling anything of it.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(&self.derive("fingerprint")[..8])
     }
 
     pub fn derive(&self, purpose: &str) -> [u8; 32] {
@@ -55,42 +51,70 @@ impl Key {
         Key(SecretBox::new(Box::new(self.derive(purpose))))
     }
 
-    pub fn wrap(&self, key: &Key, owner: &str) -> Result<Vec<u8>> {
-        self.seal(&format!("data key of {owner}"), key.0.expose_secret())
-    }
-
-    pub fn unwrap_key(&self, wrapped: &[u8], owner: &str) -> Result<Key> {
-        let context = format!("data key of {owner}");
-        Key::from_bytes(self.open(&context, wrapped)?).ok_or(StoreError::Damaged(context))
-    }
-
     pub fn seal(&self, context: &str, plain: &[u8]) -> Result<Vec<u8>> {
-        let nonce = random_bytes::<NONCE_BYTES>();
-        let mut sealed = Vec::with_capacity(1 + NONCE_BYTES + plain.len() + TAG_BYTES);
-        [&[FORMAT], &nonce[..], plain].iter().for_each(|part| sealed.extend_from_slice(part));
-        let tag = self
-            .cipher()
-            .encrypt_inout_detached(&nonce.into(), context.as_bytes(), (&mut sealed[1 + NONCE_BYTES..]).into())
-            .map_err(|_| StoreError::Damaged(context.to_owned()))?;
-        sealed.extend_from_slice(&tag);
-        Ok(sealed)
+        self.seal_behind(&[ONLY_KEY], context, plain)
+    }
+
+    /// For a key that is one of several.
+    pub fn seal_as(&self, number: u32, context: &str, plain: &[u8]) -> Result<Vec<u8>> {
+        self.seal_behind(&[&[NUMBERED_KEY], &number.to_be_bytes()[..]].concat(), context, plain)
     }
 
     pub fn open(&self, context: &str, sealed: &[u8]) -> Result<Vec<u8>> {
         let damaged = || StoreError::Damaged(context.to_owned());
-        let (format, rest) = sealed.split_first().ok_or_else(damaged)?;
+        let (_, rest) = split_key_number(sealed).ok_or_else(damaged)?;
         let (nonce, ciphertext) = rest.split_first_chunk::<NONCE_BYTES>().ok_or_else(damaged)?;
-        if *format != FORMAT {
-            return Err(damaged());
-        }
         self.cipher().decrypt(nonce.into(), Payload { msg: ciphertext, aad: context.as_bytes() }).map_err(|_| damaged())
+    }
+
+    fn seal_behind(&self, head: &[u8], context: &str, plain: &[u8]) -> Result<Vec<u8>> {
+        let (nonce, start) = (random_bytes::<NONCE_BYTES>(), head.len() + NONCE_BYTES);
+        let mut sealed = Vec::with_capacity(start + plain.len() + TAG_BYTES);
+        [head, &nonce[..], plain].iter().for_each(|part| sealed.extend_from_slice(part));
+        let tag = self
+            .cipher()
+            .encrypt_inout_detached(&nonce.into(), context.as_bytes(), (&mut sealed[start..]).into())
+            .map_err(|_| StoreError::Damaged(context.to_owned()))?;
+        sealed.extend_from_slice(&tag);
+        Ok(sealed)
     }
 
     fn cipher(&self) -> XChaCha20Poly1305 {
         XChaCha20Poly1305::new(&self.derive("encryption").into())
     }
 
-    fn from_bytes(bytes: Vec<u8>) -> Option<Key> {
+    pub fn from_hex(digits: &str) -> Option<Key> {
+        hex::decode(digits).ok().and_then(Key::from_bytes)
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Option<Key> {
         Some(Key(SecretBox::new(bytes.into_boxed_slice().try_into().ok()?)))
+    }
+}
+
+/// The number of the key that sealed a value, and what follows it.
+pub(crate) fn split_key_number(sealed: &[u8]) -> Option<(u32, &[u8])> {
+    match sealed.split_first()? {
+        (&ONLY_KEY, rest) => Some((1, rest)),
+        (&NUMBERED_KEY, rest) => rest.split_first_chunk().map(|(number, rest)| (u32::from_be_bytes(*number), rest)),
+        _ => None,
+    }
+}
+
+impl Clone for Key {
+    fn clone(&self) -> Key {
+        Key(SecretBox::new(Box::new(*self.bytes())))
+    }
+}
+
+impl Serialize for Key {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&hex::encode(self.bytes()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Key {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Key, D::Error> {
+        Key::from_hex(&String::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("not a key"))
     }
 }

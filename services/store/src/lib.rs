@@ -15,11 +15,12 @@ mod keys;
 mod records;
 mod signals;
 mod transaction;
+mod usage;
 mod vault;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use archive::{ArchiveError, Manifest, Restoring, back_up};
 pub use blobs::BlobKind;
@@ -30,16 +31,17 @@ pub use error::{Result, StoreError};
 pub use files::write_private_file;
 pub use ids::*;
 use interlock_migrations::{Migrator, MigratorTrait};
-use keys::Key;
+use keys::master::{KeyFile, MasterKeys};
+pub use keys::rotation::MasterKeyStanding;
 pub use records::audit_event::names::{Lane, Sieve};
 pub use records::audit_event::search::Narrowing;
 pub use records::audit_event::stream::Model as AuditStream;
 pub use records::outbox::{Message, Model as Parcel};
 pub use records::*;
-use sea_orm::{ConnectionTrait, DatabaseConnection};
+use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, Statement};
 pub use signals::{Signal, Subscription};
 pub use transaction::{Db, Tx};
-pub use vault::Vault;
+pub use vault::{KeyDates, Vault};
 
 const READ_CONNECTIONS: u32 = 4;
 
@@ -48,7 +50,7 @@ pub struct Store {
     /// One connection, so that writers queue here in order instead of polling SQLite's lock.
     writer: DatabaseConnection,
     signals: signals::Signals,
-    master_key: Key,
+    master: MasterKeys,
     blob_directory: PathBuf,
     vaults: Mutex<HashMap<OrgId, Arc<Vault>>>,
 }
@@ -56,20 +58,22 @@ pub struct Store {
 impl Store {
     /// Opens or creates the data in `directory`. Without `master_key_file`, the key is kept there too.
     pub async fn open(directory: &Path, master_key_file: Option<&Path>) -> Result<Store> {
-        let master_key = match directory::key_of_data(directory, master_key_file).await? {
+        let file = KeyFile::of(directory, master_key_file);
+        let key = match directory::key_of_data(directory, &file).await? {
             Some(key) => key,
-            None => directory::key_of_new_data(directory, master_key_file)?,
+            None => directory::key_of_new_data(&file)?,
         };
-        Store::migrated(&directory.join(DATABASE), directory.join(BLOBS), master_key).await
+        Store::migrated(&directory.join(DATABASE), directory.join(BLOBS), MasterKeys::new(file, key)).await
     }
 
     /// The same, but creates nothing.
     pub async fn open_existing(directory: &Path, master_key_file: Option<&Path>) -> Result<Store> {
-        let master_key = directory::key_of_existing_data(directory, master_key_file).await?;
-        Store::migrated(&directory.join(DATABASE), directory.join(BLOBS), master_key).await
+        let file = KeyFile::of(directory, master_key_file);
+        let key = directory::key_of_existing_data(directory, &file).await?;
+        Store::migrated(&directory.join(DATABASE), directory.join(BLOBS), MasterKeys::new(file, key)).await
     }
 
-    async fn migrated(database: &Path, blob_directory: PathBuf, master_key: Key) -> Result<Store> {
+    async fn migrated(database: &Path, blob_directory: PathBuf, master: MasterKeys) -> Result<Store> {
         if !database.exists() {
             // SQLite gives its journal files the mode of this one.
             write_private_file(database, b"")?;
@@ -78,7 +82,9 @@ impl Store {
         Migrator::up(&writer, None).await.map_err(StoreError::from_migration)?;
         let readers = connect(database, READ_CONNECTIONS).await?;
         let (signals, vaults) = Default::default();
-        Ok(Store { readers, writer, signals, master_key, blob_directory, vaults })
+        let store = Store { readers, writer, signals, master, blob_directory, vaults };
+        store.found_installation().await?;
+        Ok(store)
     }
 
     pub fn read(&self) -> Db<'_> {
@@ -99,36 +105,20 @@ impl Store {
         self.signals.publish(signal);
     }
 
-    /// An organization with a data key of its own, still to be inserted.
-    pub fn new_org(&self, name: &str) -> Result<Org> {
-        let id = OrgId::generate();
-        let wrapped_key = self.master_key.wrap(&Key::generate(), id.as_str())?;
-        Ok(Org { id, name: name.to_owned(), wrapped_key, created_at: chrono::Utc::now() })
-    }
-
-    pub async fn vault(&self, org: &OrgId) -> Result<Arc<Vault>> {
-        let vaults = || self.vaults.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(vault) = vaults().get(org) {
-            return Ok(vault.clone());
-        }
-        let vault = Arc::new(self.unlock(&self.read().get(org).await?)?);
-        vaults().insert(org.clone(), vault.clone());
-        Ok(vault)
-    }
-
-    /// A key for one purpose of the whole installation, such as signing tokens.
-    pub fn derive_key(&self, purpose: &str) -> [u8; 32] {
-        self.master_key.derive(purpose)
-    }
-
     pub async fn ping(&self) -> Result<()> {
         self.read().first_org().await.map(drop)
     }
 
     /// Moves the write-ahead log into the database's file, so that a copy of a stopped server's file is whole.
     pub async fn checkpoint(&self) -> Result<()> {
-        self.writer.execute_unprepared("PRAGMA wal_checkpoint(TRUNCATE)").await?;
-        Ok(())
+        self.empty_log().await.map(drop)
+    }
+
+    /// What was overwritten or deleted stays in the files until this gives `true`. A long read keeps it from that.
+    pub async fn empty_log(&self) -> Result<bool> {
+        let checkpoint = Statement::from_string(DbBackend::Sqlite, "PRAGMA wal_checkpoint(TRUNCATE)");
+        let was_busy = self.writer.query_one_raw(checkpoint).await?.map(|row| row.try_get_by_index::<i64>(0));
+        Ok(was_busy.transpose()? == Some(0))
     }
 
     /// Lets go of the database's files, so that they can be moved.
@@ -136,11 +126,6 @@ impl Store {
         self.readers.close_by_ref().await?;
         self.checkpoint().await?;
         Ok(self.writer.close_by_ref().await?)
-    }
-
-    fn unlock(&self, org: &Org) -> Result<Vault> {
-        let key = self.master_key.unwrap_key(&org.wrapped_key, org.id.as_str())?;
-        Ok(Vault::new(org.id.clone(), key, self.blob_directory.join(org.id.as_str())))
     }
 }
 

@@ -1,32 +1,92 @@
-//! One organization's data key, and what it protects.
+//! The keys of one organization or of the installation, and what they protect.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use chrono::{DateTime, Utc};
 use ed25519_dalek::SigningKey;
 
 use crate::blobs::Keyframes;
-use crate::keys::Key;
-use crate::{OrgId, Result};
+use crate::keys::ring::{Ring, Series};
+use crate::keys::split_key_number;
+use crate::usage::Gauge;
+use crate::{Org, OrgId, Result, Store, StoreError};
 
 pub struct Vault {
     org: OrgId,
-    key: Key,
+    /// With the form in which it is stored.
+    ring: Mutex<(Arc<Ring>, Vec<u8>)>,
     pub(crate) blob_directory: PathBuf,
     pub(crate) keyframes: Keyframes,
+    pub(crate) stored: Gauge,
+}
+
+/// The number of each key that exists, with the time from which it was used. Oldest first.
+pub struct KeyDates {
+    pub data: Vec<(u32, DateTime<Utc>)>,
+    pub audit: Vec<(u32, DateTime<Utc>)>,
+    pub tokens: Vec<(u32, DateTime<Utc>)>,
+}
+
+impl Store {
+    /// Each call looks at the stored ring, so it has the keys that any server has added. So has every earlier handle.
+    pub async fn vault(&self, org: &OrgId) -> Result<Arc<Vault>> {
+        let vaults = || self.vaults.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(row) = self.read().find(org).await? else {
+            vaults().remove(org);
+            return Err(StoreError::MissingRecord(org.to_string()));
+        };
+        let cached = vaults().get(org).cloned();
+        let vault = match cached {
+            Some(vault) => vault,
+            None => {
+                let unlocked = Arc::new(self.unlock(&row)?);
+                vaults().entry(org.clone()).or_insert(unlocked).clone()
+            }
+        };
+        let mut held = vault.ring.lock().unwrap_or_else(PoisonError::into_inner);
+        if held.1 != row.wrapped_key {
+            let ring = self.master.open(&row)?;
+            if ring.generation > held.0.generation {
+                *held = (Arc::new(ring), row.wrapped_key);
+            }
+        }
+        drop(held);
+        Ok(vault)
+    }
+
+    /// For secrets that belong to no organization.
+    pub async fn installation_vault(&self) -> Result<Arc<Vault>> {
+        self.vault(&OrgId::installation()).await
+    }
+
+    pub(crate) fn unlock(&self, org: &Org) -> Result<Vault> {
+        Ok(Vault {
+            org: org.id.clone(),
+            ring: Mutex::new((Arc::new(self.master.open(org)?), org.wrapped_key.clone())),
+            blob_directory: self.blob_directory.join(org.id.as_str()),
+            keyframes: Keyframes::default(),
+            stored: Gauge::default(),
+        })
+    }
 }
 
 impl Vault {
-    pub(crate) fn new(org: OrgId, key: Key, blob_directory: PathBuf) -> Vault {
-        Vault { org, key, blob_directory, keyframes: Keyframes::default() }
-    }
-
     /// Encrypts a value for one purpose, such as `variable var-1`. It opens only for this organization and purpose.
     pub fn seal(&self, purpose: &str, plain: &[u8]) -> Result<Vec<u8>> {
-        self.key.seal(&self.context(purpose), plain)
+        let ring = self.ring();
+        let newest = ring.data.newest();
+        let sealed = newest.key.seal_as(newest.number, &self.context(purpose), plain)?;
+        self.stored.add(sealed.len() as u64);
+        Ok(sealed)
     }
 
     pub fn open(&self, purpose: &str, sealed: &[u8]) -> Result<Vec<u8>> {
-        self.key.open(&self.context(purpose), sealed)
+        let (ring, context) = (self.ring(), self.context(purpose));
+        match split_key_number(sealed).and_then(|(number, _)| ring.data.get(number)) {
+            Some(numbered) => numbered.key.open(&context, sealed),
+            None => Err(StoreError::Damaged(context)),
+        }
     }
 
     pub fn seal_json(&self, purpose: &str, value: &impl serde::Serialize) -> Result<Vec<u8>> {
@@ -37,9 +97,31 @@ impl Vault {
         Ok(serde_json::from_slice(&self.open(purpose, sealed)?)?)
     }
 
-    /// Signs the checkpoints of the audit log.
-    pub fn audit_key(&self) -> SigningKey {
-        SigningKey::from_bytes(&self.key.derive("audit checkpoints"))
+    /// The key that signs a checkpoint of this event, whenever that is made.
+    pub fn audit_key_at(&self, seq: i64) -> SigningKey {
+        let ring = self.ring();
+        let key = ring.audit.all().iter().rfind(|key| key.from_event <= seq).unwrap_or(ring.audit.newest());
+        SigningKey::from_bytes(key.key.bytes())
+    }
+
+    /// Oldest first.
+    pub fn audit_keys(&self) -> Vec<SigningKey> {
+        self.ring().audit.all().iter().map(|key| SigningKey::from_bytes(key.key.bytes())).collect()
+    }
+
+    /// With their numbers, oldest first.
+    pub fn token_keys(&self) -> Vec<(u32, [u8; 32])> {
+        self.ring().tokens.all().iter().map(|key| (key.number, *key.key.bytes())).collect()
+    }
+
+    pub fn key_dates(&self) -> KeyDates {
+        let (ring, dates) =
+            (self.ring(), |keys: &Series| keys.all().iter().map(|key| (key.number, key.since)).collect());
+        KeyDates { data: dates(&ring.data), audit: dates(&ring.audit), tokens: dates(&ring.tokens) }
+    }
+
+    pub(crate) fn ring(&self) -> Arc<Ring> {
+        self.ring.lock().unwrap_or_else(PoisonError::into_inner).0.clone()
     }
 
     fn context(&self, purpose: &str) -> String {

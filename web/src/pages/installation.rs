@@ -1,4 +1,8 @@
-//! What the installation's administrators manage.
+//! The pages of the installation's administrators.
+
+mod shell;
+
+pub use shell::{AdminArea, AdminShell};
 
 use crate::routes::Route;
 

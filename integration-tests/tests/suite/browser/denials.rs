@@ -88,7 +88,9 @@ impl Row {
     }
 
     fn rank(&self) -> Option<usize> {
-        (self.role != "-").then(|| ROLES.iter().position(|role| *role == self.role).expect("a known role"))
+        // The admin among the members also administers the installation.
+        let least = if self.role == "installation" { "admin" } else { self.role };
+        (least != "-").then(|| ROLES.iter().position(|role| *role == least).expect("a known role"))
     }
 }
 
@@ -159,7 +161,11 @@ impl Scene {
     }
 
     fn try_lower_roles(&self, row: &Row) {
-        assert_eq!(row.rank().is_some(), row.route.contains("{org}"));
+        assert_eq!(row.role == "installation", row.route.starts_with("/admin"));
+        assert_eq!(row.rank().is_some(), row.route.contains("{org}") || row.role == "installation");
+        if row.role == "installation" {
+            assert_eq!(self.send(row, &self.outsider).status, 403, "as an organization's admin");
+        }
         for (member, role) in self.members.iter().zip(ROLES).take(row.rank().unwrap_or(0)) {
             assert_eq!(self.send(row, member).status, 403, "as {role}");
         }
@@ -171,8 +177,11 @@ impl Scene {
             return;
         }
         let guests = [(); 2].map(|()| Session::guest(&self.world.server.url));
-        let [victim, other] =
-            if row.anonymous == "open" { [&guests[0], &guests[1]] } else { [&self.members[2], &self.members[1]] };
+        let [victim, other] = match (row.anonymous, row.role) {
+            ("open", _) => [&guests[0], &guests[1]],
+            (_, "installation") => [&self.members[3], &self.members[1]],
+            _ => [&self.members[2], &self.members[1]],
+        };
         let (own, foreign) = (Some(&*victim.csrf_token), Some(&*other.csrf_token));
         for (token, header, cause) in [
             (None, None, "another session"),

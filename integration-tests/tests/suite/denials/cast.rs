@@ -41,6 +41,10 @@ impl Cast {
         (caller != "nobody").then(|| self.tokens[caller].as_str())
     }
 
+    pub fn parameter(&self, name: &str) -> &str {
+        &self.parameters[name]
+    }
+
     pub fn call(&self, row: &Row, token: Option<&str>) -> Reply {
         let mut call = request(row.method, &format!("{}{}", self.world.server.url, self.fill(&row.full_path())));
         if let Some(body) = row.body {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::ShelfError;
-use crate::address::{self, Destination};
+use crate::address::{self, Allowed, Destination};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const LEAST_TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -54,7 +54,7 @@ impl AccessKey {
 }
 
 impl Bucket {
-    pub fn open(address: &BucketAddress<'_>, key: &AccessKey, allow_local: bool) -> Result<Bucket, ShelfError> {
+    pub fn open(address: &BucketAddress<'_>, key: &AccessKey, allowed: &Allowed) -> Result<Bucket, ShelfError> {
         let endpoint = endpoint(address)?;
         // Given a key, the builder looks neither at the environment nor at an instance's metadata.
         let builder = AmazonS3Builder::new()
@@ -64,7 +64,7 @@ impl Bucket {
             .with_region(address.region)
             .with_endpoint(endpoint.origin().ascii_serialization())
             .with_retry(RetryConfig { max_retries: 1, ..RetryConfig::default() })
-            .with_http_connector(Judged::new(&endpoint, allow_local)?);
+            .with_http_connector(Judged::new(&endpoint, allowed)?);
         Ok(Bucket { store: builder.build().map_err(|error| explain(&error))?, prefix: address.prefix.to_owned() })
     }
 
@@ -95,11 +95,11 @@ impl Bucket {
 }
 
 impl Judged {
-    fn new(endpoint: &Url, allow_local: bool) -> Result<Judged, ShelfError> {
+    fn new(endpoint: &Url, allowed: &Allowed) -> Result<Judged, ShelfError> {
         let (host, is_encrypted) =
             (endpoint.host().ok_or(ShelfError::BadEndpoint)?.to_owned(), endpoint.scheme() == "https");
         let destination = Destination::Network { host: &host, is_encrypted, carries_secret: true };
-        let addresses = address::permit(destination, allow_local, address::resolve)?;
+        let addresses = address::permit(destination, allowed, address::resolve)?;
         let sockets: Vec<SocketAddr> = addresses.into_iter().map(|address| SocketAddr::new(address, 0)).collect();
         let builder = reqwest::Client::builder()
             .resolve_to_addrs(endpoint.host_str().unwrap_or_default(), &sockets)

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::ShelfError;
-use crate::address::{self, Destination};
+use crate::address::{self, Allowed, Destination};
 
 pub(super) struct Directory {
     root: PathBuf,
@@ -14,8 +14,8 @@ pub(super) struct Directory {
 
 impl Directory {
     /// It is never created: a missing one is more likely a volume that is not mounted.
-    pub fn open(path: &str, folder: &str, data: &Path, allow_local: bool) -> Result<Directory, ShelfError> {
-        address::permit(Destination::Path, allow_local, address::resolve)?;
+    pub fn open(path: &str, folder: &str, data: &Path, allowed: &Allowed) -> Result<Directory, ShelfError> {
+        address::permit(Destination::Path, allowed, address::resolve)?;
         let data = data.canonicalize().map_err(|cause| unusable(data, &cause))?;
         let inner = Path::new(path).join(folder);
         if inner.ancestors().find_map(|known| known.canonicalize().ok()).is_some_and(|real| real.starts_with(&data)) {

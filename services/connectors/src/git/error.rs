@@ -12,10 +12,7 @@ pub enum GitError {
     )]
     InvalidLocation(&'static str),
 
-    #[error(
-        "{0} is allowed only on a server started with --allow-local. Use a public https:// or SSH address, or ask the \
-         server's operator to set that flag."
-    )]
+    #[error("{0}")]
     LocalRefused(String),
 
     #[error(

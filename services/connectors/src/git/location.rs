@@ -35,7 +35,7 @@ pub(super) enum Protocol {
 impl Location {
     /// Splits off the credentials written in `url`. A name without a password is taken to be a token.
     ///
-    /// Whether the location may be used is decided at each connection, from `Remote::allow_local`.
+    /// Whether the location may be used is decided at each connection, from `Remote::allowed`.
     pub fn parse(url: &str) -> Result<(Location, Option<Credentials>), GitError> {
         let text = trim_pasted(url);
         if text.starts_with('/') {

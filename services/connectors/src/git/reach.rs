@@ -23,8 +23,8 @@ pub(super) fn permit(remote: &Remote, resolve: impl Fn(&Host) -> Vec<IpAddr>) ->
             carries_secret: *protocol == Protocol::Http && remote.credentials.is_some(),
         },
     };
-    address::permit(destination, remote.allow_local, resolve).map(drop).map_err(|barred| match barred {
-        Barred::Local(what) => GitError::LocalRefused(what),
+    address::permit(destination, &remote.allowed, resolve).map(drop).map_err(|barred| match barred {
+        Barred::Local(_) | Barred::Path => GitError::LocalRefused(barred.to_string()),
         Barred::NotFound(host) => GitError::NameNotFound { host },
         Barred::InClear(host) => GitError::TokenInClear { host },
     })

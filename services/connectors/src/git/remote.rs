@@ -4,6 +4,7 @@ use git2::{Odb, Repository};
 
 use super::session::Session;
 use super::{Credentials, GitError, Location, is_branch_name};
+use crate::address::Allowed;
 
 /// The directory of branches, which cannot itself be a reference.
 const MATCHES_NOTHING: &str = "refs/heads";
@@ -14,8 +15,7 @@ pub struct Remote {
     pub credentials: Option<Credentials>,
     /// Required for SSH: public keys, `known_hosts` lines or `SHA256:` fingerprints, any of which may match.
     pub host_key: Option<String>,
-    /// Permits paths, local and private addresses, and unencrypted protocols.
-    pub allow_local: bool,
+    pub allowed: Allowed,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

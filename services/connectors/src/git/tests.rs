@@ -100,7 +100,7 @@ impl Origin {
 
 fn remote(url: &str) -> Remote {
     let (location, credentials) = Location::parse(url).unwrap();
-    Remote { location, credentials, host_key: None, allow_local: true }
+    Remote { location, credentials, host_key: None, allowed: crate::address::Allowed::new(true, &[]) }
 }
 
 fn token(text: &str) -> Option<Credentials> {

@@ -13,7 +13,7 @@ fn permit(url: &str, allow_local: bool, answers: &[&str]) -> Result<(), SendErro
         Host::Domain(_) => answers.iter().map(|answer| answer.parse().unwrap()).collect(),
         literal => address::resolve(literal),
     };
-    receiver(url).permit(allow_local, resolve).map(drop)
+    receiver(url).permit(&Allowed::new(allow_local, &[]), resolve).map(drop)
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl Control {
 impl Work<'_> {
     async fn found_org(&mut self, admin: &str) -> Result<()> {
         let org = self.org.clone();
-        self.insert(&org).await?;
+        self.control.store.insert_org(self, &org).await?;
         let member = Member { role: Some(Word(Role::Admin)), joined: true, ..self.new_member(admin) };
         self.insert(&member).await?;
         self.record(Event::new("org.created", json!({"name": org.name, "admin": admin}))).await

@@ -1,11 +1,15 @@
 //! Makes and checks JSON Web Tokens.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
-use interlock_store::{Store, random_hex};
+use interlock_store::{Store, Vault, random_hex};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Control, Error, Result};
+
+const BOOT_KEY: u32 = 0;
 
 /// Where a token is honoured. It is refused everywhere else.
 #[derive(Debug, Clone, Copy)]
@@ -21,10 +25,12 @@ pub(crate) enum Audience {
 }
 
 pub(crate) struct Signer {
-    encoding: EncodingKey,
-    decoding: DecodingKey,
+    /// The installation's.
+    keys: Arc<Vault>,
     /// The subject of the built-in runner's token, which thus ends with this process.
     pub boot_id: String,
+    /// Signs that token, so that no change of keys cuts the runner off.
+    boot_key: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,13 +41,22 @@ struct Claims {
     exp: Option<i64>,
 }
 
+impl Control {
+    /// Like [`Signer::subject`], but also knows a key that another server has only just made.
+    pub(crate) async fn token_subject(&self, token: &str, audience: Audience) -> Result<Option<String>> {
+        if key_number(token) > self.signer.keys.token_keys().last().map(|(number, _)| *number) {
+            self.store.installation_vault().await?;
+        }
+        Ok(self.signer.subject(token, audience))
+    }
+}
+
 impl Signer {
-    pub fn new(store: &Store) -> Result<Signer> {
-        let key = store.derive_key("tokens");
+    pub async fn new(store: &Store) -> Result<Signer> {
         Ok(Signer {
-            encoding: EncodingKey::from_secret(&key).map_err(Error::internal)?,
-            decoding: DecodingKey::from_secret(&key).map_err(Error::internal)?,
+            keys: store.installation_vault().await?,
             boot_id: random_hex::<16>(),
+            boot_key: random_hex::<32>(),
         })
     }
 
@@ -51,17 +66,40 @@ impl Signer {
             sub: subject.to_owned(),
             exp: expires_at.map(|at| at.timestamp()),
         };
-        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.encoding).map_err(Error::internal)
+        let keys = self.keys.token_keys();
+        let number = match audience {
+            _ if subject == self.boot_id => Some(BOOT_KEY),
+            // It is checked by making it again, so a form that is open must outlast a rotation.
+            Audience::Form => keys.first().map(|(number, _)| *number),
+            _ => keys.last().map(|(number, _)| *number),
+        };
+        let key = number.and_then(|number| self.key(number)).ok_or_else(|| Error::internal("no key signs tokens"))?;
+        let header = Header { kid: number.map(|number| number.to_string()), ..Header::new(Algorithm::HS256) };
+        let key = EncodingKey::from_secret(&key).map_err(Error::internal)?;
+        jsonwebtoken::encode(&header, &claims, &key).map_err(Error::internal)
     }
 
     /// The subject of a token that is ours, unexpired and for this audience.
     pub fn subject(&self, token: &str, audience: Audience) -> Option<String> {
+        let key = DecodingKey::from_secret(&self.key(key_number(token)?)?).ok()?;
         let mut validation = Validation::new(Algorithm::HS256);
         validation.set_audience(&[audience.name()]);
         validation.set_required_spec_claims(&["aud", "sub"]);
         validation.leeway = 0;
-        jsonwebtoken::decode::<Claims>(token.trim(), &self.decoding, &validation).ok().map(|token| token.claims.sub)
+        jsonwebtoken::decode::<Claims>(token.trim(), &key, &validation).ok().map(|token| token.claims.sub)
     }
+
+    fn key(&self, number: u32) -> Option<Vec<u8>> {
+        if number == BOOT_KEY {
+            return Some(self.boot_key.clone().into_bytes());
+        }
+        self.keys.token_keys().into_iter().find(|(own, _)| *own == number).map(|(_, key)| key.to_vec())
+    }
+}
+
+/// A token that names no key has the first.
+fn key_number(token: &str) -> Option<u32> {
+    jsonwebtoken::decode_header(token.trim()).ok()?.kid.map_or(Some(1), |kid| kid.parse().ok())
 }
 
 impl Audience {

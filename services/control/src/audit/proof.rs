@@ -14,7 +14,7 @@ const EXPORT_BATCH: i64 = 1000;
 impl Control {
     pub async fn audit_key(&self, actor: &Actor) -> Result<AuditKey> {
         actor.require(Permission::Read)?;
-        Ok(AuditKey { key: audit_chain::public_key(&self.store.vault(&actor.org.id).await?.audit_key()) })
+        Ok(AuditKey { key: audit_chain::public_key(&self.store.vault(&actor.org.id).await?.audit_key_at(i64::MAX)) })
     }
 
     /// A checkpoint of the newest event, for the caller to keep.
@@ -94,7 +94,8 @@ impl Control {
     }
 
     pub(super) async fn sign_checkpoint(&self, org: &Org, checkpoint: Checkpoint) -> Result<Checkpoint> {
-        Ok(checkpoint.signed(&self.store.vault(&org.id).await?.audit_key())?)
+        let key = self.store.vault(&org.id).await?.audit_key_at(checkpoint.seq);
+        Ok(checkpoint.signed(&key)?)
     }
 }
 

@@ -23,8 +23,8 @@ impl Control {
         actor.require(Permission::Administer)?;
         names::check_name(&new.name)?;
         let receiver = Receiver::new(&new.url, new.header.as_deref(), random_hex::<32>().into_bytes())?;
-        let allow_local = self.settings.allow_local;
-        let receiver = blocking(move || Ok(receiver.check(allow_local).map(|()| receiver)?)).await?;
+        let allowed = self.allowed_addresses().await?;
+        let receiver = blocking(move || Ok(receiver.check(&allowed).map(|()| receiver)?)).await?;
 
         let mut work = self.work(actor).await?;
         let others = work.audit_streams(&actor.org.id).await?;
@@ -139,8 +139,8 @@ impl Control {
         });
         // After a backup is restored, other events get the same numbers. They must not pass for a repeat.
         let id = format!("{}-{first}-{last}-{:.16}", stream.queue, newest.hash);
-        let allow_local = self.settings.allow_local;
-        blocking(move || Ok(receiver.send(&id, body.to_string(), allow_local)?)).await
+        let allowed = self.allowed_addresses().await?;
+        blocking(move || Ok(receiver.send(&id, body.to_string(), &allowed)?)).await
     }
 
     pub(crate) async fn confirm_audit_events(&self, tx: &mut Tx<'_>, queue: &str, last: i64) -> Result<()> {

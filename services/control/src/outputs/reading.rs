@@ -12,7 +12,7 @@ use crate::{Actor, Control, Error, Result};
 impl Control {
     /// `None` if `password` is not one that a job's engine was given.
     pub async fn outputs_for_engine(&self, password: &str, org: &str, workspace: &str) -> Result<Option<Vec<u8>>> {
-        let Some(job) = self.signer.subject(password, Audience::Engine) else { return Ok(None) };
+        let Some(job) = self.token_subject(password, Audience::Engine).await? else { return Ok(None) };
         let db = self.store.read();
         let job = db.find(&JobId::given(&job)).await?.filter(|job| *job.status == JobStatus::Active);
         let job = job.ok_or_else(|| Error::Unauthenticated("The job of this password has ended.".to_owned()))?;

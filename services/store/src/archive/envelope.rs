@@ -68,6 +68,10 @@ impl Header {
         if read_array(file)? == header.checksum() { Ok(header) } else { Err(ArchiveError::Altered) }
     }
 
+    pub fn fits(&self, master_key: &Key) -> bool {
+        Header::of(master_key, self.salt).key_check == self.key_check
+    }
+
     fn checksum(&self) -> [u8; 32] {
         Sha256::digest([self.salt, self.key_check].concat()).into()
     }
@@ -115,7 +119,7 @@ impl<W: Write> Write for Writer<W> {
 impl<R: BufRead> Reader<R> {
     /// `file` stands just behind its `header`.
     pub fn open(file: R, header: &Header, master_key: &Key, key_file: &Path) -> Result<Reader<R>, ArchiveError> {
-        if Header::of(master_key, header.salt).key_check != header.key_check {
+        if !header.fits(master_key) {
             return Err(ArchiveError::WrongKey(key_file.to_owned()));
         }
         let key = header.key(master_key);

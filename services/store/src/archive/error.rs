@@ -27,7 +27,7 @@ pub enum ArchiveError {
     CutOff,
     #[error("The backup was altered or damaged. {ANOTHER}")]
     Altered,
-    #[error("The master key {} is not the one that this backup was made with. A backup never holds its key: name your copy with --master-key-file.", .0.display())]
+    #[error("The master key {} is not the one that this backup was made with. A backup never holds its key, and needs the one of its day: name your copy with --master-key-file.", .0.display())]
     WrongKey(PathBuf),
     #[error("The master key {} cannot be read: {cause}. A backup never holds its key, and cannot be restored without it: name your copy with --master-key-file.", file.display())]
     NoKey { file: PathBuf, cause: String },

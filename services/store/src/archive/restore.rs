@@ -12,9 +12,9 @@ use interlock_protocol::api::backup::BlobCheck;
 
 use super::envelope::{Header, Reader};
 use super::{ArchiveError, MANIFEST, Manifest};
-use crate::directory::{self, BLOBS, DATABASE, RESTORING};
+use crate::directory::{BLOBS, DATABASE, RESTORING};
 use crate::files::{create_synced_directory, directory_of, entries, holds_files, sync};
-use crate::keys::Key;
+use crate::keys::master::KeyFile;
 use crate::{Result, Store, StoreError};
 
 /// What a file system, or a server that refused to start, leaves in a directory that has no data.
@@ -38,14 +38,16 @@ struct Site {
 impl Restoring {
     /// Blocks.
     pub async fn unpack(file: &Path, directory: &Path, master_key_file: Option<&Path>) -> Result<Restoring> {
-        let key_file = directory::key_file(directory, master_key_file);
+        let keys = KeyFile::of(directory, master_key_file);
+        let key_file = keys.path.clone();
         let mut file = BufReader::new(File::open(file).map_err(ArchiveError::Unreadable)?);
         let header = Header::read(&mut file)?;
-        let key = Key::load(&key_file).map_err(|error| match error {
+        let keys = keys.load().map_err(|error| match error {
             StoreError::NoMasterKey { file, cause } => ArchiveError::NoKey { file, cause }.into(),
             other => other,
         })?;
-        let mut reader = Reader::open(file, &header, &key, &key_file)?;
+        let key = keys.iter().find(|key| header.fits(key)).unwrap_or(&keys[0]);
+        let mut reader = Reader::open(file, &header, key, &key_file)?;
 
         let site = Site::claim(directory, &key_file)?;
         let unpacked = unpack(&mut reader, &site.workplace());

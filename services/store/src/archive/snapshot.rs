@@ -11,23 +11,26 @@ use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, Statement};
 use tempfile::TempDir;
 
 use super::ArchiveError;
-use crate::directory::{BLOBS, DATABASE, connect_to_read, key_of_existing_data};
+use crate::directory::{BLOBS, DATABASE, connect_to_read, first_org, key_of_existing_data};
 use crate::keys::Key;
+use crate::keys::master::{KeyFile, MasterKeys};
 use crate::{Result, Store, StoreError};
 
 pub(crate) struct Snapshot {
     master_key: Key,
+    key_file: KeyFile,
     blob_directory: PathBuf,
     place: TempDir,
 }
 
 impl Snapshot {
     pub async fn take(directory: &Path, master_key_file: Option<&Path>) -> Result<Snapshot> {
-        let master_key = key_of_existing_data(directory, master_key_file).await?;
+        let key_file = KeyFile::of(directory, master_key_file);
+        let master_key = key_of_existing_data(directory, &key_file).await?;
         let no_place = |cause: String| ArchiveError::NoSnapshot { directory: std::env::temp_dir(), cause };
         let place = tempfile::Builder::new().prefix("interlock-").permissions(Permissions::from_mode(0o700)).tempdir();
         let place = place.map_err(|error| no_place(error.to_string()))?;
-        let snapshot = Snapshot { master_key, blob_directory: directory.join(BLOBS), place };
+        let mut snapshot = Snapshot { master_key, key_file, blob_directory: directory.join(BLOBS), place };
 
         let file = directory.join(DATABASE);
         let original = connect_to_read(&file).await?;
@@ -39,6 +42,10 @@ impl Snapshot {
         let vacuum = Statement::from_sql_and_values(DbBackend::Sqlite, "VACUUM INTO ?", [copy.into()]);
         original.execute_raw(vacuum).await.map_err(|error| no_place(error.to_string()))?;
         original.close().await?;
+        // The key may have been rotated meanwhile.
+        if let Some(org) = first_org(&snapshot.database()).await? {
+            snapshot.master_key = snapshot.master_keys().key_to(&org)?;
+        }
         Ok(snapshot)
     }
 
@@ -52,10 +59,14 @@ impl Snapshot {
 
     /// Uses the copy up, since its records are read in this version's schema.
     pub async fn check_blobs(self) -> Result<(BlobCheck, Vec<String>)> {
-        let store = Store::migrated(&self.database(), self.blob_directory, self.master_key).await?;
+        let store = Store::migrated(&self.database(), self.blob_directory.clone(), self.master_keys()).await?;
         let checked = store.check_blobs().await;
         store.close().await?;
         checked
+    }
+
+    fn master_keys(&self) -> MasterKeys {
+        MasterKeys::new(self.key_file.clone(), self.master_key.clone())
     }
 }
 

@@ -36,7 +36,7 @@ struct Keyframe {
 
 pub(super) struct Delta<'a> {
     keyframe: &'a str,
-    sealed: &'a [u8],
+    pub sealed: &'a [u8],
 }
 
 impl Keyframes {

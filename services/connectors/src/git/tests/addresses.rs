@@ -90,7 +90,9 @@ fn a_branch_name_is_one_plain_name() {
 }
 
 fn permit(url: &str, allow_local: bool, addresses: &[&str]) -> Result<(), GitError> {
-    reach::permit(&Remote { allow_local, ..remote(url) }, |_| addresses.iter().map(|at| at.parse().unwrap()).collect())
+    reach::permit(&Remote { allowed: crate::address::Allowed::new(allow_local, &[]), ..remote(url) }, |_| {
+        addresses.iter().map(|at| at.parse().unwrap()).collect()
+    })
 }
 
 #[test]

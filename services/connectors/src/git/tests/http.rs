@@ -127,7 +127,10 @@ fn without_allow_local_a_loopback_host_is_never_dialled() {
     let server = Listener::start(move |_| dialled.send(()).unwrap());
     let origin = Origin::new();
     for start in ["https://127.0.0.1", "https://localhost", "ssh://localhost", "http://127.0.0.1", "git://127.0.0.1"] {
-        let remote = Remote { allow_local: false, ..remote(&format!("{start}:{}/infra", server.port)) };
+        let remote = Remote {
+            allowed: crate::address::Allowed::new(false, &[]),
+            ..remote(&format!("{start}:{}/infra", server.port))
+        };
         assert_error!(origin.failure_of(&remote), LocalRefused, "--allow-local");
     }
     assert!(connections.try_recv().is_err());

@@ -82,7 +82,11 @@ fn unusable_paths_are_named_for_what_they_are() {
     assert_error!(origin.failure_of(&at("infra/inner")), NotARepository);
     assert_error!(origin.failure_of(&at("shallow")), ShallowRepository, "--unshallow");
     assert_error!(origin.failure_of(&Origin::with_format("sha256").remote()), Sha256Repository, "SHA-256");
-    assert_error!(origin.failure_of(&Remote { allow_local: false, ..at("infra") }), LocalRefused, "--allow-local");
+    assert_error!(
+        origin.failure_of(&Remote { allowed: crate::address::Allowed::new(false, &[]), ..at("infra") }),
+        LocalRefused,
+        "--allow-local"
+    );
     assert_error!(origin.mirror.fetch(&at("infra"), &["*".to_owned()]).unwrap_err(), InvalidBranch);
 }
 
