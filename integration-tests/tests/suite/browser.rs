@@ -12,6 +12,7 @@ mod external;
 mod headers;
 mod history;
 mod live;
+mod places;
 mod reading;
 mod session;
 mod settings;

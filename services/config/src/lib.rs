@@ -21,6 +21,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod values;
 
 pub use configuration::Configuration;
 pub use declarations::Declarations;

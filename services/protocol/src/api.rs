@@ -30,7 +30,7 @@ pub use break_glass::*;
 pub use freezes::*;
 pub use history::StateVersion;
 pub use interlock_config::Engine;
-pub use interlock_rules::access::Role;
+pub use interlock_rules::access::{Permission, Role};
 pub use interlock_rules::freeze::FreezeStatus;
 pub use interlock_rules::policy::{EffectivePolicy, Level, Pattern, Policy, PolicyChange};
 pub use interlock_rules::run::{RunKind, RunOptions, RunStatus};
@@ -49,7 +49,7 @@ pub use workspaces::*;
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     /// `invalid`, `unauthenticated`, `forbidden`, `not_found`, `conflict`, `too_large`, `repository`, `throttled`,
-    /// `disk_full` or `internal`.
+    /// `code_needed`, `stale_sign_in`, `disk_full` or `internal`.
     pub code: String,
     /// The cause and the next step, for a person.
     pub message: String,

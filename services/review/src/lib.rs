@@ -31,6 +31,7 @@ pub mod state;
 mod stateful;
 #[cfg(test)]
 mod tests;
+pub mod unmanaged;
 mod value;
 mod versions;
 mod words;

@@ -22,6 +22,8 @@ mod upload;
 mod variables;
 mod workspaces;
 
+pub use form::Form;
+pub use notice::{Outcome, show_change};
 pub use overview::FirstPlan;
 pub use shell::{Area, Shell, Tab, standing};
 

@@ -23,8 +23,11 @@ use crate::{links, ui};
 pub enum Area {
     Overview,
     Repositories,
+    Credentials,
     Workspaces,
+    VariableSets,
     People,
+    SignIn,
     Tokens,
     Policy,
     Freezes,
@@ -37,6 +40,7 @@ pub enum Area {
 pub enum Tab {
     Runs,
     Variables,
+    Identity,
     State,
     Policy,
     Settings,
@@ -149,6 +153,9 @@ impl Area {
             Area::Workspaces => "Workspaces",
             Area::People => "People",
             Area::Tokens => "Service tokens",
+            Area::Credentials => "Module credentials",
+            Area::VariableSets => "Variable sets",
+            Area::SignIn => "Sign-in",
             Area::Policy => "Policy",
             Area::Freezes => "Freezes",
             Area::BreakGlass => "Break-glass",
@@ -159,9 +166,10 @@ impl Area {
         match self {
             Area::Overview => "info",
             Area::Repositories => "commit",
-            Area::Workspaces => "data",
+            Area::Workspaces | Area::VariableSets => "data",
             Area::People => "person",
-            Area::Tokens => "lock",
+            Area::Tokens | Area::Credentials => "lock",
+            Area::SignIn => "unlock",
             Area::Policy => "pen",
             Area::Freezes => "stop",
             Area::BreakGlass => "alert",
@@ -175,6 +183,9 @@ impl Area {
             Area::Workspaces => "Each is one directory of a repository, on one branch, with its own state.",
             Area::People => "Who may look, start runs, sign and administer.",
             Area::Tokens => "For scripts and CI. A token never signs, approves or confirms.",
+            Area::Credentials => "For private registries and modules. Only init gets them.",
+            Area::VariableSets => "Variables that the workspaces with a label share.",
+            Area::SignIn => "Single sign-on, teams, and when people must sign in again.",
             Area::Policy => "What loses data, what is routine, and how many people sign.",
             Area::Freezes => "Keep applies away from a workspace or a label for a time. Plans go on.",
             Area::BreakGlass => "In an emergency, its holder acts alone in one workspace for an hour.",
@@ -184,8 +195,10 @@ impl Area {
     fn needs(self) -> Option<Permission> {
         match self {
             Area::Overview | Area::Workspaces | Area::Freezes | Area::BreakGlass => None,
-            Area::Repositories | Area::People | Area::Policy => Some(Permission::Read),
-            Area::Tokens => Some(Permission::Administer),
+            Area::Repositories | Area::VariableSets | Area::People | Area::SignIn | Area::Policy => {
+                Some(Permission::Read)
+            }
+            Area::Credentials | Area::Tokens => Some(Permission::Administer),
         }
     }
 }

@@ -1,0 +1,1 @@
+//! Values of variables, written in HCL.
