@@ -69,24 +69,14 @@ impl Work<'_> {
         Ok(())
     }
 
-    /// Ends the check, if there is one that has no plan yet.
-    pub(crate) async fn end_check(
-        &mut self,
-        workspace: &Workspace,
-        event: RunEvent,
-        why: Option<String>,
-    ) -> Result<()> {
-        let check = self.unconfirmed(&workspace.id).await?.and_then(|unconfirmed| unconfirmed.check_run);
-        let Some(mut check) = self.get_optional(check.as_ref()).await? else { return Ok(()) };
-        check.error = why;
-        self.advance(workspace, &mut check, event).await
-    }
-
     /// Says whether there was one.
     async fn drop_doubt(&mut self, workspace: &Workspace) -> Result<bool> {
         let Some(unconfirmed) = self.unconfirmed(&workspace.id).await? else { return Ok(false) };
         let why = "The restore that this run was to check has been settled or replaced.";
-        self.end_check(workspace, RunEvent::Cancel, Some(why.to_owned())).await?;
+        if let Some(mut check) = self.get_optional(unconfirmed.check_run.as_ref()).await? {
+            check.error = Some(why.to_owned());
+            self.advance(workspace, &mut check, RunEvent::Cancel).await?;
+        }
         self.delete(&unconfirmed).await?;
         self.signal(Signal::Queue);
         self.wake_open_run(workspace).await?;
@@ -101,6 +91,7 @@ impl Work<'_> {
         }
     }
 
+    /// It plans beside the open place, so that no merge supersedes it unseen.
     async fn queue_check(&mut self, workspace: &Workspace, head: &str) -> Result<Run> {
         let of_head = self.newest_tracked_run(&workspace.id).await?.filter(|run| run.commit_id == head);
         let (subject, author) = of_head.map(|run| (run.subject, run.author)).unwrap_or_default();

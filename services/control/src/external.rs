@@ -20,6 +20,7 @@ use serde_json::json;
 
 pub(crate) use self::loss::loss_view;
 pub(crate) use self::moves::move_view;
+pub(crate) use self::sighting::Judged;
 use crate::state::parse;
 use crate::work::{Event, Work};
 use crate::{Error, Result, blocking};

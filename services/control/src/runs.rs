@@ -1,5 +1,6 @@
 //! Runs, as people see and steer them. What runners do with them is in `jobs`.
 
+mod inputs;
 mod lifecycle;
 mod log;
 pub(crate) mod panel;
@@ -10,7 +11,8 @@ mod stop;
 mod views;
 mod wait;
 
-pub(crate) use lifecycle::{RunOrder, current_inputs, plan_again, revision, staleness};
+pub(crate) use inputs::{current_inputs, staleness};
+pub(crate) use lifecycle::{RunOrder, plan_again, revision, revision_of};
 pub use log::LogTail;
 pub(crate) use log::log_purpose;
 pub(crate) use panel::{Signing, makers};

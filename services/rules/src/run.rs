@@ -109,6 +109,12 @@ pub fn transition(kind: RunKind, status: RunStatus, event: RunEvent) -> Result<R
     })
 }
 
+/// A workspace has one open place. A run may plan beside it, where it supersedes nothing and nothing supersedes it, but
+/// must hold it to be approved. So what can never apply never takes it.
+pub fn needs_open_place(status: RunStatus) -> bool {
+    matches!(status, RunStatus::AwaitingApproval | RunStatus::Approved)
+}
+
 /// Whether the run brings all of the infrastructure to its commit.
 pub fn covers_branch(kind: RunKind, options: &RunOptions) -> bool {
     kind == RunKind::Tracked && options.target.is_empty()
@@ -153,8 +159,10 @@ impl AutoApply {
 }
 
 impl RunKind {
+    pub const APPLIABLE: [RunKind; 3] = [RunKind::Tracked, RunKind::Destroy, RunKind::Refresh];
+
     pub fn can_apply(self) -> bool {
-        matches!(self, RunKind::Tracked | RunKind::Destroy | RunKind::Refresh)
+        Self::APPLIABLE.contains(&self)
     }
 }
 

@@ -23,6 +23,12 @@ pub(crate) struct Judged {
     stored: Option<StoredState>,
 }
 
+impl Judged {
+    pub fn is_lost(&self) -> bool {
+        matches!(self.sighting, Sighting::Lost(_))
+    }
+}
+
 impl Control {
     /// `bytes` is blank for a backend that holds nothing.
     pub(crate) async fn judge_found(

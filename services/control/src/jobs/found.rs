@@ -3,12 +3,13 @@
 use interlock_protocol::api::external::{Backend, LossKind};
 use interlock_protocol::runner::{Custody, Sighted};
 use interlock_review::state;
-use interlock_rules::run::RunEvent;
+use interlock_rules::drift::checks::CheckCause;
+use interlock_rules::run::{RunEvent, RunKind};
 use interlock_rules::variables::Phase;
 use interlock_store::{Json, Workspace};
 
 use super::{Assignment, JobPass, no_longer_wanted};
-use crate::external::{custody, loss_view};
+use crate::external::{Judged, custody, loss_view};
 use crate::runs::{current_inputs, staleness};
 use crate::state::StoredState;
 use crate::work::Work;
@@ -32,17 +33,9 @@ impl Control {
         if !assignment.is_wanted(&work).await? || assignment.workspace.state_id != seen.workspace.state_id {
             return Err(no_longer_wanted());
         }
-        let noted = match judged {
-            Ok(judged) => work.note_sighting(&mut assignment.workspace, &assignment.run, judged).await,
-            Err(error) => Err(error),
-        };
-        let refusal = match noted {
-            Err(Error::Invalid(why) | Error::Conflict(why)) => Some(why),
-            noted => noted.map(|()| None)?,
-        };
-        match *assignment.job.phase {
-            Phase::Plan => work.plan_on_found(&mut assignment, refusal).await?,
-            Phase::Apply => work.check_before_apply(&mut assignment, refusal).await?,
+        match *assignment.run.kind {
+            RunKind::Drift => work.check_on_found(&mut assignment, judged).await?,
+            _ => work.take_found(&mut assignment, judged).await?,
         }
         let sighted = Sighted { inputs: assignment.subject()?.inputs, orders: assignment.orders(&work).await? };
         work.commit().await?;
@@ -66,6 +59,10 @@ impl Control {
         }
         let Assignment { run, workspace, .. } = &mut assignment;
         match stored {
+            Some(_) if *run.kind == RunKind::Drift => {
+                work.give_up_check(workspace, run, CheckCause::StateLost, None).await?;
+            }
+            None if *run.kind == RunKind::Drift => {}
             Some(stored) => work.note_loss(workspace, run, LossKind::Unreadable, stored, None).await?,
             None => work.end_loss(workspace, run).await?,
         }
@@ -74,6 +71,32 @@ impl Control {
 }
 
 impl Work<'_> {
+    async fn take_found(&mut self, assignment: &mut Assignment, judged: Result<Judged>) -> Result<()> {
+        let noted = match judged {
+            Ok(judged) => self.note_sighting(&mut assignment.workspace, &assignment.run, judged).await,
+            Err(error) => Err(error),
+        };
+        let refusal = match noted {
+            Err(Error::Invalid(why) | Error::Conflict(why)) => Some(why),
+            noted => noted.map(|()| None)?,
+        };
+        match *assignment.job.phase {
+            Phase::Plan => self.plan_on_found(assignment, refusal).await,
+            Phase::Apply => self.check_before_apply(assignment, refusal).await,
+        }
+    }
+
+    /// A drift check plans on what it found, and leaves it to the next run to keep that as a version or a loss.
+    async fn check_on_found(&mut self, assignment: &mut Assignment, judged: Result<Judged>) -> Result<()> {
+        let detail = match judged {
+            Ok(judged) if !judged.is_lost() => return Ok(()),
+            Ok(_) => None,
+            Err(Error::Invalid(why) | Error::Conflict(why)) => Some(why),
+            Err(error) => return Err(error),
+        };
+        self.give_up_check(&assignment.workspace, &mut assignment.run, CheckCause::StateLost, detail).await
+    }
+
     async fn plan_on_found(&mut self, assignment: &mut Assignment, refusal: Option<String>) -> Result<()> {
         let Assignment { run, workspace, .. } = assignment;
         if refusal.is_some() {

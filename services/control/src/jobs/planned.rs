@@ -48,7 +48,7 @@ impl Control {
             return Err(refuse(&"the uploaded artifact is not the one that the runner reported"));
         }
         let (db, vault) = (self.store.read(), self.store.vault(&run.org_id).await?);
-        let sealed = vault.get(BlobKind::Artifact, digest).await?;
+        let sealed = vault.get(run.artifact_kind(), digest).await?;
         let contents = blocking(move || artifact::inspect(&sealed).map_err(|error| refuse(&error))).await?;
         if contents.manifest.subject != assignment.subject()? || contents.manifest.engine != *run.engine {
             return Err(refuse(&"the artifact's manifest is not this run's"));

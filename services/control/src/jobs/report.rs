@@ -1,7 +1,7 @@
 //! How a job's report ends or advances its run.
 
 use interlock_protocol::runner::{Orders, Report};
-use interlock_rules::run::RunEvent;
+use interlock_rules::run::{RunEvent, RunKind};
 use interlock_rules::variables::Phase;
 use interlock_store::{Job, JobStatus, Word};
 
@@ -41,6 +41,9 @@ impl Control {
         if assignment.is_planning() {
             let Assignment { run, workspace, .. } = &mut assignment;
             match (reviewed, report) {
+                (Some(Ok(reviewed)), Report::Planned { error, .. }) if *run.kind == RunKind::Drift => {
+                    work.conclude_check(workspace, run, reviewed, error).await?;
+                }
                 (Some(Ok(reviewed)), _) => work.accept_plan(workspace, run, reviewed).await?,
                 (Some(Err(error)), _) => work.end(workspace, run, RunEvent::Fail, Some(error.to_string())).await?,
                 (None, Report::Failed { error }) => work.end(workspace, run, RunEvent::Fail, Some(error)).await?,

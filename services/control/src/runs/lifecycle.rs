@@ -1,12 +1,11 @@
 //! Making runs and changing their status. Every status change passes through `Work::advance`.
 
-use chrono::{DateTime, Utc};
 use interlock_connectors::git::Commit;
 use interlock_rules::run::{self, RunEvent, RunKind, RunOptions, RunStatus};
-use interlock_rules::staleness::{self, PlanInputs, Staleness};
-use interlock_store::{Db, Json, Revision, Run, RunId, Signal, Word, Workspace};
+use interlock_store::{Json, Revision, Run, RunId, Signal, Word, Workspace};
 use serde_json::json;
 
+use super::staleness;
 use crate::Result;
 use crate::repos::Source;
 use crate::work::{Event, Work};
@@ -27,6 +26,10 @@ impl RunOrder {
 
 pub(crate) fn revision(commit: Commit, problem: Option<String>) -> Revision {
     Revision { id: commit.id, subject: commit.subject, author: commit.author_email, problem }
+}
+
+pub(crate) fn revision_of(run: &Run) -> Revision {
+    Revision { id: run.commit_id.clone(), subject: run.subject.clone(), author: run.author.clone(), problem: None }
 }
 
 impl Work<'_> {
@@ -54,7 +57,7 @@ impl Work<'_> {
     }
 
     /// Makes the run its workspace's one open run, superseding the one that is. The caller saves it.
-    pub(crate) async fn take_the_open_place(&mut self, workspace: &Workspace, run: &mut Run) -> Result<()> {
+    async fn take_the_open_place(&mut self, workspace: &Workspace, run: &mut Run) -> Result<()> {
         if let Some(mut open) = self.open_run(&workspace.id).await? {
             let displaces_tracked = open.resumes_tracked || run::covers_branch(*open.kind, &open.options);
             run.resumes_tracked = displaces_tracked && run::is_detour(*run.kind, &run.options);
@@ -70,7 +73,7 @@ impl Work<'_> {
             id: RunId::generate(),
             org_id: workspace.org_id.clone(),
             workspace_id: workspace.id.clone(),
-            number: self.newest_run(&workspace.id).await?.map_or(1, |newest| newest.number + 1),
+            number: self.next_run_number(&workspace.id).await?,
             resumes_tracked: false,
             kind: Word(order.kind),
             options: Json(order.options),
@@ -103,6 +106,7 @@ impl Work<'_> {
         })
     }
 
+    /// Unless the run has taken the open place, it plans beside it: see [`run::needs_open_place`].
     pub(crate) async fn enqueue(&mut self, workspace: &Workspace, run: &Run) -> Result<()> {
         self.insert(run).await?;
         self.signal(Signal::Queue);
@@ -120,14 +124,17 @@ impl Work<'_> {
         run.status = Word(status);
         if !status.is_before_apply() {
             run.open_in = None;
-        } else if status == RunStatus::AwaitingApproval && run.open_in.is_none() {
-            // The check of a restore plans beside the open run, so that no merge supersedes it unseen.
+        } else if run::needs_open_place(status) && run.open_in.is_none() {
             Box::pin(self.take_the_open_place(workspace, run)).await?;
+        }
+        let is_drift_check = *run.kind == RunKind::Drift;
+        if is_drift_check {
+            Box::pin(self.follow_check(workspace, run)).await?;
         }
         self.save_run(run).await?;
         self.signal(Signal::Queue);
         tracing::info!(run = %run.id, workspace = workspace.name, from = %before, to = %status, "run changed status");
-        if status.has_ended() {
+        if status.has_ended() && !is_drift_check {
             let details = json!({
                 "commit": run.commit_id, "digest": run.digest, "message": run.error, "superseded_by": run.superseded_by,
             });
@@ -159,13 +166,16 @@ impl Work<'_> {
         if resumes { self.resume_tracked(workspace, run).await } else { Ok(()) }
     }
 
+    /// Also ends the runs that plan beside it.
     pub(crate) async fn end_open_run(
         &mut self,
         workspace: &Workspace,
         event: RunEvent,
         why: Option<String>,
     ) -> Result<()> {
-        self.end_check(workspace, event, why.clone()).await?;
+        for mut beside in self.runs_beside(&workspace.id).await? {
+            self.end(workspace, &mut beside, event, why.clone()).await?;
+        }
         match self.open_run(&workspace.id).await? {
             Some(mut open) => self.end(workspace, &mut open, event, why).await,
             None => Ok(()),
@@ -190,7 +200,7 @@ impl Work<'_> {
     }
 
     async fn resume_tracked(&mut self, workspace: &Workspace, detour: &Run) -> Result<()> {
-        // The check of a restore can displace the run of a later commit than its own.
+        // A run that planned beside the open place can displace the run of a later commit than its own.
         let displaced = self.newest_tracked_run(&workspace.id).await?;
         let displaced = displaced.filter(|run| run.superseded_by.as_ref() == Some(&detour.id));
         let is_of_head = |run: &&Run| workspace.head.as_ref() == Some(&run.commit_id);
@@ -199,39 +209,10 @@ impl Work<'_> {
             open.resumes_tracked = run::is_detour(*open.kind, &open.options);
             return self.save_run(&mut open).await;
         }
-        let commit = Revision {
-            id: of_head.commit_id.clone(),
-            subject: of_head.subject.clone(),
-            author: of_head.author.clone(),
-            problem: None,
-        };
+
         let order = RunOrder::tracked(format!("a tracked run gave way to {}", detour.id));
-        self.queue_run(workspace, order, commit).await.map(drop)
+        self.queue_run(workspace, order, revision_of(of_head)).await.map(drop)
     }
-}
-
-pub(crate) async fn current_inputs(db: &Db<'_>, workspace: &Workspace) -> Result<PlanInputs> {
-    let state = db.get(&workspace.state_id).await?;
-    Ok(PlanInputs {
-        state_version: state.id.to_string(),
-        state_serial: state.serial.cast_unsigned(),
-        state_lineage: state.lineage,
-        variables_version: workspace.variables_version,
-        settings_version: workspace.settings_version,
-    })
-}
-
-/// Why the run's plan can no longer be applied, with the next step. A run that is still queued has no plan.
-pub(crate) async fn staleness(
-    db: &Db<'_>,
-    workspace: &Workspace,
-    run: &Run,
-    now: DateTime<Utc>,
-) -> Result<Option<String>> {
-    let Some(planned) = &run.inputs else { return Ok(None) };
-    let by_age = || run.expires_at.map_or(Ok(()), |at| staleness::check_age(at, now));
-    let verdict = staleness::check_inputs(planned, &current_inputs(db, workspace).await?).and_then(|()| by_age());
-    Ok(verdict.err().map(|why: Staleness| format!("{why} {}", plan_again(&run.id))))
 }
 
 /// The next step for a run that cannot go on.

@@ -20,6 +20,9 @@ impl Control {
     pub async fn run_reserve(&self, actor: &Actor, id: &str, new: NewReservation) -> Result<RunDetail> {
         let mut work = self.work(actor).await?;
         let (workspace, mut run) = actor.run(&work, id, Permission::Restrain).await?;
+        if !run.kind.can_apply() {
+            return Err(Error::Conflict("This run can never apply, so it needs no reservation.".to_owned()));
+        }
         if !run.status.is_before_apply() {
             return Err(Error::Conflict(format!(
                 "This run is {}, and a workspace can be reserved only for a run that has yet to apply. Reserve it for the newest one.",

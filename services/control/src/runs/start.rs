@@ -4,31 +4,43 @@ use interlock_protocol::api::{NewRun, RunDetail};
 use interlock_rules::access::Permission;
 use interlock_rules::names;
 use interlock_rules::run::{self, RunKind, RunOptions};
-use interlock_store::Workspace;
+use interlock_store::{Run, Workspace};
 
 use super::{RunOrder, revision};
 use crate::repos::{Source, follows_same_source};
+use crate::work::Work;
 use crate::{Actor, Control, Error, Result};
 
 const MAX_ADDRESSES: usize = 200;
 
 impl Control {
     pub async fn run_start(&self, actor: &Actor, workspace: &str, new: NewRun) -> Result<RunDetail> {
+        let (work, run) = self.begin_run(actor, workspace, new, format!("{} started it", actor.name())).await?;
+        work.commit().await?;
+        self.run(actor, run.id.as_str()).await
+    }
+
+    /// Leaves the commit to the caller, who may have a decision of their own to add.
+    pub(crate) async fn begin_run(
+        &self,
+        actor: &Actor,
+        workspace: &str,
+        new: NewRun,
+        trigger: String,
+    ) -> Result<(Work<'_>, Run)> {
         let workspace = actor.workspace(&self.store.read(), workspace, Permission::Operate).await?;
         let (kind, options) = read_order(new)?;
         let asked_by = Vec::from_iter(run::is_asked_for(kind, &options).then(|| actor.responsible().to_owned()));
-        self.start(
-            actor,
-            &workspace,
-            RunOrder { kind, options, trigger: format!("{} started it", actor.name()), asked_by },
-        )
-        .await
+        self.start(actor, &workspace, RunOrder { kind, options, trigger, asked_by }).await
     }
 
-    /// The same kind of run, of the branch's present head.
+    /// The same kind of run, of the branch's present head. For a drift check, another check.
     pub async fn run_plan_again(&self, actor: &Actor, id: &str) -> Result<RunDetail> {
         let db = self.store.read();
         let (workspace, run) = actor.run(&db, id, Permission::Operate).await?;
+        if *run.kind == RunKind::Drift && workspace.live_name.is_some() {
+            return self.drift_check(actor, &workspace.name).await;
+        }
         let is_newest = db.newest_run(&workspace.id).await?.is_some_and(|newest| newest.id == run.id);
         let mut asked_by = run.asked_by.0;
         if run::is_asked_for(*run.kind, &run.options) && !run::still_stands(*run.status, is_newest) {
@@ -36,10 +48,13 @@ impl Control {
             asked_by.push(actor.responsible().to_owned());
         }
         let trigger = format!("{} planned {} again", actor.name(), run.id);
-        self.start(actor, &workspace, RunOrder { kind: *run.kind, options: run.options.0, trigger, asked_by }).await
+        let order = RunOrder { kind: *run.kind, options: run.options.0, trigger, asked_by };
+        let (work, run) = self.start(actor, &workspace, order).await?;
+        work.commit().await?;
+        self.run(actor, run.id.as_str()).await
     }
 
-    async fn start(&self, actor: &Actor, workspace: &Workspace, order: RunOrder) -> Result<RunDetail> {
+    async fn start(&self, actor: &Actor, workspace: &Workspace, order: RunOrder) -> Result<(Work<'_>, Run)> {
         self.sync(&workspace.repo_id).await?;
         let seen = self.store.read().get(&workspace.id).await?;
         let source = self.source_to_plan(&seen, order.kind).await?;
@@ -53,8 +68,7 @@ impl Control {
         }
         work.require_unreserved(&workspace).await?;
         let run = work.queue_run(&workspace, order, revision(source.commit, source.root.err())).await?;
-        work.commit().await?;
-        self.run(actor, run.id.as_str()).await
+        Ok((work, run))
     }
 
     async fn source_to_plan(&self, workspace: &Workspace, kind: RunKind) -> Result<Source> {

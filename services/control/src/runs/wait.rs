@@ -18,6 +18,9 @@ pub(crate) struct Wait {
 impl Wait {
     pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
         match *run.status {
+            RunStatus::Queued if !run.kind.can_apply() => {
+                Ok(Wait { reason: Some("It waits for a runner, behind plans and applies.".to_owned()), settled: false })
+            }
             RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,
             RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
             RunStatus::Applying => {

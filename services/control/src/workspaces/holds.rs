@@ -28,8 +28,10 @@ impl Obstacles {
         })
     }
 
+    /// What can never apply waits for nothing.
     pub fn allow(&self, run: &Run) -> bool {
-        self.holder.is_none() && self.holding_candidate().is_none() && self.doubt_that_stops(run).is_none()
+        !run.kind.can_apply()
+            || (self.holder.is_none() && self.holding_candidate().is_none() && self.doubt_that_stops(run).is_none())
     }
 
     /// Why the workspace waits for a person, and the way out.

@@ -38,6 +38,7 @@ impl Db<'_> {
     pub async fn newest_planned_run(&self, workspace: &WorkspaceId) -> Result<Option<Run>> {
         Ok(run::Entity::find()
             .filter(run::Column::WorkspaceId.eq(workspace))
+            .filter(run::can_apply())
             .filter(run::Column::Digest.is_not_null())
             .order_by_desc(run::Column::Number)
             .one(&self.connection)

@@ -49,7 +49,8 @@ const GLANCES: &str = "
     FROM workspaces w
     JOIN repos p ON p.id = w.repo_id
     JOIN states s ON s.id = w.state_id
-    LEFT JOIN runs r ON r.workspace_id = w.id AND r.number = (SELECT MAX(number) FROM runs WHERE workspace_id = w.id)
+    LEFT JOIN runs r ON r.workspace_id = w.id AND r.number = (SELECT MAX(number) FROM runs
+        WHERE workspace_id = w.id AND kind IN ('tracked', 'destroy', 'refresh'))
     WHERE w.org_id = $1 AND w.live_name IS NOT NULL
     ORDER BY w.live_name";
 
@@ -150,6 +151,7 @@ impl Db<'_> {
     pub async fn runs_of_commit(&self, org: &OrgId, prefix: &str) -> Result<Vec<Run>> {
         Ok(run::Entity::find()
             .filter(run::Column::OrgId.eq(org))
+            .filter(run::can_apply())
             .filter(run::Column::CommitId.between(prefix.to_owned(), format!("{prefix}g")))
             .order_by_desc(run::Column::Number)
             .all(&self.connection)
@@ -158,7 +160,7 @@ impl Db<'_> {
 
     pub async fn workspaces_planning(&self, org: &OrgId, commit: &str) -> Result<Vec<WorkspaceId>> {
         let of_commit = run::Entity::find().filter(run::Column::OrgId.eq(org)).filter(run::Column::CommitId.eq(commit));
-        let ids = of_commit.select_only().column(run::Column::WorkspaceId).distinct();
+        let ids = of_commit.filter(run::can_apply()).select_only().column(run::Column::WorkspaceId).distinct();
         Ok(ids.into_tuple().all(&self.connection).await?)
     }
 

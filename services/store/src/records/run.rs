@@ -5,9 +5,10 @@ use interlock_review::{Summary, Verdict};
 use interlock_rules::run::{RunKind, RunOptions, RunStatus};
 use interlock_rules::staleness::PlanInputs;
 use sea_orm::entity::prelude::*;
-use sea_orm::{QueryOrder, QuerySelect};
+use sea_orm::{Condition, QueryOrder, QuerySelect};
 
-use crate::{Db, Json, OrgId, RepoId, Result, RunId, Word, WorkspaceId};
+use super::drift::checks::scheduled_numbers;
+use crate::{BlobKind, Db, Json, OrgId, RepoId, Result, RunId, Word, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "runs")]
@@ -22,7 +23,8 @@ pub struct Model {
     pub repo_id: RepoId,
     pub directory: String,
     pub engine: Word<Engine>,
-    /// The branch's commit when the run was made. Only a destroy of a removed directory plans another one.
+    /// The branch's commit when the run was made. A drift check, and a destroy of a removed directory, plan
+    /// another one.
     pub head: String,
     pub commit_id: String,
     pub subject: String,
@@ -53,8 +55,23 @@ pub struct Model {
     pub updated_at: DateTimeUtc,
 }
 
+impl Model {
+    /// Where its artifact is kept.
+    pub fn artifact_kind(&self) -> BlobKind {
+        BlobKind::Artifact
+    }
+}
+
+pub(super) fn can_apply() -> Expr {
+    Column::Kind.is_in(RunKind::APPLIABLE.map(Word))
+}
+
 fn newest_first(workspace: &WorkspaceId) -> Select<Entity> {
     Entity::find().filter(Column::WorkspaceId.eq(workspace)).order_by_desc(Column::Number)
+}
+
+fn page(workspace: &WorkspaceId, before: Option<i64>, limit: u64) -> Select<Entity> {
+    newest_first(workspace).filter(Column::Number.lt(before.unwrap_or(i64::MAX))).limit(limit)
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -63,16 +80,30 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 impl Db<'_> {
+    /// Without scheduled checks, which would drown the others.
     pub async fn runs(&self, workspace: &WorkspaceId, before: Option<i64>, limit: u64) -> Result<Vec<Model>> {
-        Ok(newest_first(workspace)
-            .filter(Column::Number.lt(before.unwrap_or(i64::MAX)))
-            .limit(limit)
-            .all(&self.connection)
-            .await?)
+        let unscheduled =
+            Condition::any().add(can_apply()).add(Column::Number.not_in_subquery(scheduled_numbers(workspace)));
+        Ok(page(workspace, before, limit).filter(unscheduled).all(&self.connection).await?)
     }
 
+    pub async fn appliable_runs(&self, workspace: &WorkspaceId, before: Option<i64>, limit: u64) -> Result<Vec<Model>> {
+        Ok(page(workspace, before, limit).filter(can_apply()).all(&self.connection).await?)
+    }
+
+    /// Of those that can apply.
     pub async fn newest_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
-        Ok(newest_first(workspace).one(&self.connection).await?)
+        Ok(newest_first(workspace).filter(can_apply()).one(&self.connection).await?)
+    }
+
+    pub async fn next_run_number(&self, workspace: &WorkspaceId) -> Result<i64> {
+        Ok(newest_first(workspace).one(&self.connection).await?.map_or(1, |newest| newest.number + 1))
+    }
+
+    /// Those that are queued or planning beside the open place.
+    pub async fn runs_beside(&self, workspace: &WorkspaceId) -> Result<Vec<Model>> {
+        let unplanned = Column::Status.is_in([RunStatus::Queued, RunStatus::Planning].map(Word));
+        Ok(newest_first(workspace).filter(unplanned).filter(Column::OpenIn.is_null()).all(&self.connection).await?)
     }
 
     pub async fn newest_tracked_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {

@@ -1,0 +1,52 @@
+//! Ending checks that take too long, and removing what ended ones no longer need.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use interlock_rules::drift::checks::CheckCause;
+use interlock_store::drift::checks::{Check, CheckStage};
+use interlock_store::{Job, JobStatus, Word};
+
+use crate::{Control, Result};
+
+/// Of a workspace's scheduled checks, so many of the newest keep their logs.
+const LOGS_KEPT: usize = 10;
+
+impl Control {
+    pub(super) async fn end_late_checks(&self, now: DateTime<Utc>) -> Result<()> {
+        let timeout = TimeDelta::from_std(self.settings.checks.timeout).unwrap_or(TimeDelta::MAX);
+        let open = self.store.read().open_checks().await?;
+        for seen in open.iter().filter(|check| now - check.started_at.unwrap_or(check.queued_at) > timeout) {
+            let mut work = self.system_work(&seen.org_id, "drift").await?;
+            if work.check(&seen.run_id).await?.as_ref() == Some(seen) {
+                let (workspace, mut run) = (work.get(&seen.workspace_id).await?, work.get(&seen.run_id).await?);
+                let cause = if seen.started_at.is_some() { CheckCause::TimedOut } else { CheckCause::NoRunner };
+                work.give_up_check(&workspace, &mut run, cause, None).await?;
+                work.commit().await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn clear_ended_checks(&self) -> Result<()> {
+        for check in self.store.read().checks_at(&[CheckStage::Ended]).await? {
+            let jobs = self.store.read().jobs_of_check(&check).await?;
+            // A runner that is still at work may yet send an artifact or a log.
+            if jobs.iter().all(|job| *job.status != JobStatus::Active) {
+                self.clear_check(check, &jobs).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn clear_check(&self, check: Check, jobs: &[Job]) -> Result<()> {
+        let vault = self.store.vault(&check.org_id).await?;
+        for artifact in jobs.iter().filter_map(|job| job.artifact.as_ref()) {
+            vault.remove_scratch(artifact).await?;
+        }
+        let mut work = self.system_work(&check.org_id, "drift").await?;
+        work.update(&Check { stage: Word(CheckStage::Cleared), ..check.clone() }).await?;
+        for old in work.checks_to_trim(&check.workspace_id, LOGS_KEPT).await? {
+            work.trim_check(old).await?;
+        }
+        work.commit().await
+    }
+}
