@@ -17,6 +17,8 @@ pub fn clean_command(program: impl AsRef<OsStr>, home: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("HOME", home);
     command.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
+    // No test downloads an engine, except from a source of its own.
+    command.env("INTERLOCK_TOFU_SOURCE", "none").env("INTERLOCK_TERRAFORM_SOURCE", "none");
     command
 }
 

@@ -35,6 +35,11 @@ impl ServerOptions {
         self
     }
 
+    pub fn without(mut self, flag: &str) -> ServerOptions {
+        self.flags.remove(flag);
+        self
+    }
+
     pub fn env(mut self, key: &str, value: impl Into<OsString>) -> ServerOptions {
         self.env.insert(key.to_owned(), value.into());
         self
