@@ -22,6 +22,12 @@ pub enum Error {
     Refused(String),
     #[error("{0}")]
     Unauthenticated(String),
+    /// The password is right, and the account also takes a one-time code.
+    #[error("{0}")]
+    CodeNeeded(String),
+    /// The caller must show again who they are, and can then repeat the call.
+    #[error("{0}")]
+    StaleSignIn(String),
     #[error("{0}")]
     Forbidden(String),
     /// Also for what the actor may not know to exist.
@@ -57,7 +63,14 @@ impl Error {
 
     /// Whether Interlock said no to something that it understood. Such an answer is an audit event.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Error::Refused(_) | Error::RepositoryBarred(_) | Error::Forbidden(_) | Error::Conflict(_))
+        matches!(
+            self,
+            Error::Refused(_)
+                | Error::RepositoryBarred(_)
+                | Error::Forbidden(_)
+                | Error::StaleSignIn(_)
+                | Error::Conflict(_)
+        )
     }
 
     /// The message for the server's operator.
@@ -87,6 +100,8 @@ impl Error {
         match self {
             Error::Invalid(_) | Error::Refused(_) => (400, "invalid"),
             Error::Unauthenticated(_) => (401, "unauthenticated"),
+            Error::CodeNeeded(_) => (401, "code_needed"),
+            Error::StaleSignIn(_) => (403, "stale_sign_in"),
             Error::Forbidden(_) => (403, "forbidden"),
             Error::NotFound(_) => (404, "not_found"),
             Error::Conflict(_) => (409, "conflict"),

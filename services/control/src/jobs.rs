@@ -13,6 +13,7 @@ use interlock_protocol::artifact::Subject;
 use interlock_protocol::runner::{Instruction, Orders};
 use interlock_rules::run::RunStatus;
 use interlock_rules::variables::Phase;
+use interlock_store::pools::RunnerTokenId;
 use interlock_store::{Db, Job, JobId, JobStatus, OrgId, Run, State, Workspace};
 
 pub(crate) use self::planned::ReviewedPlan;
@@ -21,7 +22,7 @@ use crate::work::Work;
 use crate::{Control, Error, Result};
 
 /// Proof that the caller is a runner, which may claim jobs and nothing else.
-pub struct RunnerPass(());
+pub struct RunnerPass(pub(crate) RunnerTokenId);
 
 /// Proof that the caller holds one job.
 pub struct JobPass {
@@ -42,15 +43,17 @@ impl Control {
         self.signer.sign(Audience::Runner, &self.signer.boot_id, None)
     }
 
-    pub fn authenticate_runner(&self, token: &str) -> Result<RunnerPass> {
-        match self.signer.subject(token, Audience::Runner) {
-            Some(subject) if subject == self.signer.boot_id => Ok(RunnerPass(())),
-            _ => Err(Error::Unauthenticated("This is not the token of one of this server's runners.".to_owned())),
-        }
+    pub async fn authenticate_runner(&self, token: &str) -> Result<RunnerPass> {
+        let pass = match self.token_subject(token, Audience::Runner).await? {
+            Some(subject) if subject == self.signer.boot_id => RunnerPass(RunnerTokenId::built_in()),
+            subject => RunnerPass(RunnerTokenId::given(&subject.unwrap_or_default())),
+        };
+        pass.token(&self.store.read()).await?;
+        Ok(pass)
     }
 
     pub async fn authenticate_job(&self, token: &str, job: &str) -> Result<JobPass> {
-        let job = match self.signer.subject(token, Audience::Job).filter(|subject| subject == job) {
+        let job = match self.token_subject(token, Audience::Job).await?.filter(|subject| subject == job) {
             Some(id) => self.store.read().find(&JobId::given(&id)).await?,
             None => None,
         };
@@ -58,7 +61,7 @@ impl Control {
         Ok(JobPass { job: job.id, org: job.org_id })
     }
 
-    async fn job_work(&self, pass: &JobPass) -> Result<(Work<'_>, Assignment)> {
+    pub(crate) async fn job_work(&self, pass: &JobPass) -> Result<(Work<'_>, Assignment)> {
         let work = self.system_work(&pass.org, "runner").await?;
         let assignment = Assignment::load(&work, &pass.job).await?;
         Ok((work, assignment))
@@ -87,7 +90,7 @@ impl Assignment {
         Ok(db.lease(&self.workspace.id).await?.is_some_and(|lease| lease.job_id == self.job.id))
     }
 
-    async fn is_wanted(&self, db: &Db<'_>) -> Result<bool> {
+    pub(crate) async fn is_wanted(&self, db: &Db<'_>) -> Result<bool> {
         Ok(self.is_planning() || self.holds_lease(db).await?)
     }
 

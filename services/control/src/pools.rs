@@ -1,11 +1,21 @@
-//! Pools of runners, and whose turn it is.
+//! Pools of runners, whose turn it is, and what an organization may use.
+
+mod dispatch;
+mod presence;
+mod quotas;
+
+pub(crate) use dispatch::wait_for_runner;
+pub(crate) use presence::Crew;
+pub(crate) use quotas::Allowances;
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {}
 
 /// What this server keeps in memory.
 #[derive(Default)]
-pub(crate) struct Shared {}
+pub(crate) struct Shared {
+    pub kept_slots: dispatch::KeptSlots,
+}
 
 impl crate::Control {
     /// Runs until it is dropped.
@@ -15,18 +25,18 @@ impl crate::Control {
 pub(crate) async fn outdated(
     _db: &interlock_store::Db<'_>,
     _request: &interlock_store::Request,
-    change: &interlock_store::pools::PoolsChange,
+    _change: &interlock_store::pools::PoolsChange,
 ) -> crate::Result<Option<&'static str>> {
-    match *change {}
+    Ok(None)
 }
 
 impl crate::work::Work<'_> {
     /// `request` is absent for a change that needed no second person.
     pub(crate) async fn make_pools_change(
         &mut self,
-        change: &interlock_store::pools::PoolsChange,
+        _change: &interlock_store::pools::PoolsChange,
         _request: Option<&interlock_store::Request>,
     ) -> crate::Result<()> {
-        match *change {}
+        Ok(())
     }
 }

@@ -1,11 +1,12 @@
 //! The runner protocol. A runner calls the server, never the other way round.
 //!
-//! All paths are below `/api/v1/runner`. `claim` takes the runner's token, and the rest take the job's own.
+//! All paths are below `/api/v1/runner`. `claim` and `leave` take the runner's token, and the rest take the job's own.
 //! Every call about a job can be repeated safely.
 //!
 //! | Call | Sends | Gets |
 //! |---|---|---|
 //! | `POST claim` | [`Claim`] | a [`Job`], or null when the wait is over |
+//! | `POST leave` | [`Farewell`] | nothing: its waiting claim ends without a job |
 //! | `GET jobs/{job}/source` | | a plan's commit, as a tar archive |
 //! | `GET jobs/{job}/state` | | the one state version that the job names; for a plan, nothing if that is lost |
 //! | `PUT jobs/{job}/found` | what the repository's own backend holds, with [`Backend`](crate::api::external::Backend) as the query | [`Sighted`] |
@@ -43,6 +44,19 @@ pub struct Claim {
     pub wait_seconds: u64,
     #[serde(default)]
     pub confinement: Confinement,
+    /// How many jobs it runs at once.
+    #[serde(default)]
+    pub slots: u32,
+    /// The directory below which its jobs' paths lie, unless they are the same on every runner. A plan holds only at
+    /// the path where it was made.
+    #[serde(default)]
+    pub work_root: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Farewell {
+    /// As in its claims.
+    pub runner: String,
 }
 
 /// It holds secrets, so it has no `Debug`.
@@ -74,6 +88,9 @@ pub struct Job {
     /// Hosts and ranges that the installation lets jobs reach, though they are not public.
     #[serde(default)]
     pub allowed_addresses: Vec<String>,
+    /// The server's public address, where a job reads shared outputs.
+    #[serde(default)]
+    pub server_url: String,
     /// What the engine presents to the relay. The server grants it nothing.
     pub engine_password: String,
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use interlock_protocol::client::ClientError;
-use interlock_protocol::runner::{Claim, Job, VERSION};
+use interlock_protocol::runner::{Claim, Confinement, Job, VERSION};
 use tokio::task::{JoinError, JoinSet};
 
 use crate::server::Backoff;
@@ -15,11 +15,15 @@ const SHORTEST_WAIT: std::time::Duration = std::time::Duration::from_millis(50);
 
 /// Returns once the runner drains or is refused, and its jobs have ended.
 pub async fn run(runner: &Arc<Runner>, options: &Options) -> Result<(), RunnerError> {
+    let confinement = runner.sandbox.confinement();
+
     let claim = Claim {
         protocol_version: VERSION,
         runner: options.name.clone(),
         wait_seconds: WAIT_SECONDS,
-        confinement: runner.sandbox.confinement(),
+        confinement,
+        slots: u32::try_from(options.jobs).unwrap_or(u32::MAX),
+        work_root: (confinement != Confinement::Namespaces).then(|| runner.layout.top().display().to_string()),
     };
     let mut jobs = JoinSet::new();
     let mut result = Ok(());

@@ -148,7 +148,7 @@ impl JobLink {
         self.heed(self.call(Method::POST, &["heartbeat"])?.json(&heard)).await
     }
 
-    fn call(&self, method: Method, rest: &[&str]) -> Result<Call, ClientError> {
+    pub fn call(&self, method: Method, rest: &[&str]) -> Result<Call, ClientError> {
         Ok(self.server.client(&self.token)?.call(method, &[&["runner", "jobs", &self.job_id], rest].concat()))
     }
 

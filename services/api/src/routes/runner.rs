@@ -4,7 +4,7 @@ use actix_web::web::Json;
 use interlock_control::{Error, MAX_STATE_BYTES};
 use interlock_protocol::api::external::Backend;
 use interlock_protocol::artifact;
-use interlock_protocol::runner::{Claim, Job, LogBatch, Orders, Report, Sighted, StateWrite};
+use interlock_protocol::runner::{Claim, Farewell, Job, LogBatch, Orders, Report, Sighted, StateWrite};
 
 use crate::call::{Body, Call};
 use crate::endpoint::endpoints;
@@ -12,6 +12,7 @@ use crate::error::{Reply, Result};
 
 endpoints!(
     claim_job,
+    leave_pool,
     get_source,
     get_state,
     put_found,
@@ -27,8 +28,15 @@ endpoints!(
 /// Wait for a job.
 #[utoipa::path(post, path = "/api/v1/runner/claim", tag = "runner", request_body = Claim, responses((status = 200, body = Option<Job>)))]
 async fn claim_job(call: Call, body: Body) -> Reply<Option<Job>> {
-    let pass = call.control.authenticate_runner(&call.bearer_token())?;
+    let pass = call.control.authenticate_runner(&call.bearer_token()).await?;
     Ok(Json(call.control.job_claim(&pass, body.json().await?).await?))
+}
+
+/// Say that the runner drains, and takes no more jobs.
+#[utoipa::path(post, path = "/api/v1/runner/leave", tag = "runner", request_body = Farewell, responses((status = 200)))]
+async fn leave_pool(call: Call, body: Body) -> Reply<()> {
+    let pass = call.control.authenticate_runner(&call.bearer_token()).await?;
+    Ok(Json(call.control.runner_leave(&pass, body.json().await?).await?))
 }
 
 /// Download a plan's commit as a tar archive.

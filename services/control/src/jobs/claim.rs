@@ -1,14 +1,17 @@
-//! Handing out work. Runs that are approved or queued are the queue, and applies go first.
+//! Handing out work: `search` finds the run whose turn it is, and one transaction makes it a job.
 
 mod gate;
+mod search;
 
 use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use interlock_protocol::runner::{self, Claim, Instruction, Task};
+use interlock_rules::pools::Urgency;
 use interlock_rules::run::{RunEvent, RunStatus};
 use interlock_rules::staleness;
 use interlock_rules::variables::Phase;
+use interlock_store::pools::Runner;
 use interlock_store::{Job, JobId, JobStatus, Json, Repo, Run, Signal, Word, Workspace};
 
 use super::{Assignment, RunnerPass};
@@ -21,8 +24,18 @@ use crate::{Control, Error, Result, Stage};
 
 const ENGINE_PASSWORD_LIFETIME: TimeDelta = TimeDelta::hours(1);
 
+/// What came of trying to start one run.
+enum Attempt {
+    Started(Box<runner::Job>),
+    /// The queue is no longer as it was seen, as when another runner took the run.
+    Overtaken,
+    /// The branch is being fetched, as it is before every apply.
+    AwaitsFetch(Box<Repo>),
+    CannotStart,
+}
+
 impl Control {
-    pub async fn job_claim(&self, _: &RunnerPass, claim: Claim) -> Result<Option<runner::Job>> {
+    pub async fn job_claim(&self, pass: &RunnerPass, claim: Claim) -> Result<Option<runner::Job>> {
         if claim.protocol_version != runner::VERSION {
             return Err(Error::Conflict(format!(
                 "The runner speaks protocol {} and the server {}. Run the same version of Interlock on both.",
@@ -30,25 +43,17 @@ impl Control {
                 runner::VERSION
             )));
         }
-        let look = async || self.next_job(&claim.runner).await;
-        let is_over = |job: &Option<runner::Job>| job.is_some() || !self.is_before(Stage::Draining);
-        self.watch(&[Signal::Queue], Duration::from_secs(claim.wait_seconds), look, is_over).await
-    }
-
-    async fn next_job(&self, runner: &str) -> Result<Option<runner::Job>> {
-        for status in [RunStatus::Approved, RunStatus::Queued] {
-            for run in self.store.read().runs_in_status(status).await? {
-                match self.try_to_start(&run, runner).await {
-                    Ok(None) => {}
-                    Ok(job) => return Ok(job),
-                    // Damage does not pass.
-                    Err(Error::Conflict(why)) => self.fail_unstarted(&run, why).await?,
-                    // One run's fault must not hold up the others.
-                    Err(error) => tracing::error!(run = %run.id, error = error.cause(), "cannot start a job"),
-                }
+        let runner = self.note_runner(pass, &claim).await?;
+        // `Some(None)` ends the wait without a job.
+        let look = async || {
+            let is_leaving = self.store.read().find(&runner.id).await?.is_none_or(|runner| runner.draining);
+            if is_leaving || !self.is_before(Stage::Draining) {
+                return Ok(Some(None));
             }
-        }
-        Ok(None)
+            Ok(self.next_job(pass, &runner).await?.map(Some))
+        };
+        let wait = Duration::from_secs(claim.wait_seconds);
+        Ok(self.watch(&[Signal::Queue], wait, look, Option::is_some).await?.flatten())
     }
 
     async fn fail_unstarted(&self, seen: &Run, why: String) -> Result<()> {
@@ -60,39 +65,51 @@ impl Control {
         work.commit().await
     }
 
-    async fn try_to_start(&self, seen: &Run, runner: &str) -> Result<Option<runner::Job>> {
+    async fn try_to_start(&self, seen: &Run, runner: &Runner) -> Result<Attempt> {
         let db = self.store.read();
         let workspace = db.get(&seen.workspace_id).await?;
-        if !self.is_before(Stage::Draining)
-            || !Obstacles::load(&db, &workspace).await?.allow(seen)
+        if !Obstacles::load(&db, &workspace).await?.allow(seen)
             || Frost::load(&db, &workspace, seen, Utc::now()).await?.stops()
         {
-            return Ok(None);
+            return Ok(Attempt::CannotStart);
         }
-        if let Some(approved_at) = seen.approved_at
-            && !vouches(&db.get(&seen.repo_id).await?, approved_at)
-        {
-            self.sync_for_apply(&seen.repo_id, move |repo| vouches(repo, approved_at));
-            return Ok(None);
+        if let Some(approved_at) = seen.approved_at {
+            let repo = db.get(&seen.repo_id).await?;
+            if !vouches(&repo, approved_at) {
+                self.sync_for_apply(&seen.repo_id, move |repo| vouches(repo, approved_at));
+                return Ok(Attempt::AwaitsFetch(Box::new(repo)));
+            }
         }
 
         let branch = self.look_at_branch(&workspace, seen).await?;
 
         let mut work = self.system_work(&seen.org_id, "dispatch").await?;
         let (run, workspace) = (work.get(&seen.id).await?, work.get(&seen.workspace_id).await?);
-        if run.status != seen.status || !Obstacles::load(&work, &workspace).await?.allow(&run) {
-            return Ok(None);
+        if run.status != seen.status || !self.is_before(Stage::Draining) {
+            return Ok(Attempt::Overtaken);
+        }
+        if !Obstacles::load(&work, &workspace).await?.allow(&run) {
+            return Ok(Attempt::CannotStart);
+        }
+        let urgency = Urgency::of(*run.status, *run.kind);
+        if !work.may_run_on(runner, &run).await?
+            || (urgency == Urgency::Check && !self.has_room_for_check(&work).await?)
+        {
+            return Ok(Attempt::Overtaken);
         }
         let assignment = match *run.status {
-            RunStatus::Approved => work.start_apply(workspace, run, &branch, runner).await?,
-            _ => Some(work.start_plan(workspace, run, runner).await?),
+            RunStatus::Approved => work.start_apply(workspace, run, &branch, &runner.name).await?,
+            _ => Some(work.start_plan(workspace, run, &runner.name).await?),
         };
-        let job = match &assignment {
-            Some(assignment) => Some(work.brief(assignment).await?),
-            None => None,
+        let attempt = match assignment {
+            Some(mut assignment) => {
+                work.hand_to(runner, &mut assignment.job, urgency).await?;
+                Attempt::Started(Box::new(work.brief(&assignment).await?))
+            }
+            None => Attempt::CannotStart,
         };
         work.commit().await?;
-        Ok(job)
+        Ok(attempt)
     }
 }
 
@@ -116,6 +133,9 @@ impl Work<'_> {
             run_id: run.id.clone(),
             phase: Word(phase),
             runner: runner.to_owned(),
+            runner_id: None,
+            token_id: None,
+            work_root: None,
             status: Word(JobStatus::Active),
             instruction: Word(Instruction::Continue),
             begun: false,
@@ -150,6 +170,7 @@ impl Work<'_> {
             identity: self.job_identity(assignment).await?,
             toolchain: self.toolchain(assignment).await?,
             allowed_addresses: self.addresses_for_jobs().await?,
+            server_url: self.control.public_url().to_owned(),
             engine_password: signer.sign(
                 Audience::Engine,
                 job.id.as_str(),

@@ -53,8 +53,9 @@ impl Control {
         pass: &JobPass,
         artifact: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<Orders> {
-        if Assignment::load(&self.store.read(), &pass.job).await?.is_planning() {
-            let digest = self.store.vault(&pass.org).await?.put(BlobKind::Artifact, artifact).await?;
+        let seen = Assignment::load(&self.store.read(), &pass.job).await?;
+        if seen.is_planning() {
+            let digest = self.store.vault(&pass.org).await?.put(seen.run.artifact_kind(), artifact).await?;
             let (mut work, assignment) = self.job_work(pass).await?;
             work.update(&Job { artifact: Some(digest), ..assignment.job }).await?;
             work.commit().await?;

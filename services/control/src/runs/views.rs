@@ -35,7 +35,7 @@ impl Control {
         let signing = Signing::load(&db, &workspace, &run).await?;
         let job = db.newest_job(&run.id).await?;
         let wait = Wait::load(&db, &workspace, &run).await?;
-        let (is_open, now) = (run.status.is_before_apply(), Utc::now());
+        let (is_open, now) = (run.status.is_before_apply() && run.kind.can_apply(), Utc::now());
         let freezes = Freezes::active(&db, &actor.org.id, now).await?.views(actor, &workspace);
         let reservation = db.reservation(&workspace.id).await?.filter(|reservation| reservation.run_id == run.id);
         let you = abilities(actor, &workspace, &run, signing.as_ref(), job.as_ref());
@@ -66,6 +66,7 @@ impl Control {
             engine: signing.as_ref().map(|signing| format!("{} {}", *run.engine, signing.plan.engine_version)),
             last_heartbeat: job.map(|job| job.last_heartbeat),
             expires_at: run.expires_at.filter(|_| run.status.is_before_apply()),
+            check: crate::drift::checks::check_of(&db, &run).await?,
             revision: run.revision,
             run: self.summarize(actor, &workspace, run, signing.as_ref()),
         };

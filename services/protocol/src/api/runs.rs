@@ -82,6 +82,9 @@ pub struct RunDetail {
     /// When the run's runner was last heard.
     pub last_heartbeat: Option<DateTime<Utc>>,
     pub expires_at: Option<DateTime<Utc>>,
+    /// Only of a drift check.
+    #[serde(default)]
+    pub check: Option<super::drift::checks::Check>,
     /// Rises with every change to the run.
     pub revision: i64,
 }

@@ -73,6 +73,7 @@ pub fn plan_job(id: &str, engine: Engine) -> Job {
         identity: None,
         toolchain: Default::default(),
         allowed_addresses: Vec::new(),
+        server_url: String::new(),
         engine_password: ENGINE_PASSWORD.into(),
     }
 }

@@ -6,6 +6,7 @@ use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::pools::{RunnerId, RunnerTokenId};
 use crate::{Db, JobId, OrgId, Result, RunId, Word, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -18,6 +19,11 @@ pub struct Model {
     pub run_id: RunId,
     pub phase: Word<Phase>,
     pub runner: String,
+    /// The runner's record goes some time after the runner.
+    pub runner_id: Option<RunnerId>,
+    pub token_id: Option<RunnerTokenId>,
+    /// The directory below which the job's paths lie, unless they are the same on every runner.
+    pub work_root: Option<String>,
     pub status: Word<JobStatus>,
     pub instruction: Word<Instruction>,
     /// The runner was allowed to start an apply's engine.

@@ -14,7 +14,7 @@ pub fn describe(page: &mut Page, review: &Review, items: &[SignedItem]) {
         review,
         in_full: false,
         where_in_full: "The run's page shows every value.",
-        all_signed: items.iter().all(|item| item.signed),
+        all_signed: !items.is_empty() && items.iter().all(|item| item.signed),
         signatures: &|page, id| by_id.get(id).into_iter().for_each(|item| signatures(page, item)),
     };
     page.gap();

@@ -73,7 +73,7 @@ fn headline(run: &Run) -> Text {
     kind + Tone::Strong.of(format!(" #{} of {}: ", run.number, run.workspace)) + status(run.status)
 }
 
-fn facts(detail: &RunDetail) -> [(&'static str, Text); 13] {
+fn facts(detail: &RunDetail) -> [(&'static str, Text); 14] {
     let run = &detail.run;
     let plan = run.summary.map(|plan| {
         let tone = if plan.destroy > 0 { Tone::Danger } else { Tone::Plain };
@@ -89,6 +89,7 @@ fn facts(detail: &RunDetail) -> [(&'static str, Text); 13] {
         ("Started", format!("{} ({})", format::time(run.created_at), run.trigger).into()),
         ("Replace", run.options.replace.join(", ").into()),
         ("Target", run.options.target.join(", ").into()),
+        ("Outcome", detail.check.as_ref().and_then(|check| check.outcome).map(format::words).into()),
         ("Plan", plan.into()),
         ("Engine", detail.engine.as_deref().into()),
         ("Digest", run.digest.as_deref().into()),

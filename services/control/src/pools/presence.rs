@@ -1,0 +1,145 @@
+//! Runners coming and going.
+
+use chrono::{TimeDelta, Utc};
+use interlock_protocol::runner::{Claim, Confinement, Farewell};
+use interlock_rules::pools::{RunnerStatus, token_is_sealed};
+use interlock_store::pools::{PoolId, Runner, RunnerId, RunnerToken};
+use interlock_store::{Db, Job, OrgId, Signal, Word};
+
+use crate::{Control, Error, Result, RunnerPass};
+
+/// Claims that follow each other faster cost no write.
+const NOTED_EVERY: TimeDelta = TimeDelta::seconds(20);
+const FORGOTTEN_AFTER: TimeDelta = TimeDelta::hours(1);
+const MAX_NAME_CHARS: usize = 100;
+
+/// The runners of a pool that have not left.
+pub(crate) struct Crew(pub(super) Vec<Hand>);
+
+pub(super) struct Hand {
+    pub runner: Runner,
+    pub token: RunnerToken,
+    pub status: RunnerStatus,
+    pub jobs: Vec<Job>,
+}
+
+impl RunnerPass {
+    /// Its token, as long as that is in force.
+    pub(crate) async fn token(&self, db: &Db<'_>) -> Result<RunnerToken> {
+        let refusal = match db.find(&self.0).await? {
+            None => "This is not the token of one of this server's runners.".to_owned(),
+            Some(token) if token.revoked_at.is_some() => {
+                format!(
+                    "The runner's token {} is revoked. Make another with `interlock pool token create`.",
+                    token.name
+                )
+            }
+            Some(RunnerToken { confirmed: false, request_id: Some(request), .. }) => {
+                format!("The runner's token works once a second person has confirmed the request {request}.")
+            }
+            Some(token) => return Ok(token),
+        };
+        Err(Error::Unauthenticated(refusal))
+    }
+}
+
+impl Control {
+    pub(crate) async fn note_runner(&self, pass: &RunnerPass, claim: &Claim) -> Result<Runner> {
+        let name = runner_name(&claim.runner)?;
+        let describe = |token: &RunnerToken, known: Option<&Runner>| Runner {
+            id: known.map_or_else(RunnerId::generate, |known| known.id.clone()),
+            pool_id: token.pool_id.clone(),
+            org_id: token.org_id.clone(),
+            token_id: token.id.clone(),
+            name: name.to_owned(),
+            confinement: Word(claim.confinement),
+            slots: claim.slots.into(),
+            work_root: claim.work_root.clone(),
+            draining: false,
+            last_seen_at: Utc::now(),
+        };
+        let db = self.store.read();
+        if let Some(known) = db.runner_named(&pass.0, name).await? {
+            let now = describe(&pass.token(&db).await?, Some(&known));
+            let is_recent = (TimeDelta::zero()..NOTED_EVERY).contains(&(now.last_seen_at - known.last_seen_at));
+            if is_recent && known == (Runner { last_seen_at: known.last_seen_at, ..now }) {
+                return Ok(known);
+            }
+        }
+
+        let mut tx = self.store.begin().await?;
+        let (token, known) = (pass.token(&tx).await?, tx.runner_named(&pass.0, name).await?);
+        let runner = describe(&token, known.as_ref());
+        match known {
+            Some(_) => tx.update(&runner).await?,
+            None => tx.insert(&runner).await?,
+        }
+        if token.org_id.is_none() {
+            // The built-in runner's token ends with its server, so whatever a job learned of it is gone by the next.
+            let so_far = token.sealed.filter(|_| !token.is_built_in());
+            let sealed = token_is_sealed(so_far, claim.confinement != Confinement::None || token.is_built_in());
+            let sealed = sealed.map_err(|refusal| Error::Conflict(refusal.to_string()))?;
+            tx.update(&RunnerToken { sealed: Some(sealed), ..token }).await?;
+        }
+        tx.commit().await?;
+        Ok(runner)
+    }
+
+    /// The runner drains: it gets no more jobs.
+    pub async fn runner_leave(&self, pass: &RunnerPass, farewell: Farewell) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        if let Some(runner) = tx.runner_named(&pass.0, runner_name(&farewell.runner)?).await? {
+            tx.update(&Runner { draining: true, ..runner }).await?;
+            tx.signal(Signal::Queue);
+        }
+        Ok(tx.commit().await?)
+    }
+
+    pub(super) async fn forget_runners(&self) -> Result<()> {
+        let long_ago = Utc::now() - FORGOTTEN_AFTER;
+        if self.store.read().runners_unseen_since(long_ago).await?.is_empty() {
+            return Ok(());
+        }
+        let mut tx = self.store.begin().await?;
+        let jobs = tx.active_jobs().await?;
+        for runner in tx.runners_unseen_since(long_ago).await? {
+            if !jobs.iter().any(|job| job.runner_id.as_ref() == Some(&runner.id)) {
+                tx.delete(&runner).await?;
+            }
+        }
+        Ok(tx.commit().await?)
+    }
+}
+
+impl Crew {
+    pub async fn load(db: &Db<'_>, pool: &PoolId) -> Result<Crew> {
+        let (tokens, active, now) = (db.runner_tokens(pool).await?, db.active_jobs().await?, Utc::now());
+        let hand = |runner: Runner| {
+            let token = tokens.iter().find(|token| token.id == runner.token_id)?.clone();
+            let jobs: Vec<Job> =
+                active.iter().filter(|job| job.runner_id.as_ref() == Some(&runner.id)).cloned().collect();
+            let is_leaving = runner.draining || token.revoked_at.is_some();
+            let status = RunnerStatus::of(is_leaving, !jobs.is_empty(), runner.last_seen_at, now)?;
+            Some(Hand { runner, token, status, jobs })
+        };
+        Ok(Crew(db.runners(pool).await?.into_iter().filter_map(hand).collect()))
+    }
+
+    pub(super) fn online(&self) -> impl Iterator<Item = &Hand> {
+        self.0.iter().filter(|hand| hand.status == RunnerStatus::Online)
+    }
+
+    pub fn online_for<'a>(&'a self, org: &'a OrgId) -> impl Iterator<Item = &'a Runner> {
+        self.online().filter(move |hand| hand.token.tenancy().serves(org)).map(|hand| &hand.runner)
+    }
+}
+
+fn runner_name(given: &str) -> Result<&str> {
+    let name = given.trim();
+    if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) || name.contains(char::is_control) {
+        return Err(Error::Invalid(format!(
+            "A runner's name is one line of up to {MAX_NAME_CHARS} characters. Give another with --name."
+        )));
+    }
+    Ok(name)
+}
