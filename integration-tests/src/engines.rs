@@ -16,6 +16,8 @@ impl Engines {
     pub fn create(directory: &Path) -> Engines {
         fs::create_dir_all(directory).expect("create a directory");
         let engines = Engines { directory: directory.to_owned() };
+        // Under Landlock, a job can add no file beside an engine.
+        fs::write(engines.calls_file(), "").expect("create a file");
         engines.install("tofu");
         engines.install("terraform");
         engines

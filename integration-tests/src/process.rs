@@ -136,7 +136,7 @@ impl Process {
         self.pid == other.pid && self.started == other.started
     }
 
-    fn all() -> Vec<Process> {
+    pub fn all() -> Vec<Process> {
         let columns = ["pid=", "ppid=", "rss=", "stat=", "lstart=", "args="].map(|column| ["-o", column]).concat();
         let listing = Command::new("ps").env("LC_ALL", "C").args(["-A", "-ww"]).args(columns).output();
         String::from_utf8_lossy(&listing.expect("run ps").stdout).lines().filter_map(Process::parse).collect()

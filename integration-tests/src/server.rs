@@ -1,5 +1,7 @@
 //! `interlock serve` as a process that can be stopped, killed and started again.
 
+mod nobody;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,13 +19,15 @@ pub struct ServerOptions {
     flags: BTreeMap<String, Option<String>>,
     env: BTreeMap<String, OsString>,
     disk_mib: Option<u32>,
+    is_unprivileged: bool,
 }
 
 /// No timer fires during a test unless the test asks for it. With a mirror, no engine calls a registry.
 impl Default for ServerOptions {
     fn default() -> ServerOptions {
         let flags = BTreeMap::from([("--allow-local".to_owned(), None)]);
-        let options = ServerOptions { flags, env: BTreeMap::new(), disk_mib: None };
+        let env = std::env::var_os("INTERLOCK_TEST_SANDBOX").map(|kind| ("INTERLOCK_SANDBOX".to_owned(), kind));
+        let options = ServerOptions { flags, env: env.into_iter().collect(), disk_mib: None, is_unprivileged: false };
         let options = options.flag("--provider-mirror", &crate::provider_mirror());
         options.flag("--poll-interval", "1h").flag("--lease-timeout", "10m")
     }
@@ -43,6 +47,12 @@ impl ServerOptions {
     pub fn env(mut self, key: &str, value: impl Into<OsString>) -> ServerOptions {
         self.env.insert(key.to_owned(), value.into());
         self
+    }
+
+    /// Even when the tests run as root, the server does not.
+    #[cfg(target_os = "linux")]
+    pub fn unprivileged(self) -> ServerOptions {
+        ServerOptions { is_unprivileged: true, ..self }
     }
 
     /// Puts the data directory on a file system of its own, which only this server sees and which ends with it.
@@ -107,6 +117,11 @@ impl Server {
     /// Changes a flag for the next start.
     pub fn set_flag(&mut self, flag: &str, value: &str) {
         self.options.flags.insert(flag.to_owned(), Some(value.to_owned()));
+    }
+
+    /// Undoes `unset_flag("--allow-local")`.
+    pub fn allow_local(&mut self) {
+        self.options.flags.insert("--allow-local".to_owned(), None);
     }
 
     pub fn unset_flag(&mut self, flag: &str) {
@@ -222,6 +237,9 @@ impl Server {
     }
 
     fn launcher(&self) -> Command {
+        if self.options.is_unprivileged && rustix::process::geteuid().is_root() {
+            return nobody::command(&self.root);
+        }
         let Some(mib) = self.options.disk_mib else { return clean_command(binary(), &self.root) };
         let script = format!(r#"mkdir -p data && mount -t tmpfs -o size={mib}m tmpfs data && exec "$@""#);
         let mut command = clean_command("unshare", &self.root);

@@ -76,7 +76,7 @@ async fn carry_out(runner: &Runner, job: &Arc<Job>, link: &JobLink) {
     }
     let spool = spool.map_err(Halt::io("keep a record of the job"));
     let (outbox, courier) = Outbox::open(&runner.layout, link, spool.as_ref().ok());
-    let log = JobLog::new(&outbox);
+    let log = JobLog::new(&outbox, runner.sandbox.limits().log);
     log.secrets().learn(|secrets| crate::log::add_job_secrets(secrets, job));
 
     let work = async {
@@ -141,14 +141,22 @@ impl Attempt<'_> {
         outcome
     }
 
-    async fn work_on_site(&self, site: Site, Inputs { archive, state, installation }: Inputs) -> Result<Report, Halt> {
+    async fn work_on_site(
+        &self,
+        mut site: Site,
+        Inputs { archive, state, installation }: Inputs,
+    ) -> Result<Report, Halt> {
         let Attempt { runner, job, link, spool, outbox, log } = *self;
         let writes = is_apply(job) && job.custody == Custody::Managed;
         let access = if writes { Access::Write(outbox.clone()) } else { Access::Read };
-        let relay = Relay::start(&job.engine_password, state.clone(), access, log.secrets().clone())
+        let shared = vec![installation.path.clone(), runner.layout.providers()];
+        let shared = shared.into_iter().chain(runner.providers.mirror().map(Into::into)).collect();
+        let (enclosure, listener) =
+            runner.sandbox.enclose(job, &mut site, shared).await.map_err(Halt::io("set up the job's sandbox"))?;
+        let relay = Relay::start(listener, &job.engine_password, state.clone(), access, log.secrets().clone())
             .map_err(Halt::io("serve the state to the engine"))?;
         log.learn_before_output(move |secrets| secrets.add_from_state(&state));
-        let engine = EngineRunner::new(installation, job, &site, relay.address(), &link.orders, log);
+        let engine = EngineRunner::new(installation, job, &site, enclosure, relay.address(), &link.orders, log);
         let context = Context { runner, job: Arc::clone(job), link, spool, outbox, relay: &relay, site, log, engine };
         let outcome = match &job.task {
             Task::Plan { kind, options } => plan::run(&context, *kind, options, archive).await,

@@ -1,9 +1,10 @@
 //! The engine's `http` backend: a server on loopback that lives as long as one job.
 //!
+//! It answers only to that job's password, and with a network namespace nothing else can even reach it.
 //! It never answers 404, which the engine reads as "no resources". It offers no locks, since the lease is the lock.
 
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::TcpListener;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ use crate::disk::blocking;
 use crate::log::KnownSecrets;
 
 pub const USERNAME: &str = "interlock";
+/// An engine needs one, and a job must not use up the runner's files.
+const MAX_CONNECTIONS: usize = 32;
 const MAX_STATE_BYTES: usize = 2 << 30;
 /// How long the engine waits when the disk has no room for its state and the server does not take it.
 const DIRECT_WRITE_PATIENCE: Duration = Duration::from_secs(10);
@@ -44,14 +47,20 @@ struct Backend {
 }
 
 impl Relay {
-    pub fn start(password: &str, state: Bytes, access: Access, secrets: KnownSecrets) -> io::Result<Relay> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    pub fn start(
+        listener: TcpListener,
+        password: &str,
+        state: Bytes,
+        access: Access,
+        secrets: KnownSecrets,
+    ) -> io::Result<Relay> {
         let address = format!("http://{}/state", listener.local_addr()?);
         let latest = Arc::new(Mutex::new(state));
         let authorization = format!("Basic {}", BASE64_STANDARD.encode(format!("{USERNAME}:{password}")));
         let backend = web::Data::new(Backend { authorization, access, secrets, latest: Arc::clone(&latest) });
         let server = HttpServer::new(move || App::new().app_data(backend.clone()).default_service(web::to(answer)))
             .workers(1)
+            .max_connections(MAX_CONNECTIONS)
             .disable_signals()
             // A timeout could fail the write of a runner that was paused or starved.
             .keep_alive(KeepAlive::Disabled)

@@ -4,25 +4,29 @@ mod environment;
 mod installation;
 mod process;
 mod strays;
+mod verdict;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::process::ExitStatusExt;
+
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+
 use std::time::Duration;
 
 pub use environment::settings;
 pub use installation::{Engines, Installation, find_engine};
-use interlock_config::Engine;
-use interlock_protocol::runner::Job;
-use process::{Output, Process, Sent};
-pub use strays::end_processes;
 
-use crate::halt::{FREE_DISK_SPACE, Halt};
+use interlock_protocol::runner::Job;
+use process::{Output, Process};
+pub use strays::{end_processes, family};
+use verdict::{at_a_limit, judge, particular_next_step};
+
+use crate::disk::blocking;
+use crate::halt::Halt;
 use crate::log::JobLog;
 use crate::orders::JobOrders;
+use crate::sandbox::{Enclosure, Launch};
 use crate::site::Site;
 
 /// A plan has nothing to save, and must not hold up the next one.
@@ -49,7 +53,8 @@ pub struct EngineRunner<'a> {
     installation: Installation,
     environment: RefCell<BTreeMap<OsString, OsString>>,
     hides_relay: Cell<bool>,
-    marker: String,
+    site: Site,
+    enclosure: Enclosure,
     orders: &'a JobOrders,
     log: &'a JobLog,
 }
@@ -76,6 +81,7 @@ impl<'a> EngineRunner<'a> {
         installation: Installation,
         job: &Job,
         site: &Site,
+        enclosure: Enclosure,
         relay_address: &str,
         orders: &'a JobOrders,
         log: &'a JobLog,
@@ -85,7 +91,8 @@ impl<'a> EngineRunner<'a> {
             installation,
             environment: RefCell::new(environment.into_iter().collect()),
             hides_relay: Cell::new(false),
-            marker: site.marker.clone(),
+            site: site.clone(),
+            enclosure,
             orders,
             log,
         }
@@ -119,15 +126,14 @@ impl<'a> EngineRunner<'a> {
     /// Like [`EngineRunner::capture`], for what must be read even after the job was told to stop.
     pub async fn capture_despite_orders(&self, invocation: Invocation) -> Result<Option<Vec<u8>>, Halt> {
         let orders = JobOrders::default();
-        let process =
-            Process::spawn(self.command(invocation), Output::Captured).map_err(Halt::io("start the engine"))?;
+        let process = self.launch(invocation, Output::Captured)?;
         let give_up = async {
             tokio::time::sleep(LONGEST_UNATTENDED).await;
             orders.interrupt();
             std::future::pending().await
         };
         let ending = tokio::select! {
-            ending = process.supervise(&self.marker, &orders, self.log, Some(PLAN_PATIENCE)) => ending,
+            ending = process.supervise(None, &orders, self.log, Some(PLAN_PATIENCE)) => ending,
             never = give_up => never,
         };
         let ending = ending.map_err(Halt::io("watch the engine"))?;
@@ -139,13 +145,17 @@ impl<'a> EngineRunner<'a> {
         self.spawn(invocation, Output::Logged)
     }
 
-    /// Waits for an apply however long it takes, also after an interrupt.
+    /// Waits for an apply, also after an interrupt: only a limit or an order kills it. One that stops in an orderly way
+    /// at a limit has failed.
     pub async fn see_through(&self, process: Process) -> Result<Exit, Halt> {
         self.supervise(process, None).await.map(|(exit, _)| exit)
     }
 
     /// The last command's own errors, and what to do about them.
     pub fn explain_failure(&self, command: &str, usual_next_step: &str) -> String {
+        if let Some(complaint) = self.enclosure.watchdog.complaint() {
+            return format!("{complaint}\n\n{usual_next_step}");
+        }
         let (engine, errors) = (self.installation.engine, self.log.errors());
         let next_step = particular_next_step(&errors, engine).unwrap_or_else(|| usual_next_step.to_owned());
         let errors = if errors.is_empty() { "It gave no reason." } else { &errors };
@@ -154,90 +164,41 @@ impl<'a> EngineRunner<'a> {
 
     /// However such a command ends once it is told to stop, nothing is lost with it.
     async fn run_harmless(&self, invocation: Invocation, output: Output) -> Result<(Exit, Vec<u8>), Halt> {
+        let (site, root) = (self.site.clone(), invocation.directory.clone());
         let result = self.supervise(self.spawn(invocation, output)?, Some(PLAN_PATIENCE)).await;
-        self.orders.check().and(result)
+        if let Some(complaint) = self.enclosure.watchdog.complaint() {
+            return Err(Halt::Failed(complaint));
+        }
+        let ended = self.orders.check().and(result)?;
+        blocking(move || site.check_links(&root)).await.map_err(Halt::io("use what the engine has left"))?;
+        Ok(ended)
     }
 
     fn spawn(&self, invocation: Invocation, output: Output) -> Result<Process, Halt> {
         self.orders.check()?;
-        Process::spawn(self.command(invocation), output).map_err(Halt::io("start the engine"))
+        self.launch(invocation, output)
     }
 
-    fn command(&self, invocation: Invocation) -> tokio::process::Command {
-        let mut command = tokio::process::Command::new(&self.installation.path);
-        command.args(invocation.arguments).current_dir(invocation.directory);
+    fn launch(&self, invocation: Invocation, output: Output) -> Result<Process, Halt> {
         let mut given = self.environment.borrow().clone();
         given.retain(|name, _| !(self.hides_relay.get() && environment::is_for_relay(name)));
-        command.env_clear().envs(given).envs(invocation.environment);
-        command
+        let Invocation { directory, arguments, environment } = invocation;
+        let environment = given.into_iter().chain(environment).collect();
+        let launch = Launch { program: self.installation.path.clone(), arguments, environment, directory };
+        Process::spawn(&self.enclosure, launch, output).map_err(Halt::io("start the engine"))
     }
 
     async fn supervise(&self, process: Process, patience: Option<Duration>) -> Result<(Exit, Vec<u8>), Halt> {
-        let ending = process.supervise(&self.marker, self.orders, self.log, patience).await;
-        let ending = ending.map_err(|error| Halt::Lost(format!("The runner lost track of the engine: {error}.")))?;
-        Ok((judge(ending.status, ending.sent)?, ending.captured))
-    }
-}
-
-/// The exit status alone decides, since old versions leave no sign of failure in their output.
-fn judge(status: ExitStatus, sent: Sent) -> Result<Exit, Halt> {
-    match (status.code(), sent) {
-        (Some(0), _) => Ok(Exit::Success),
-        (Some(1), Sent::Nothing) => Ok(Exit::Failure),
-        (Some(1), Sent::Interrupt) => Err(Halt::Stopped),
-        (_, Sent::Kill) => Err(Halt::Lost("The engine was killed on request.".to_owned())),
-        (Some(code), _) => Err(Halt::Lost(format!("The engine crashed with exit status {code}; see the run's log."))),
-        (None, _) => Err(Halt::Lost(format!(
-            "The engine was ended by signal {}; check whether the runner's machine ran out of memory.",
-            status.signal().unwrap_or_default()
-        ))),
-    }
-}
-
-fn particular_next_step(errors: &str, engine: Engine) -> Option<String> {
-    // The engine wraps its lines.
-    let errors = errors.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-    if errors.contains("no space left on device") || errors.contains("quota exceeded") && errors.contains("disk") {
-        Some(FREE_DISK_SPACE.to_owned())
-    } else if errors.contains("checksums") && errors.contains("lock file") {
-        let platform = environment::platform();
-        Some(format!("Run `{engine} providers lock -platform={platform}`, and commit .terraform.lock.hcl."))
-    } else if errors.contains("state file is encrypted") {
-        Some("OpenTofu encrypted this state, which Interlock does not support. Have it write the state unencrypted, then plan again.".to_owned())
-    } else if errors.contains("error acquiring the state lock") {
-        Some(format!(
-            "Something else holds the backend's lock. If it is dead, release the lock with `{engine} force-unlock ID`, then plan again."
-        ))
-    } else if errors.contains("ephemeral variable was not set during planning") {
-        Some("Give that variable a value with `--phase plan` too, then plan again.".to_owned())
-    } else {
-        None
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn p7_only_an_orderly_exit_has_a_known_outcome() {
-        let exit = |code: i32| ExitStatus::from_raw(code << 8);
-        let killed = ExitStatus::from_raw(9);
-        assert_eq!(judge(exit(0), Sent::Interrupt), Ok(Exit::Success));
-        assert_eq!(judge(exit(1), Sent::Nothing), Ok(Exit::Failure));
-        assert_eq!(judge(exit(1), Sent::Interrupt), Err(Halt::Stopped));
-        let unknown =
-            [(exit(11), Sent::Nothing), (exit(1), Sent::Kill), (killed, Sent::Interrupt), (killed, Sent::Kill)];
-        for (status, sent) in unknown {
-            assert!(matches!(judge(status, sent), Err(Halt::Lost(_))), "{status} after {sent:?}");
+        let watchdog = &self.enclosure.watchdog;
+        let ending = process.supervise(Some(watchdog), self.orders, self.log, patience).await;
+        if !ending.as_ref().is_ok_and(|ending| ending.status.success()) {
+            watchdog.look_back().await;
         }
-    }
-
-    #[test]
-    fn known_errors_get_their_own_next_step() {
-        let next_step = |errors| particular_next_step(errors, Engine::Tofu);
-        assert_eq!(next_step("write x: no space\nleft on device").as_deref(), Some(FREE_DISK_SPACE));
-        assert!(next_step("doesn't match the checksums in the lock\nfile").unwrap().contains("tofu providers lock"));
-        assert_eq!(next_step("Unsupported argument"), None);
+        let ending = ending.map_err(|error| Halt::Lost(format!("The runner lost track of the engine: {error}.")))?;
+        let verdict = judge(ending.status, ending.sent);
+        Ok((
+            watchdog.complaint().map_or(verdict.clone(), |complaint| at_a_limit(verdict, &complaint))?,
+            ending.captured,
+        ))
     }
 }

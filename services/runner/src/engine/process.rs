@@ -1,26 +1,29 @@
 //! Watches one engine process: reads its output, passes on orders, and ends whatever it leaves running.
 
 use std::io;
-use std::process::{ExitStatus, Stdio};
+use std::os::fd::OwnedFd;
+use std::pin::pin;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use interlock_protocol::runner::Instruction;
-use rustix::process::{Pid, Signal};
+
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
-use tokio::process::{Child, Command};
+use tokio::net::unix::pipe::Receiver;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::strays;
-use crate::disk::blocking;
 use crate::log::{JobLog, Source};
 use crate::orders::JobOrders;
+use crate::sandbox::{Child, Enclosure, Launch, Watchdog};
 
 /// An engine that has printed something handles interrupts. Until then, one would kill it or go unnoticed.
 const LONGEST_START: Duration = Duration::from_secs(2);
 /// A process that could not be found may keep the pipes open for ever.
 const PIPE_PATIENCE: Duration = Duration::from_secs(2);
+/// Even an engine that is far beyond a limit gets this long to save its state.
+const LAST_CHANCE: Duration = Duration::from_secs(1);
 const MAX_LINE_BYTES: usize = 16 << 20;
 const MAX_CAPTURED_BYTES: u64 = 1 << 30;
 
@@ -46,8 +49,7 @@ pub struct Ending {
 
 pub struct Process {
     child: Child,
-    /// The engine leads a process group of its own.
-    id: Pid,
+
     pieces: mpsc::Receiver<Piece>,
     _readers: JoinSet<()>,
     captured: Vec<u8>,
@@ -59,13 +61,9 @@ enum Piece {
 }
 
 impl Process {
-    pub fn spawn(mut command: Command, output: Output) -> io::Result<Process> {
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let mut child = command.spawn()?;
-        let id = child.id().and_then(|id| Pid::from_raw(i32::try_from(id).ok()?));
-        let (Some(id), Some(stdout), Some(stderr)) = (id, child.stdout.take(), child.stderr.take()) else {
-            unreachable!("a child that was just spawned with pipes has an id and pipes");
-        };
+    pub fn spawn(enclosure: &Enclosure, launch: Launch, output: Output) -> io::Result<Process> {
+        let ((stdout, their_stdout), (stderr, their_stderr)) = (pipe()?, pipe()?);
+        let child = enclosure.spawn(launch, [their_stdout, their_stderr])?;
         let (sender, pieces) = mpsc::channel(64);
         let mut readers = JoinSet::new();
         readers.spawn(read_lines(stderr, Source::Errors, sender.clone()));
@@ -73,21 +71,20 @@ impl Process {
             Output::Logged => readers.spawn(read_lines(stdout, Source::Output, sender)),
             Output::Captured => readers.spawn(read_whole(stdout, sender)),
         };
-        Ok(Process { child, id, pieces, _readers: readers, captured: Vec::new() })
+        Ok(Process { child, pieces, _readers: readers, captured: Vec::new() })
     }
 
     /// With `patience`, an engine that outlasts its interrupt by so long is killed.
     pub async fn supervise(
         mut self,
-        marker: &str,
+        watchdog: Option<&Watchdog>,
         orders: &JobOrders,
         log: &JobLog,
         patience: Option<Duration>,
     ) -> io::Result<Ending> {
         log.begin_command().await;
-        let ended = self.wait(orders, log, patience).await;
-        let (marker, group) = (marker.to_owned(), self.id);
-        let swept = blocking(move || strays::end_processes(&marker, Some(group))).await;
+        let ended = self.wait(watchdog, orders, log, patience).await;
+        let swept = self.child.sweep().await;
         _ = timeout(PIPE_PATIENCE, async {
             while let Some(piece) = self.pieces.recv().await {
                 self.take(piece, log);
@@ -101,6 +98,7 @@ impl Process {
 
     async fn wait(
         &mut self,
+        watchdog: Option<&Watchdog>,
         orders: &JobOrders,
         log: &JobLog,
         patience: Option<Duration>,
@@ -108,6 +106,14 @@ impl Process {
         let mut sent = Sent::Nothing;
         let mut ready_at = Instant::now() + LONGEST_START;
         let mut kill_at = None;
+        let family = self.child.family();
+        let mut overrun = pin!(async {
+            match watchdog {
+                Some(watchdog) => watchdog.watch(family, orders).await,
+                None => std::future::pending().await,
+            }
+        });
+        let mut has_overrun = false;
         loop {
             let interrupt = async move {
                 orders.reached(Instruction::Interrupt).await;
@@ -122,9 +128,12 @@ impl Process {
                 }
                 () = until(log.next_flush()) => log.flush().await,
                 () = interrupt, if sent == Sent::Nothing => {
-                    // The group would include provisioners and providers, which the engine stops in its own order.
-                    _ = rustix::process::kill_process(self.id, Signal::INT);
+                    self.child.interrupt();
+                    let patience = if has_overrun { Some(LAST_CHANCE) } else { patience };
                     (sent, kill_at) = (Sent::Interrupt, patience.map(|patience| Instant::now() + patience));
+                }
+                () = &mut overrun, if !has_overrun => {
+                    (has_overrun, kill_at) = (true, Some(Instant::now() + LAST_CHANCE));
                 }
                 () = until(kill_at), if sent == Sent::Interrupt => sent = self.kill(),
                 () = orders.reached(Instruction::Kill), if sent != Sent::Kill => sent = self.kill(),
@@ -133,7 +142,7 @@ impl Process {
     }
 
     fn kill(&self) -> Sent {
-        _ = rustix::process::kill_process_group(self.id, Signal::KILL);
+        self.child.kill();
         Sent::Kill
     }
 
@@ -143,6 +152,11 @@ impl Process {
             Piece::Captured(bytes) => self.captured = bytes,
         }
     }
+}
+
+fn pipe() -> io::Result<(Receiver, OwnedFd)> {
+    let (reader, writer) = io::pipe()?;
+    Ok((Receiver::from_owned_fd(reader.into())?, writer.into()))
 }
 
 async fn until(moment: Option<Instant>) {

@@ -24,13 +24,11 @@ struct Running {
 
 /// Blocks until they are gone. `group` is that of an engine which this runner has only just reaped.
 pub fn end_processes(marker: &str, group: Option<Pid>) -> io::Result<()> {
-    let entry = format!("{MARKER_NAME}={marker}");
     let own_group = rustix::process::getpgrp().as_raw_nonzero().get();
     let mut groups: HashSet<i32> = group.map(|group| group.as_raw_nonzero().get()).into_iter().collect();
     let began = Instant::now();
     loop {
-        let running = if cfg!(target_os = "linux") { list_from_proc(&entry) } else { list_from_ps(&entry) };
-        let running: Vec<_> = running?.into_iter().filter(|process| process.group != own_group).collect();
+        let running: Vec<_> = list(Some(marker))?.into_iter().filter(|process| process.group != own_group).collect();
         let strays = select(&running, &groups);
         // Signalling a group also reaches what its members have started since the list was made.
         groups = strays.iter().map(|stray| stray.group).filter(|group| *group > 1).collect();
@@ -44,6 +42,17 @@ pub fn end_processes(marker: &str, group: Option<Pid>) -> io::Result<()> {
         }
         std::thread::sleep(PAUSE);
     }
+}
+
+/// The id and the group of each process that has the marker or is in `group`, and of their kin.
+pub fn family(marker: Option<&str>, group: Pid) -> io::Result<Vec<(Pid, Pid)>> {
+    let found = select(&list(marker)?, &HashSet::from([group.as_raw_nonzero().get()]));
+    Ok(found.iter().filter_map(|process| Pid::from_raw(process.id).zip(Pid::from_raw(process.group))).collect())
+}
+
+fn list(marker: Option<&str>) -> io::Result<Vec<Running>> {
+    let entry = marker.map(|marker| format!("{MARKER_NAME}={marker}"));
+    if cfg!(target_os = "linux") { list_from_proc(entry.as_deref()) } else { list_from_ps(&entry.unwrap_or_default()) }
 }
 
 /// Those that are marked or in one of `groups`, their children, and whatever shares a group with any of them.
@@ -61,13 +70,15 @@ fn select(running: &[Running], groups: &HashSet<i32>) -> Vec<Running> {
     }
 }
 
-fn list_from_proc(entry: &str) -> io::Result<Vec<Running>> {
+fn list_from_proc(entry: Option<&str>) -> io::Result<Vec<Running>> {
     let read = |directory: std::fs::DirEntry| {
         let id = directory.file_name().to_str()?.parse().ok()?;
         let status = std::fs::read(directory.path().join("stat")).ok()?;
         let (parent, group) = parse_stat(&String::from_utf8_lossy(&status))?;
-        let environment = std::fs::read(directory.path().join("environ")).unwrap_or_default();
-        let is_marked = environment.split(|byte| *byte == 0).any(|found| found == entry.as_bytes());
+        let is_marked = entry.is_some_and(|entry| {
+            let environment = std::fs::read(directory.path().join("environ")).unwrap_or_default();
+            environment.split(|byte| *byte == 0).any(|found| found == entry.as_bytes())
+        });
         Some(Running { id, parent, group, is_marked })
     };
     Ok(std::fs::read_dir("/proc")?.flatten().filter_map(read).collect())

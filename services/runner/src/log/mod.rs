@@ -15,11 +15,12 @@ use interlock_protocol::runner::Report;
 use interlock_review::Secrets;
 pub use secrets::{KnownSecrets, add_declared_secrets, add_job_secrets, add_plan_secrets};
 use tokio::time::Instant;
-pub use transcript::Source;
 use transcript::Transcript;
+pub use transcript::{MAX_LOG_BYTES, Source};
 
 use crate::delivery::Outbox;
 use crate::disk::blocking;
+use crate::sandbox::Size;
 
 /// A first line leaves at once. Those that follow within this time leave together.
 const BATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -35,12 +36,12 @@ pub struct JobLog {
 }
 
 impl JobLog {
-    pub fn new(outbox: &Outbox) -> JobLog {
+    pub fn new(outbox: &Outbox, limit: Size) -> JobLog {
         JobLog {
             outbox: outbox.clone(),
             secrets: KnownSecrets::default(),
             lessons: RefCell::default(),
-            transcript: RefCell::default(),
+            transcript: RefCell::new(Transcript::within(limit)),
             quiet_until: Cell::new(Instant::now()),
         }
     }

@@ -8,7 +8,9 @@ use interlock_review::outcome::{ApplyEvent, Stage};
 use super::message::{Diagnostic, Message};
 use super::pieces::Pieces;
 use super::text::{presentable, shortened};
+use crate::sandbox::Size;
 
+/// Unless the runner is told otherwise.
 pub const MAX_LOG_BYTES: usize = 8 << 20;
 pub const MAX_ERROR_BYTES: usize = 6000;
 const MAX_ENTRY_BYTES: usize = 64 << 10;
@@ -31,7 +33,8 @@ pub struct Batch {
 pub struct Transcript {
     batches: Vec<Batch>,
     /// Of all text so far.
-    size: usize,
+    size: u64,
+    limit: Option<Size>,
     streams: BTreeMap<Stream, Pieces>,
     /// The real identifiers of the deletes under way. Deposed objects share their resource's address.
     deleting: HashMap<String, VecDeque<Option<String>>>,
@@ -59,6 +62,10 @@ enum Stream {
 }
 
 impl Transcript {
+    pub fn within(limit: Size) -> Transcript {
+        Transcript { limit: Some(limit), ..Transcript::default() }
+    }
+
     pub fn add_line(&mut self, source: Source, line: &str, masker: &Masker) {
         match serde_json::from_str(line) {
             Ok(message) if source == Source::Output => self.add_message(&message, masker),
@@ -167,13 +174,14 @@ impl Transcript {
     }
 
     fn show(&mut self, masked: &str) {
-        if self.size >= MAX_LOG_BYTES {
+        let limit = self.limit.unwrap_or(Size(MAX_LOG_BYTES as u64));
+        if self.size >= limit.0 {
             return;
         }
         let mut text = shortened(masked, MAX_ENTRY_BYTES) + "\n";
-        self.size += text.len();
-        if self.size >= MAX_LOG_BYTES {
-            text += &format!("[The log has reached {} MiB. The rest is left out.]\n", MAX_LOG_BYTES >> 20);
+        self.size += text.len() as u64;
+        if self.size >= limit.0 {
+            text += &format!("[The log has reached its limit of {limit}. The rest is left out.]\n");
         }
         self.add_to_batch(|batch| batch.text += &text);
     }

@@ -21,11 +21,11 @@ fn naming_settings(kind: &str) -> &'static [&'static str] {
     }
 }
 
-/// None for a local file that would be removed with `slot`, the job's directory.
-pub fn of_record(record: &Value, slot: &Path) -> Option<Backend> {
+/// None for a local file that would not outlast the job.
+pub fn of_record(record: &Value, outlasts: impl Fn(&Path) -> bool) -> Option<Backend> {
     let (kind, config) = (record["type"].as_str().unwrap_or("local"), &record["config"]);
     let location = match kind {
-        "local" => lasting_file(Path::new(config["path"].as_str()?), slot)?.to_string_lossy().into_owned(),
+        "local" => lasting_file(Path::new(config["path"].as_str()?), outlasts)?.to_string_lossy().into_owned(),
         _ => location(kind, config).unwrap_or_default(),
     };
     Some(Backend { kind: kind.to_owned(), location })
@@ -58,13 +58,13 @@ fn without_credentials(address: &str) -> Option<&str> {
     (!query.contains('@') && !plain.contains(['=', ' '])).then_some(plain)
 }
 
-fn lasting_file(path: &Path, slot: &Path) -> Option<PathBuf> {
+fn lasting_file(path: &Path, outlasts: impl Fn(&Path) -> bool) -> Option<PathBuf> {
     if !path.is_absolute() {
         return None;
     }
     let resolved = path.parent().and_then(|directory| directory.canonicalize().ok()).zip(path.file_name());
     let path = resolved.map_or_else(|| path.components().collect(), |(directory, name)| directory.join(name));
-    (!path.starts_with(slot)).then_some(path)
+    outlasts(&path).then_some(path)
 }
 
 #[cfg(test)]
@@ -93,7 +93,7 @@ mod tests {
             ("local", json!({"path": "/slot/tree/place.tfstate"}), None),
             ("local", json!({"path": null}), None),
         ] {
-            let backend = of_record(&json!({"type": kind, "config": config}), Path::new("/slot"));
+            let backend = of_record(&json!({"type": kind, "config": config}), |path| !path.starts_with("/slot"));
             assert_eq!(backend.map(|backend| backend.location).as_deref(), expected, "{config}");
         }
     }

@@ -5,14 +5,16 @@
 
 pub mod backend;
 mod encryption;
+mod links;
 mod location;
 mod root;
 pub mod variables;
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use root::Root;
 
@@ -21,10 +23,13 @@ use crate::disk;
 use crate::engine;
 use crate::halt::Halt;
 use crate::layout::Layout;
+use crate::sandbox::Sight;
 
 /// Where the engine leaves a state that its backend did not take.
 pub const ERRORED_STATE: &str = "errored.tfstate";
 const TREE: &str = "tree";
+/// The directories of a slot in which a sandbox lets the job write. It cannot replace them, or change the rest.
+pub const WRITABLE: [&str; 6] = [TREE, "home", "tmp", "aside", "out", "sockets"];
 const GIVEN: &str = "given";
 
 /// The paths of a job that occupies its slot.
@@ -32,18 +37,36 @@ const GIVEN: &str = "given";
 pub struct Site {
     slot: PathBuf,
     pub marker: String,
+    /// A short name for [`Site::sockets`].
     pub socket_directory: PathBuf,
+    /// None without a sandbox.
+    pub sight: Option<Arc<Sight>>,
 }
 
 impl Site {
+    pub fn slot(&self) -> &Path {
+        &self.slot
+    }
+
     /// The repository's files. Nothing else of the slot is sealed.
     pub fn tree(&self) -> PathBuf {
         self.slot.join(TREE)
     }
 
-    /// The tree's path as a manifest has it.
+    /// The tree's path as the engine sees it, and a manifest has it.
     pub fn work_path(&self) -> String {
-        self.tree().to_string_lossy().into_owned()
+        let seen = self.sight.as_ref().map(|sight| sight.seen(&self.tree()));
+        seen.unwrap_or_else(|| self.tree()).to_string_lossy().into_owned()
+    }
+
+    /// Whether the job can write a file here that is still there when it has ended.
+    pub fn keeps(&self, path: &Path) -> bool {
+        !path.starts_with(&self.slot) && self.sight.as_ref().is_none_or(|sight| sight.outlasts_the_job(path))
+    }
+
+    /// Where providers listen.
+    pub fn sockets(&self) -> PathBuf {
+        self.slot.join("sockets")
     }
 
     pub fn home(&self) -> PathBuf {
@@ -63,7 +86,7 @@ impl Site {
     }
 
     pub fn saved_plan(&self) -> PathBuf {
-        self.slot.join("plan.bin")
+        self.slot.join("out/plan.bin")
     }
 
     /// A place for what the runner gives the job, which can read it and never change it.
@@ -107,12 +130,9 @@ impl Slot {
         self.clear()?;
         spool.mark_occupying()?;
         let (marker, socket_directory) = (spool.record.marker.clone(), spool.record.socket_directory.clone());
-        let site = Site { slot: self.path(), marker, socket_directory };
-        let sockets = site.socket_directory.clone();
-        let given = site.slot.join(GIVEN);
-        for directory in [self.path(), site.tree(), site.home(), site.temporary(), site.variables(), given, sockets] {
-            fs::DirBuilder::new().mode(0o700).create(directory)?;
-        }
+        let site = Site { slot: self.path(), marker, socket_directory, sight: None };
+        create_directories(&site.slot)?;
+        symlink(site.sockets(), &site.socket_directory)?;
         disk::write_new(&site.engine_settings(), engine::settings(mirror))?;
         Ok(site)
     }
@@ -148,6 +168,11 @@ impl Slot {
     fn path(&self) -> PathBuf {
         self.layout.slot(&self.workspace_id)
     }
+}
+
+pub fn create_directories(slot: &Path) -> io::Result<()> {
+    let inner = WRITABLE.into_iter().chain([GIVEN, "variables"]).map(|name| slot.join(name));
+    [slot.to_owned()].into_iter().chain(inner).try_for_each(|path| fs::DirBuilder::new().mode(0o700).create(path))
 }
 
 /// What cannot be removed now is tried again the next time.

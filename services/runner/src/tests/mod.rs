@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 use fake_server::{FakeServer, PATIENCE};
 use fixtures::Node;
 use interlock_config::Engine;
-use interlock_protocol::runner::{Job, JobVariable, Report, Task};
+use interlock_protocol::runner::{Confinement, Job, JobVariable, Report, Task};
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
-use crate::{Options, RunnerError, disk};
+use crate::{JobOptions, Options, RunnerError, disk, sandbox};
 
 /// A runner and its server. Provisioners find a directory that they share with the test in `$SHARED`.
 struct Bench {
@@ -61,7 +61,11 @@ impl Bench {
             directory: self.directory(),
             provider_mirror: self.mirror.clone(),
             jobs: 2,
-            for_jobs: Default::default(),
+            // A sandbox starts the `interlock` binary, so the black-box tests have those.
+            for_jobs: JobOptions {
+                sandbox: sandbox::Options { kind: Some(Confinement::None), ..Default::default() },
+                ..Default::default()
+            },
         };
         let (drain, drained) = oneshot::channel();
         self.runner = Some((drain, tokio::task::spawn_local(crate::run(options, async { _ = drained.await }))));
