@@ -22,7 +22,7 @@ use headline::Headline;
 use interlock_protocol::api::RunDetail;
 use interlock_protocol::api::approvals::{Comment, LineProgress};
 use interlock_review::Review;
-pub use line::Cell;
+pub use line::{Cell, cell};
 use listing::Listing;
 pub use listing::{Kind, Window};
 use outcome::Tally;

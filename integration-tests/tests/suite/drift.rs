@@ -2,5 +2,5 @@
 
 mod checks;
 mod patches;
-mod records;
+pub mod records;
 mod unmanaged;

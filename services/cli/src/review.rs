@@ -18,7 +18,7 @@ use interlock_config::{Engine, to_utf8};
 use interlock_review::{Inputs, MAX_PLAN_BYTES, Plan, Reading, Review, Summary, Verdict, markdown, outline};
 
 use self::checkout::Checkout;
-pub use self::view::View;
+pub use self::view::{View, diff};
 use crate::output::{self, ClosedPipe, Output, Page, Text, Tone};
 use crate::{UsageError, commands, input};
 

@@ -1,6 +1,20 @@
-//! What changed or vanished outside.
+//! What changed or vanished outside: by object for the review, and by attribute for the server's records.
+
+mod abandoned;
+mod holds;
+mod model;
+mod movers;
+mod security;
+mod survey;
 
 use std::collections::BTreeMap;
+
+pub use self::abandoned::abandoned;
+pub use self::holds::{HeldBack, Hold, hold_covers, line_breaks_hold};
+pub(crate) use self::holds::{broken as broken_holds, held_back};
+pub use self::model::{Concern, Drifted, DriftedKind, Mover, PathStep};
+pub use self::movers::Check;
+pub(crate) use self::survey::survey;
 
 use crate::plan::{Plan, ResourceChange};
 use crate::{Action, Cause, Drift, DriftKind, Line, Masker, parallel};

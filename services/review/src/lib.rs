@@ -38,6 +38,9 @@ mod words;
 
 pub use causes::{Probe, ProbedFile};
 pub use document::Document;
+pub use drift::{
+    Check, Concern, Drifted, DriftedKind, HeldBack, Hold, Mover, PathStep, abandoned, hold_covers, line_breaks_hold,
+};
 pub use lines::UNKNOWN;
 pub use memory::Memory;
 pub use model::*;

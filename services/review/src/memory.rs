@@ -87,6 +87,15 @@ impl Memory {
         self.intent.vanished.contains(entry.address.as_ref())
     }
 
+    /// The objects that were deleted outside, and that the state may no longer hold.
+    pub fn vanished(&self) -> impl Iterator<Item = &str> {
+        self.intent.vanished.iter().map(String::as_str)
+    }
+
+    pub(crate) fn remembers(&self, entry: &ResourceChange) -> bool {
+        self.remembered(entry).is_some()
+    }
+
     /// Puts the intended values in the place of the state's. True if there was any.
     pub(crate) fn read_as_intended<'a>(&'a self, entry: &ResourceChange, values: &mut Values<'a>) -> bool {
         let remembered = self.remembered(entry).into_iter().flatten();

@@ -273,6 +273,7 @@ pub enum FindingKind {
     BackendReplaced,
     WorkspaceNameChanged,
     MoveUnproven,
+    DriftHeld,
     RecreatesObjects,
     MassDisappearance,
     HistoryRewritten,

@@ -11,8 +11,8 @@ use crate::lines::Context;
 use crate::stateful::{self, Statefulness};
 use crate::versions::Versions;
 use crate::{
-    Authorship, FORMAT_VERSION, Masker, Memory, OutputChange, OverrideKind, Plan, Probe, Review, Secrets, Verdict,
-    drift, findings, guards, lines,
+    Authorship, Check, Drifted, FORMAT_VERSION, HeldBack, Hold, Masker, Memory, OutputChange, OverrideKind, Plan,
+    Probe, Review, Secrets, Verdict, drift, findings, guards, lines,
 };
 
 /// What a review knows besides the plan.
@@ -74,6 +74,11 @@ pub struct History {
     pub guarded: BTreeSet<String>,
     /// [`Reviewed::memory`] of the last run that was accepted or applied, or an empty one.
     pub memory: Option<Memory>,
+    /// The run's id, for the commands in messages.
+    pub run: Option<String>,
+    pub holds: Vec<Hold>,
+    /// Set for a drift check, whose commit is the accepted one.
+    pub check: Option<Check>,
 }
 
 #[derive(Debug, Clone)]
@@ -101,6 +106,9 @@ pub struct Reviewed {
     pub memory: Option<Memory>,
     /// The earlier weakenings that the plan undoes, by block address.
     pub restored: Vec<(String, OverrideKind)>,
+    /// Where [`History::memory`] was given. Only a check looks for what moved with no commit.
+    pub drifted: Vec<Drifted>,
+    pub held_back: Option<HeldBack>,
     edits: Edits,
 }
 
@@ -135,7 +143,10 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
     let outputs = outputs(plan);
     let findings = findings::findings(&context, &entries, &lines, &outputs);
 
+    let held_back = drift::held_back(&context, &entries, &lines);
+
     let earlier = inputs.history.memory.as_ref();
+    let drifted = earlier.map(|_| drift::survey(&context, &entries, &lines)).unwrap_or_default();
     if let Some(memory) = earlier {
         guard_changes.show_lost_guards(memory, &entries, &mut lines, inputs.config);
     }
@@ -163,7 +174,7 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
         review.findings.insert(0, findings::move_unproven());
     }
     review.verdict = verdict(&review, plan, &inputs.history);
-    Reviewed { review, guarded, memory, restored, edits: Edits::new(line_sites, override_sites) }
+    Reviewed { review, guarded, memory, restored, drifted, held_back, edits: Edits::new(line_sites, override_sites) }
 }
 
 /// All but those in the attributes of lines, which are noted while each line's values are at hand.

@@ -6,6 +6,7 @@ use askama::Template;
 use askama::filters::Safe;
 use interlock_control::{Error, LogTail};
 use interlock_protocol::api::approvals::{Comment, Comparison, Confirmable, Divergence, LineProgress, Step};
+use interlock_protocol::api::drift::records::HeldRun;
 use interlock_protocol::api::{Run, RunDetail, RunStatus};
 
 use crate::frame::{Forms, Frame, Section};
@@ -37,6 +38,7 @@ struct RunPage<'a> {
     is_commenting: bool,
     progress: &'a [LineProgress],
     comparison: Option<Comparison>,
+    held: Option<HeldRun>,
     /// How many workspaces have a run of the same commit.
     reach: usize,
     shows_all_commits: bool,
@@ -45,6 +47,13 @@ struct RunPage<'a> {
 
 pub async fn show(visit: Visit<Member>) -> Reply {
     render(&visit, None).await
+}
+
+pub async fn run_rest(visit: Visit<Member>) -> Reply {
+    match visit.control.run_rest(visit.actor(), visit.param("run")).await {
+        Ok(detail) => reply::redirect(&visit.links().run(&detail.run.id)),
+        Err(refusal) => render(&visit, Some(refusal)).await,
+    }
 }
 
 async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
@@ -68,6 +77,7 @@ async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
         is_commenting: may_comment && visit.fields.optional("comment").is_some(),
         progress: &progress,
         comparison: control.run_compare(actor, id).await?,
+        held: control.run_held(actor, id).await?,
         reach: control.commit_reach(actor, &detail.run.commit).await?,
         shows_all_commits: view.shows_all || visit.fields.text("commits") == "all",
         log: match visit.fields.text("log") {

@@ -22,7 +22,9 @@ mod upload;
 mod variables;
 mod workspaces;
 
+pub use flags::in_page_words;
 pub use form::Form;
+pub use freezes::{TIME_FORMAT, time};
 pub use notice::{Outcome, show_change};
 pub use overview::FirstPlan;
 pub use shell::{Area, Shell, Tab, standing};

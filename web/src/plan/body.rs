@@ -5,7 +5,7 @@ use std::cell::Cell as Counter;
 use askama::Template;
 use askama::filters::{HtmlSafe, Safe};
 use interlock_protocol::api::RunKind;
-use interlock_review::{Cause, Mark};
+use interlock_review::Cause;
 
 use super::entry::guard_title;
 use super::line::{self, rows};

@@ -132,6 +132,7 @@ fn finding_title(kind: FindingKind) -> &'static str {
         FindingKind::StateLost => "The state is lost",
         FindingKind::WorkspaceNameChanged => "The workspace's name may have changed",
         FindingKind::MoveUnproven => "The move is not proven",
+        FindingKind::DriftHeld => "An outside change is on hold",
         FindingKind::RecreatesObjects => "Objects may be built twice",
         FindingKind::StateWrittenOutside => "The state was written outside",
         FindingKind::MassDisappearance => "Many objects read as gone",

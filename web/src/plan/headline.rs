@@ -54,6 +54,7 @@ fn blocked(review: &Review) -> Prose {
         Some(FindingKind::StateLost) => start.text("it was made on another state than the one that Interlock knows."),
         Some(FindingKind::PlanErrored) => start.text("the engine could not finish it."),
         Some(FindingKind::BackendReplaced) => start.text("the configuration's own backend may hold the real state."),
+        Some(FindingKind::DriftHeld) => start.text("it would undo an outside change that is on hold."),
         _ => start.text("a finding blocks it."),
     }
 }

@@ -92,7 +92,7 @@ fn forcing(line: &Line) -> Vec<&str> {
 }
 
 /// Strings are quoted, so that `"null"` differs from null, except that text of several lines is shown as it is.
-fn cell(value: &Value) -> Cell {
+pub fn cell(value: &Value) -> Cell {
     match value {
         Value::Null => Cell::Note("null"),
         Value::String(text) if text.trim_end().contains('\n') => Cell::Value(text.clone()),

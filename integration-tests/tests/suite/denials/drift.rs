@@ -4,6 +4,6 @@ use std::collections::BTreeMap;
 
 use interlock_integration_tests::World;
 
-pub fn targets(_world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
-    Vec::new()
+pub fn targets(world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
+    ["record", "hold"].into_iter().zip(crate::drift::records::a_record_and_a_hold(world)).collect()
 }

@@ -121,7 +121,7 @@ impl ReservationCommand {
 }
 
 impl End {
-    fn after(self, start: Option<DateTime<Utc>>) -> DateTime<Utc> {
+    pub fn after(self, start: Option<DateTime<Utc>>) -> DateTime<Utc> {
         let lasting = TimeDelta::seconds(self.lasting.unwrap_or(0).into());
         self.until.unwrap_or_else(|| start.unwrap_or_else(Utc::now) + lasting)
     }

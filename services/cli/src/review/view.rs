@@ -1,7 +1,7 @@
 //! A review, for people: what blocks the plan, then what needs a signature, then the rest.
 
 use interlock_review::outline::{self, Change, Entry, Group, Listing, Remark};
-use interlock_review::{Action, Finding, Line, Mark, Review};
+use interlock_review::{Action, DiffLine, Finding, Line, Mark, Review};
 
 use crate::output::{Page, Text, Tone};
 
@@ -118,7 +118,11 @@ fn attribute(page: &mut Page, change: &Change) {
             + note(Tone::Caution, change.outside.as_deref())
             + note(Tone::Faint, change.follows.as_deref()),
     );
-    for row in change.diff {
+    diff(page, change.diff);
+}
+
+pub fn diff(page: &mut Page, rows: &[DiffLine]) {
+    for row in rows {
         // Each row has a mark, since CI systems take a line that begins with `::` for a command.
         let (tone, mark) = match row.mark {
             Mark::Same => (Tone::Plain, '|'),

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use interlock_config::Configuration;
 
 use interlock_protocol::artifact;
-use interlock_review::{History, Inputs, OverrideKind, Review, Reviewed, Verdict};
+use interlock_review::{Check, History, Inputs, OverrideKind, Review, Reviewed, Verdict};
 
 use interlock_rules::run::{AutoApply, RunEvent, RunKind, RunStatus};
 use interlock_store::{BlobKind, Json, Plan, Run, StateStanding, Word, Workspace};
@@ -17,6 +17,7 @@ use serde_json::json;
 
 use self::authorship::Authors;
 use super::Assignment;
+use crate::drift::records::{Survey, holds_for_review};
 use crate::runs::AUTO_APPLY;
 use crate::work::{Event, Work};
 use crate::{Control, Error, Result, blocking};
@@ -25,6 +26,7 @@ pub(crate) struct ReviewedPlan {
     pub digest: String,
     pub plan: Plan,
     pub review: Review,
+    pub survey: Survey,
     guarded: BTreeSet<String>,
     restored: Vec<(String, OverrideKind)>,
     sensitive_variables: Vec<String>,
@@ -66,6 +68,7 @@ impl Control {
         let base_run = accepted.or(last_apply);
         let first_run = base_run.is_none();
         let base = self.base_configuration(&db, base_run).await?;
+        let variables_changed = assignment.subject()?.inputs.variables_version != changes.base_variables_version;
         let history = History {
             workspace: Some(workspace.name.clone()),
             candidates: candidates.iter().map(|candidate| candidate.id.to_string()).collect(),
@@ -78,6 +81,9 @@ impl Control {
             engine_error,
             history_rewritten,
             guarded: workspace.guarded.0.clone(),
+            run: Some(run.id.to_string()),
+            holds: holds_for_review(&db, workspace, run).await?,
+            check: (*run.kind == RunKind::Drift).then_some(Check { variables_changed }),
             ..of_state
         };
         let known_secrets = self.secret_values(&db, workspace).await?;
@@ -103,7 +109,7 @@ impl Control {
         .await?;
 
         let commits = changes.commits.clone();
-        let Reviewed { review, guarded, memory, restored, .. } = self
+        let Reviewed { review, guarded, memory, restored, drifted, held_back, .. } = self
             .with_mirror(&run.repo_id, move |mirror| {
                 let mut authors = Authors::among(mirror, &commits);
                 reviewed.credit(|probes| authors.of(probes))?;
@@ -124,7 +130,8 @@ impl Control {
             follows: workspace.last_apply_run.clone(),
             outcome: Json::default(),
         };
-        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, guarded, restored, sensitive_variables })
+        let survey = Survey { drifted, held_back };
+        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, survey, guarded, restored, sensitive_variables })
     }
 }
 
@@ -135,10 +142,14 @@ impl Work<'_> {
         run: &mut Run,
         reviewed: ReviewedPlan,
     ) -> Result<()> {
-        let ReviewedPlan { digest, plan, review, guarded, restored, sensitive_variables } = reviewed;
+        if let Some(why) = self.overtaken_by_hold(workspace, run).await? {
+            return self.end(workspace, run, RunEvent::GoStale, Some(why)).await;
+        }
+        let ReviewedPlan { digest, plan, review, survey, guarded, restored, sensitive_variables } = reviewed;
         self.hide_sensitive_variables(workspace, &sensitive_variables).await?;
         self.insert(&plan).await?;
         self.note_risk(run, &review).await?;
+        self.keep_survey(run, &survey).await?;
         workspace.guarded = Json(guarded);
         self.update(workspace).await?;
         run.digest = Some(digest);

@@ -44,7 +44,7 @@ impl<'v> Sides<'v> {
         [self.state, self.live, self.planned].into_iter()
     }
 
-    fn map(self, part: impl Fn(&'v Value<'v>) -> &'v Value<'v>) -> Sides<'v> {
+    pub fn map(self, part: impl Fn(&'v Value<'v>) -> &'v Value<'v>) -> Sides<'v> {
         Sides { state: part(self.state), live: part(self.live), planned: part(self.planned) }
     }
 }

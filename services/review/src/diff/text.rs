@@ -21,12 +21,36 @@ pub(crate) fn diff(old: &Json, new: &Json, as_document: impl Fn(&str) -> Option<
             _ => return None,
         },
         (Json::Array(left), Json::Array(right)) if left.len().max(right.len()) > SHORT_LIST => {
-            let one_per_line = |items: &[Json]| items.iter().map(Json::to_string).collect::<Vec<_>>().join("\n");
             (one_per_line(left), one_per_line(right))
         }
         _ => return None,
     };
     (old != new).then(|| changed_lines(&lines(&old), &lines(&new)).into())
+}
+
+/// Like [`diff`], and a list of blocks is long however few it has.
+pub(crate) fn diff_items(
+    old: &Json,
+    new: &Json,
+    as_document: impl Fn(&str) -> Option<Json>,
+) -> Option<Box<[DiffLine]>> {
+    // A refresh puts zeros where a plan has null.
+    let set_members = |block: &Json| -> Json {
+        let is_zero = |value: &Json| matches!(&*value.to_string(), "null" | "false" | "0" | "\"\"" | "[]" | "{}");
+        let members = block.as_object().into_iter().flatten().filter(|(_, value)| !is_zero(value));
+        members.map(|(name, value)| (name.clone(), value.clone())).collect()
+    };
+    match (old, new) {
+        (Json::Array(old), Json::Array(new)) if old.iter().chain(new).all(Json::is_object) => {
+            let [old, new] = [old, new].map(|blocks| one_per_line(&Vec::from_iter(blocks.iter().map(set_members))));
+            (old != new).then(|| changed_lines(&lines(&old), &lines(&new)).into())
+        }
+        _ => diff(old, new, as_document),
+    }
+}
+
+fn one_per_line(items: &[Json]) -> String {
+    items.iter().map(Json::to_string).collect::<Vec<_>>().join("\n")
 }
 
 /// A carriage return stays in its line, so that a change of line endings shows.

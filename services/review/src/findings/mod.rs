@@ -4,6 +4,7 @@ mod collisions;
 mod commands;
 mod custody;
 mod errors;
+mod held;
 mod history;
 mod index_shift;
 mod outside;
@@ -24,6 +25,7 @@ pub(crate) fn findings(context: &Context, entries: &Entries, lines: &[Line], out
     let errored = plan.errored == Some(true) || inputs.history.engine_error.is_some();
     let mut findings = history::findings(inputs);
     findings.extend(custody::findings(inputs, lines));
+    findings.extend(held::findings(context, entries, lines));
     findings.extend(if errored { Some(errors::errored(context, lines)) } else { errors::may_have_failed(context) });
     findings.extend(plan.unread_lists.iter().map(|list| unread_list(list)));
     findings.extend(outputs.iter().filter(|output| output.action == Action::Unknown).map(unknown_output));
@@ -50,7 +52,8 @@ fn finding(kind: FindingKind, subject: &str, message: impl Into<String>) -> Find
         | FindingKind::PlanErrored
         | FindingKind::BackendReplaced
         | FindingKind::WorkspaceNameChanged
-        | FindingKind::MoveUnproven => (false, true),
+        | FindingKind::MoveUnproven
+        | FindingKind::DriftHeld => (false, true),
         FindingKind::RecreatesObjects
         | FindingKind::MassDisappearance
         | FindingKind::HistoryRewritten

@@ -181,7 +181,7 @@ fn is_zero_of_a_refresh(Difference { path, sides, .. }: &Difference) -> bool {
 }
 
 /// The AWS provider's `tags_all` is `tags` plus the provider's default tags.
-fn drop_repeated_tags(differences: &mut Vec<Difference>, values: &crate::plan::Values) {
+pub(crate) fn drop_repeated_tags(differences: &mut Vec<Difference>, values: &crate::plan::Values) {
     let is_repeated = |difference: &Difference| match difference.path.as_slice() {
         [Step::Key("tags_all"), Step::Key(tag)] => {
             let own = [&values.state, &values.live, &values.planned].map(|side| side.get("tags").unmarked().get(tag));

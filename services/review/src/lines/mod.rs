@@ -12,6 +12,7 @@ use std::sync::Arc;
 use interlock_config::{Configuration, Expression, address};
 
 use self::attributes::Explained;
+pub(crate) use self::attributes::drop_repeated_tags;
 pub use self::show::UNKNOWN;
 use crate::causes::{self, Cascades, Site, Source, Trace, Wiring};
 use crate::guards::{self, Changes};
@@ -30,6 +31,21 @@ pub(crate) struct Context<'a> {
     pub cascades: &'a Cascades<'a>,
     pub statefulness: &'a Statefulness<'a>,
     pub versions: &'a Versions,
+}
+
+impl Context<'_> {
+    /// With what the last accepted run intended in the place of what a refresh has absorbed since.
+    pub fn values_as_intended<'v>(&'v self, entry: &ResourceChange<'v>) -> Values<'v> {
+        let mut values = entry.values(self.plan.drift_of(entry));
+        self.read_as_intended(entry, &mut values);
+        values
+    }
+
+    fn read_as_intended<'v>(&'v self, entry: &ResourceChange<'v>, values: &mut Values<'v>) {
+        if self.inputs.history.memory.as_ref().is_some_and(|memory| memory.read_as_intended(entry, values)) {
+            entry.mark(values, self.plan.drift_of(entry));
+        }
+    }
 }
 
 /// One entry of a plan, with what it takes to explain it.
@@ -96,9 +112,7 @@ fn line(
     let drift = context.plan.drift_of(entry);
     let mut values = entry.values(drift);
     guards::note_switches(context.wiring, entry, &values, changes);
-    if memory.is_some_and(|memory| memory.read_as_intended(entry, &mut values)) {
-        entry.mark(&mut values, drift);
-    }
+    context.read_as_intended(entry, &mut values);
     let has_vanished =
         drift.is_some_and(ResourceChange::is_delete) || memory.is_some_and(|memory| memory.has_vanished(entry));
     let (block, earlier_block) = (entry.block(), entry.earlier_block());

@@ -18,7 +18,7 @@ use crate::ui::{self, Badge, Badged, Tone};
 use crate::visit::{Member, Visit};
 
 /// What a `datetime-local` field holds.
-const TIME_FORMAT: &str = "%Y-%m-%dT%H:%M";
+pub const TIME_FORMAT: &str = "%Y-%m-%dT%H:%M";
 
 pub fn routes() -> Vec<Route> {
     vec![
@@ -125,7 +125,7 @@ fn new_freeze(fields: &Fields) -> Result<NewFreeze> {
     })
 }
 
-fn time(text: &str) -> Result<DateTime<Utc>> {
+pub fn time(text: &str) -> Result<DateTime<Utc>> {
     let refusal = |_| Error::Invalid(format!("{text:?} is not a time. Give one in UTC, such as 2031-01-06T09:00."));
     Ok(NaiveDateTime::parse_from_str(text, TIME_FORMAT).map_err(refusal)?.and_utc())
 }

@@ -72,6 +72,9 @@ impl Work<'_> {
             return Ok(Some(stale));
         }
         let signing = Signing::of_planned(self, workspace, run).await?;
+        if let Some(held) = self.hold_objection(workspace, run, &signing.plan).await? {
+            return Ok(Some(held));
+        }
         let approver_stands = match run.approved_by.as_deref() {
             Some(AUTO_APPLY) => workspace.auto_apply,
             Some(person) => signing.panel.approvers.contains(person),

@@ -24,7 +24,7 @@ impl Control {
     }
 
     /// That of the newer of the two runs. None if it is lost.
-    pub(super) async fn memory(
+    pub(crate) async fn memory(
         &self,
         db: &Db<'_>,
         accepted: Option<&Run>,

@@ -1,0 +1,78 @@
+//! What the runs since the accepted one add to a check, which plans the accepted commit and knows nothing of them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use interlock_review::outcome::Progress;
+use interlock_review::{Drifted, DriftedKind, Review, abandoned};
+use interlock_rules::drift::records::abandonment;
+use interlock_rules::run::{RunKind, RunStatus, covers_branch};
+use interlock_store::{BlobKind, Plan, Run, RunId, Workspace};
+
+use crate::Result;
+use crate::work::Work;
+
+/// Newest first.
+type Since = [(Run, Option<Plan>)];
+
+impl Work<'_> {
+    /// All that a check counts as drift, each with the run that shows it.
+    pub(super) async fn with_intent(
+        &self,
+        workspace: &Workspace,
+        check: &Run,
+        found: Vec<Drifted>,
+    ) -> Result<Vec<(Drifted, RunId)>> {
+        let accepted = self.get_optional(workspace.accepted_run.as_ref()).await?;
+        let mut since = Vec::new();
+        for run in self.runs_that_can_apply(&workspace.id, accepted.map_or(0, |run| run.number)).await? {
+            let plan = self.plan(&run.id).await?;
+            since.push((run, plan));
+        }
+        let found = without_own_doing(found, &since).into_iter().map(|drifted| (drifted, check.id.clone()));
+        Ok(found.chain(self.abandoned_intent(check, &since).await?).collect())
+    }
+
+    /// A run that is still open changes nothing here, so planning again does not close and reopen the records.
+    async fn abandoned_intent(&self, check: &Run, since: &Since) -> Result<Vec<(Drifted, RunId)>> {
+        let ended = since.iter().filter(|(run, _)| covers_branch(*run.kind, &run.options));
+        let ended: Vec<_> = ended.filter_map(|(run, plan)| Some((run, plan, abandonment(*run.status)?))).collect();
+        let Some(newest) = ended.first().filter(|(run, ..)| run.commit_id != check.commit_id) else {
+            return Ok(Vec::new());
+        };
+        let planned = ended.iter().find(|(run, plan, _)| run.commit_id == newest.0.commit_id && plan.is_some());
+        let (run, plan, fate) = *planned.unwrap_or(newest);
+        let review: Option<Review> = match plan {
+            Some(plan) => self.vault().await?.get_json(BlobKind::Review, &plan.review).await.ok(),
+            None => None,
+        };
+        let later = since.iter().filter(|(later, _)| later.number >= run.number).flat_map(|(_, plan)| plan);
+        let done = later.flat_map(|plan| plan.outcome.iter()).filter(|line| line.progress == Progress::Done);
+        let done: BTreeSet<String> = done.map(|line| line.line_id.clone()).collect();
+        let why = if *run.status == RunStatus::Blocked { "Remove what blocks it" } else { "Plan it again" };
+        let because = format!(
+            "The commit {:.8} of {} is merged, but run #{} {fate}, so the branch does not describe reality. \
+             {why}, or revert the commit.",
+            run.commit_id, run.author, run.number
+        );
+        Ok(abandoned(review.as_ref(), &done, &because).into_iter().map(|one| (one, run.id.clone())).collect())
+    }
+}
+
+/// What an apply has done toward a newer commit differs from the accepted one, and is no drift.
+fn without_own_doing(mut found: Vec<Drifted>, since: &Since) -> Vec<Drifted> {
+    let mut touched = HashMap::new();
+    for (run, plan) in since.iter().rev() {
+        let lines = plan.iter().flat_map(|plan| plan.outcome.iter()).filter(|line| !line.effects.is_empty());
+        touched.extend(lines.map(|line| (line.address.as_str(), run)));
+    }
+    found.retain_mut(|drifted| match touched.get(drifted.address.as_str()) {
+        _ if drifted.kind != DriftedKind::Moved => true,
+        Some(run) if *run.kind == RunKind::Destroy => {
+            drifted.moved_by.clear();
+            drifted.because = format!("Run #{} destroyed it, and the branch still declares it.", run.number);
+            true
+        }
+        run => run.is_none(),
+    });
+    found
+}

@@ -1,0 +1,24 @@
+//! Abandoned intent: what a merged change asked for, and did not get.
+
+use std::collections::BTreeSet;
+
+use super::{Drifted, DriftedKind};
+use crate::{Action, Cause, Review};
+
+/// `review` is that of the run which was not accepted, and `done` has the ids of the lines that were applied all the
+/// same. `because` says what became of the run.
+pub fn abandoned(review: Option<&Review>, done: &BTreeSet<String>, because: &str) -> Vec<Drifted> {
+    const KIND: DriftedKind = DriftedKind::Abandoned;
+    let lines = review.map_or(&[][..], |review| &review.lines);
+    let mut found = Vec::from_iter(lines.is_empty().then(|| Drifted::new(KIND, "", "", String::new())));
+    for line in lines.iter().filter(|line| line.causes.contains(&Cause::Config) && !done.contains(&line.id)) {
+        let asked = line.attributes.iter().filter(|attribute| matches!(attribute.cause, Cause::Config | Cause::Both));
+        let asked: Vec<_> = asked.filter(|_| matches!(line.action, Action::Update | Action::Replace)).collect();
+        found.extend(asked.is_empty().then(|| Drifted::of_object(KIND, line)));
+        found.extend(asked.into_iter().map(|attribute| Drifted::of_attribute(KIND, line, attribute)));
+    }
+    let mut keys = BTreeSet::new();
+    found.retain(|drifted| keys.insert(drifted.key.clone()));
+    found.iter_mut().for_each(|drifted| because.clone_into(&mut drifted.because));
+    found
+}
