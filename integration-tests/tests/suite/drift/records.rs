@@ -1,6 +1,6 @@
 //! Drift records, and the decisions about them. `local_file` reads an edited file as deleted.
 
-mod aws;
+pub mod aws;
 mod holds;
 
 use std::fs;
@@ -9,14 +9,14 @@ use interlock_integration_tests::*;
 use serde_json::Value;
 
 /// `local_file.NAME`, which is a file outside.
-fn file(world: &World, name: &str, content: &str) -> String {
+pub fn file(world: &World, name: &str, content: &str) -> String {
     let path = world.outside.path(name);
     format!("resource \"local_file\" \"{name}\" {{\n  filename = {path:?}\n  content  = \"{content}\"\n}}\n")
 }
 
 /// Checks the workspace, and gives what is then on record.
 #[track_caller]
-fn check(world: &World, workspace: &str) -> Value {
+pub fn check(world: &World, workspace: &str) -> Value {
     let admin = &world.admin;
     let run = admin.settle(&Run(admin.json(format!("drift check {workspace}")))).expect("planned");
     assert_eq!(run["error"], Value::Null);
@@ -24,13 +24,13 @@ fn check(world: &World, workspace: &str) -> Value {
 }
 
 /// Each record as `kind address attribute`, in the order of the list.
-fn summary(records: &Value) -> Vec<String> {
+pub fn summary(records: &Value) -> Vec<String> {
     let words = |record: &Value| ["kind", "address", "attribute"].map(|field| record[field].text().to_owned());
     records.list().iter().map(|record| words(record).join(" ").trim().to_owned()).collect()
 }
 
 /// Oldest first.
-fn history(world: &World, record: &str) -> Vec<String> {
+pub fn history(world: &World, record: &str) -> Vec<String> {
     let shown = world.admin.json(format!("drift show {record}"));
     shown["history"].each("step").into_iter().rev().map(str::to_owned).collect()
 }

@@ -88,7 +88,7 @@ fn ignored(context: &Context, entry: &ResourceChange) -> Vec<Drifted> {
         return Vec::new();
     }
     // The differences that a plan would show, did it not look away.
-    let Values { state, live, planned } = context.values_as_intended(entry);
+    let Values { state, live, .. } = context.values_as_intended(entry);
     let values = Values { planned: state.clone(), state, live };
     let object = Object::new(context, entry, &values);
     let is_ignored = |difference: &&Difference| {
@@ -103,9 +103,9 @@ fn ignored(context: &Context, entry: &ResourceChange) -> Vec<Drifted> {
     };
     let drifted = |difference: &Difference| {
         let drifted = object.drifted(DriftedKind::Ignored, difference);
-        let kept = follow(Sides { state: &planned, live: &planned, planned: &planned }, &difference.path).1.planned;
+
         Drifted {
-            planned: if kept.has_unknown() { crate::UNKNOWN.into() } else { drifted.live.clone() },
+            planned: drifted.live.clone(),
             because: "Someone changed it outside. Plans leave it alone, since ignore_changes covers it.".to_owned(),
             ..drifted
         }

@@ -1,6 +1,7 @@
 //! Whole reviews, and what their tests share.
 
 mod causes;
+mod drift;
 mod engines;
 mod findings;
 mod guards;

@@ -9,37 +9,61 @@ use serde_json::{Value as Json, json};
 
 use super::sandbox::read_directory;
 use super::{Case, shown};
-use crate::{Cause, Line, Review, Verdict};
+use crate::{Cause, Check, History, Line, Memory, Review, Reviewed, Verdict};
 
 const SCENARIOS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenarios");
 
 /// One for each engine of which the directory has a plan.
-fn reviews(directory: &Path) -> impl Iterator<Item = Review> {
+fn reviews(directory: &Path, history: History) -> impl Iterator<Item = Reviewed> {
     [("plan.json", Engine::Tofu), ("plan.terraform.json", Engine::Terraform)].into_iter().filter_map(
-        |(name, engine)| {
+        move |(name, engine)| {
             let plan = fs::read(directory.join(name)).ok()?;
             println!("{}", directory.join(name).display());
             let read = |side| Some(read_directory(&directory.join(side), engine));
-            Some(Case { base: read("base"), config: read("head"), ..Case::default() }.run(&plan).review)
+            Some(
+                Case { base: read("base"), config: read("head"), history: history.clone(), ..Case::default() }
+                    .run(&plan),
+            )
         },
     )
 }
 
 pub(super) fn review_of(scenario: &str) -> Review {
-    reviews(&Path::new(SCENARIOS).join(scenario)).next().unwrap()
+    reviewed(scenario, History::default()).review
+}
+
+pub(super) fn reviewed(scenario: &str, history: History) -> Reviewed {
+    reviews(&Path::new(SCENARIOS).join(scenario), history).next().unwrap()
 }
 
 #[test]
 fn every_scenario_gets_its_review() {
     let mut plans = 0;
     for directory in fs::read_dir(SCENARIOS).unwrap().map(|entry| entry.unwrap().path()) {
-        for review in reviews(&directory) {
+        for Reviewed { review, .. } in reviews(&directory, History::default()) {
             judge(&review, &serde_json::from_slice(&fs::read(directory.join("expect.json")).unwrap()).unwrap());
             assert!(review.lines.iter().all(|line| line.because.ends_with('.')));
             plans += 1;
         }
     }
     assert!(plans >= 170, "only {plans} plans were found");
+}
+
+#[test]
+fn p8_no_scenario_shows_a_secret_in_its_drift() {
+    let check = History { memory: Some(Memory::default()), check: Some(Check::default()), ..History::default() };
+    for directory in fs::read_dir(SCENARIOS).unwrap().map(|entry| entry.unwrap().path()) {
+        for Reviewed { review, drifted, .. } in reviews(&directory, check.clone()) {
+            let expect: Json = serde_json::from_slice(&fs::read(directory.join("expect.json")).unwrap()).unwrap();
+            let stored = json!(drifted).to_string();
+            assert!(
+                list(&expect["secrets"]).iter().all(|secret| !stored.contains(secret.as_str().unwrap())),
+                "{stored}"
+            );
+            // A check that would change something is never in sync.
+            assert!(review.lines.is_empty() || !drifted.is_empty());
+        }
+    }
 }
 
 fn judge(review: &Review, expect: &Json) {

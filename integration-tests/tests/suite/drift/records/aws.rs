@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::holds::assert_held;
 use super::{check, summary};
 
-const CONFIG: &str = r#"
+pub const CONFIG: &str = r#"
 data "aws_ssm_parameter" "release" { name = "release" }
 resource "aws_security_group" "web" {
   name = "web"
@@ -28,14 +28,14 @@ resource "aws_iam_user" "scanner" {
   lifecycle { ignore_changes = [tags["scanned"]] }
 }
 "#;
-const UNRELATED: &str = "resource \"aws_iam_user\" \"newcomer\" { name = \"newcomer\" }\n";
+pub const UNRELATED: &str = "resource \"aws_iam_user\" \"newcomer\" { name = \"newcomer\" }\n";
 
 /// Someone at AWS's console.
-struct Console(Moto);
+pub struct Console(pub Moto);
 
 impl Console {
     /// With the configuration applied.
-    fn open(world: &World) -> Console {
+    pub fn open(world: &World) -> Console {
         let console = Console(Moto::start());
         console.publish("one");
         let endpoints = ["ec2", "iam", "ssm", "sts"].map(|name| format!("{name} = \"{}\"\n", console.0.url)).concat();
@@ -49,30 +49,30 @@ impl Console {
     }
 
     /// moto reads the service and the region from the signature, and does not verify it.
-    fn to(&self, service: &str) -> reqwest::blocking::RequestBuilder {
+    pub fn to(&self, service: &str) -> reqwest::blocking::RequestBuilder {
         let scope = format!("any/20300101/us-east-1/{service}/aws4_request");
         request("POST", &self.0.url)
             .header("Authorization", format!("AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"))
     }
 
-    fn call(&self, service: &str, fields: &[(&str, &str)]) -> String {
+    pub fn call(&self, service: &str, fields: &[(&str, &str)]) -> String {
         let reply = send(self.to(service).form(fields));
         assert_eq!(reply.status, 200, "{reply:?}");
         reply.body
     }
 
-    fn publish(&self, release: &str) {
+    pub fn publish(&self, release: &str) {
         let body = json!({"Name": "release", "Type": "String", "Value": release, "Overwrite": true});
         let call = self.to("ssm").header("X-Amz-Target", "AmazonSSM.PutParameter");
         send(call.header("Content-Type", "application/x-amz-json-1.1").body(body.to_string())).expect(200);
     }
 
-    fn tag(&self, user: &str, key: &str, value: &str) {
+    pub fn tag(&self, user: &str, key: &str, value: &str) {
         let tag = [("Tags.member.1.Key", key), ("Tags.member.1.Value", value)];
         self.call("iam", &[&[("Action", "TagUser"), ("UserName", user)], &tag[..]].concat());
     }
 
-    fn open_ssh(&self) {
+    pub fn open_ssh(&self) {
         let rule = [
             ("Action", "AuthorizeSecurityGroupIngress"),
             ("GroupName", "web"),
@@ -84,7 +84,7 @@ impl Console {
         self.call("ec2", &rule);
     }
 
-    fn is_ssh_open(&self) -> bool {
+    pub fn is_ssh_open(&self) -> bool {
         self.call("ec2", &[("Action", "DescribeSecurityGroups")]).contains("192.0.2.0/24")
     }
 }
