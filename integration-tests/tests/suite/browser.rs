@@ -14,7 +14,7 @@ mod history;
 mod live;
 mod places;
 mod reading;
-mod session;
+pub mod session;
 mod settings;
 mod story;
 mod workspace;

@@ -1,5 +1,7 @@
 //! P8: secrets stay secret.
 
+mod forms;
+
 use interlock_integration_tests::*;
 use serde_json::json;
 
@@ -7,7 +9,7 @@ const PASSWORD: &str = "hunter2-c1f4a9e07b";
 const CLOUD_KEY: &str = "cloud-key-5d2e8b7731";
 
 /// Everything that a viewer can read about `prod`, and the server's log.
-fn assert_shown_nowhere(world: &World, secrets: &[&str]) {
+pub fn assert_shown_nowhere(world: &World, secrets: &[&str]) {
     let admin = &world.admin;
     let mut commands = ["workspace show prod", "var list prod", "repo list", "run list prod", "audit search"]
         .map(str::to_owned)
@@ -24,9 +26,12 @@ fn assert_shown_nowhere(world: &World, secrets: &[&str]) {
 }
 
 /// Waits, because a runner clears a job's directory after it has reported.
-fn assert_stored_nowhere(world: &World, secrets: &[&str]) {
+pub fn assert_stored_nowhere(world: &World, secrets: &[&str]) {
     let files_with_secret = || {
-        let holds_one = |bytes: Vec<u8>| secrets.iter().any(|secret| String::from_utf8_lossy(&bytes).contains(secret));
+        let holds_one = |bytes: Vec<u8>| {
+            let text = String::from_utf8_lossy(&bytes);
+            secrets.iter().any(|secret| text.contains(secret))
+        };
         let mut files = files_below(&world.server.data());
         files.retain(|file| std::fs::read(file).is_ok_and(holds_one));
         files

@@ -12,6 +12,7 @@
 //! | `PUT jobs/{job}/found` | what the repository's own backend holds, with [`Backend`](crate::api::external::Backend) as the query | [`Sighted`] |
 //! | `GET jobs/{job}/artifact` | | an apply's artifact |
 //! | `PUT jobs/{job}/artifact` | a plan's artifact | [`Orders`] |
+//! | `POST jobs/{job}/identity` | | [`IdentityTokens`], fresh each time |
 //! | `POST jobs/{job}/begin` | | [`Orders`]: an apply's engine starts only on `Continue` |
 //! | `POST jobs/{job}/heartbeat` | the [`Orders`] last heard | [`Orders`], at once if they differ, else after a wait |
 //! | `POST jobs/{job}/logs` | [`LogBatch`] | [`Orders`] |

@@ -15,6 +15,7 @@ pub enum Phase {
 /// Linux refuses to start a program with an environment entry above 128 KiB.
 pub const MAX_VALUE_BYTES: usize = 120 * 1024;
 const MAX_KEY_BYTES: usize = 200;
+const MAX_VAR_FILES: usize = 20;
 
 const RESERVED_PREFIXES: [&str; 8] =
     ["TF_CLI_", "TF_HTTP_", "TF_LOG", "TF_PLUGIN_", "TF_TEMP_LOG", "TOFU_CPU_", "LD_", "DYLD_"];
@@ -51,6 +52,14 @@ pub enum VariableError {
         "{0} cannot have a phase, because the saved plan fixes its value. Give it none, make it an environment variable (--env), or declare it `ephemeral = true`."
     )]
     PhaseOfOrdinary(String),
+    #[error("An environment variable is always text. Make it an input, or do not mark it as HCL (--hcl).")]
+    HclInEnvironment,
+    #[error(
+        "{0:?} is not a file inside the repository. Give a path from the workspace's directory, such as prod.tfvars or ../shared.tfvars."
+    )]
+    VarFile(String),
+    #[error("A workspace has at most {MAX_VAR_FILES} var files, each named once. Leave some out.")]
+    VarFiles,
 }
 
 pub fn check(key: &str, env: bool, value: &str) -> Result<(), VariableError> {
@@ -67,6 +76,22 @@ pub fn check(key: &str, env: bool, value: &str) -> Result<(), VariableError> {
     } else {
         Ok(())
     }
+}
+
+/// The paths as the engine is given them: from the workspace's `directory`, and never out of the repository.
+pub fn var_files(directory: &str, given: &[String]) -> Result<Vec<String>, VariableError> {
+    let read = |given: &String| {
+        let parts: Vec<&str> = given.trim().split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
+        let upward = parts.iter().take_while(|part| **part == "..").count();
+        let stays_inside = upward <= directory.split('/').filter(|part| !part.is_empty()).count()
+            && !given.trim().starts_with(['/', '\\'])
+            && !parts[upward..].contains(&"..");
+        let is_plain = upward < parts.len() && given.len() <= 1000 && !given.trim().contains(char::is_control);
+        if stays_inside && is_plain { Ok(parts.join("/")) } else { Err(VariableError::VarFile(given.clone())) }
+    };
+    let paths = given.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let repeats = || paths.iter().enumerate().any(|(place, path)| paths[..place].contains(path));
+    if paths.len() > MAX_VAR_FILES || repeats() { Err(VariableError::VarFiles) } else { Ok(paths) }
 }
 
 /// The `variable` block that this sets, if any. Such a variable can have a phase only if the block is ephemeral.
@@ -96,6 +121,15 @@ mod tests {
         assert_eq!(check("db-size", false, ""), Ok(()));
         for key in ["", "1a", "a b", "a=b", "db-size"] {
             assert_eq!(check(key, true, ""), Err(VariableError::BadKey(key.into())));
+        }
+    }
+
+    #[test]
+    fn a_var_file_stays_inside_the_repository() {
+        let read = |path: &str| var_files("envs/prod", &[path.to_owned()]).map(|paths| paths.concat());
+        assert_eq!(read(r" .\..\..\all.tfvars").as_deref(), Ok("../../all.tfvars"));
+        for path in ["", "..", "../../../a.tfvars", "/etc/a.tfvars", "a/../../../../b", "a\nb"] {
+            assert_eq!(read(path), Err(VariableError::VarFile(path.into())));
         }
     }
 

@@ -158,10 +158,13 @@ impl Attempt<'_> {
         log.learn_before_output(move |secrets| secrets.add_from_state(&state));
         let engine = EngineRunner::new(installation, job, &site, enclosure, relay.address(), &link.orders, log);
         let context = Context { runner, job: Arc::clone(job), link, spool, outbox, relay: &relay, site, log, engine };
-        let outcome = match &job.task {
-            Task::Plan { kind, options } => plan::run(&context, *kind, options, archive).await,
-            Task::Apply { digest } => apply::run(&context, digest, archive).await,
+        let work = async {
+            match &job.task {
+                Task::Plan { kind, options } => plan::run(&context, *kind, options, archive).await,
+                Task::Apply { digest } => apply::run(&context, digest, archive).await,
+            }
         };
+        let outcome = crate::identity::with_tokens(&context, work).await;
         relay.stop().await;
         outcome
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use interlock_integration_tests::World;
 
-pub fn targets(_world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
-    Vec::new()
+pub fn targets(world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
+    world.admin.json("varset create shared");
+    vec![("set", "shared".to_owned())]
 }

@@ -6,6 +6,7 @@ use interlock_protocol::api::escrow::{
 use interlock_store::{Db, RunId, State, Variable, Workspace};
 
 use crate::Result;
+use crate::variable_sets::offers;
 
 pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace, state: &State, sha256: &str) -> Result<Description> {
     let repo = db.find(&workspace.repo_id).await?;
@@ -22,7 +23,7 @@ pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace, state: &State, 
         external_backend: workspace.backend.clone().filter(|_| workspace.is_external()).map(|backend| backend.0),
         commit: commit_of(db, workspace, state.run_id.as_ref().or(workspace.accepted_run.as_ref())).await?,
         labels: workspace.labels.iter().cloned().collect(),
-        variables: db.variables(&workspace.id).await?.into_iter().map(variable).collect(),
+        variables: offers(db, workspace).await?.into_iter().map(|offer| variable(offer.content.variable)).collect(),
         state: DescribedState {
             version: state.id.to_string(),
             serial: state.serial.cast_unsigned(),

@@ -60,7 +60,7 @@ impl Control {
         Ok(Searched { found, unreadable })
     }
 
-    async fn inventories(&self, actor: &Actor) -> Result<Searched<(Workspace, Inventory)>> {
+    pub(crate) async fn inventories(&self, actor: &Actor) -> Result<Searched<(Workspace, Inventory)>> {
         let db = self.store.read();
         let mut workspaces = db.workspaces(&actor.org.id).await?;
         workspaces.retain(|workspace| actor.sees(&workspace.id));
@@ -76,13 +76,14 @@ impl Control {
         Ok(searched)
     }
 
-    async fn inventory_of(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Inventory> {
+    pub(crate) async fn inventory_of(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Inventory> {
         let base = match workspace.accepted_run.as_ref().or(workspace.last_apply_run.as_ref()) {
             Some(id) => Some(id.clone()),
             None => db.newest_planned_run(&workspace.id).await?.map(|run| run.id),
         };
         // A plan can make a variable secret without changing it.
-        let secrets = db.variables(&workspace.id).await?.iter().filter(|variable| variable.secret).count();
+        let variables = crate::variable_sets::offers(db, workspace).await?;
+        let secrets = variables.iter().filter(|offer| offer.content.variable.secret).count();
         let made_from = format!(
             "format {}, state {}, run {}, variables {}, secrets {secrets}",
             Inventory::FORMAT_VERSION,

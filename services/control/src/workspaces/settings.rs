@@ -85,6 +85,7 @@ impl Work<'_> {
         if shown.is_empty() {
             return Ok(done(format!("Leave {} as it is", before.name)));
         }
+        self.note_label_moves(actor, before, &after).await?;
         let proposal = Proposal {
             workspace: Some(before.id.clone()),
             summary: format!("In {}, change {}", before.name, differences::words(&shown)),
@@ -109,6 +110,7 @@ impl Work<'_> {
             (after.head, after.source_error) = (None, None);
             self.sync_after_commit(&after.repo_id);
         }
+        self.follow_labels(&before, &mut after).await?;
         self.update(&after).await?;
         let details = json!({"before": describe(self, &before).await?, "after": describe(self, &after).await?});
         self.record(Event::new("workspace.updated", details).in_workspace(&after)).await?;

@@ -1,77 +1,73 @@
-//! Opening the sealed values of a workspace's variables.
+//! The values that a job gets, and those that must be masked.
 
 use interlock_protocol::runner::JobVariable;
+use interlock_rules::variable_sets::{Verdict, contests};
 use interlock_rules::variables::{self, Phase};
-use interlock_store::{Db, Variable, VariableId, Vault, Workspace};
+use interlock_store::{Db, Variable, Vault, Workspace};
 
+use crate::variable_sets::{Sets, stored, ties};
 use crate::{Control, Error, Result};
 
 impl Control {
-    /// The variables of a job's phase, and the values that its secrets had before.
+    /// The variables that win in a job's phase, and the secrets of that phase that it is not given but may meet: those
+    /// that were replaced, and those that another value hides.
     pub(crate) async fn job_variables(
         &self,
         db: &Db<'_>,
         workspace: &Workspace,
         job: Phase,
     ) -> Result<(Vec<JobVariable>, Vec<String>)> {
-        let (mut current, mut former) = (Vec::new(), Vec::new());
-        for (variable, value) in self.open_with_retired(db, workspace).await? {
-            let phase = variable.phase.map(|phase| *phase);
-            match variable.retired {
-                _ if !variables::reaches(phase, job) => {}
-                true => former.extend(with_parts(&variable, value)),
-                false => current.push(JobVariable {
-                    key: variable.key,
-                    value,
+        let vault = self.store.vault(&workspace.org_id).await?;
+        let all = Sets::load(db, &workspace.org_id).await?.variables(db, workspace).await?;
+        let (retired, current): (Vec<_>, Vec<_>) = all.into_iter().partition(|offer| offer.content.variable.retired);
+        if let Some(tie) = ties(workspace, &current).first() {
+            return Err(Error::Conflict(tie.to_string()));
+        }
+        let mut masked = self.live_identity_tokens(db, workspace, job).await?;
+        let mut unused: Vec<_> = retired.iter().filter(|offer| variables::reaches(offer.phase, job)).collect();
+        let mut given = Vec::new();
+        for contest in contests(&current, job) {
+            unused.extend(contest.judged(Verdict::Hidden));
+            for winner in contest.judged(Verdict::Wins) {
+                let variable = &winner.content.variable;
+                given.push(JobVariable {
+                    key: variable.key.clone(),
+                    value: stored::open(&vault, variable)?,
                     env: variable.env,
                     secret: variable.secret,
-                    phase,
-                }),
+                    phase: winner.phase,
+                    hcl: variable.hcl,
+                    shared: variable.set_id.is_some(),
+                });
             }
         }
-        Ok((current, former))
+        masked.extend(unused.into_iter().flat_map(|offer| secret_texts(&vault, &offer.content.variable)));
+        Ok((given, masked))
     }
 
     /// The values that must be masked wherever they turn up.
     pub(crate) async fn secret_values(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<String>> {
-        let opened = self.open_with_retired(db, workspace).await?;
-        let secrets = opened.into_iter().filter(|(variable, _)| variable.secret);
-        Ok(secrets.flat_map(|(variable, value)| with_parts(&variable, value)).collect())
-    }
-
-    async fn open_with_retired(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
-        let (mut opened, retired) =
-            (self.open_variables(db, workspace).await?, db.retired_secrets(&workspace.id).await?);
         let vault = self.store.vault(&workspace.org_id).await?;
-        // Setting a damaged secret again is the way to mend it, so its remains must not get in the way.
-        opened.extend(retired.into_iter().filter_map(|variable| open(&vault, variable).ok()));
-        Ok(opened)
-    }
-
-    pub(super) async fn open_variables(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<(Variable, String)>> {
-        let vault = self.store.vault(&workspace.org_id).await?;
-        db.variables(&workspace.id).await?.into_iter().map(|variable| open(&vault, variable)).collect()
+        let mut values = self.live_identity_tokens(db, workspace, Phase::Apply).await?;
+        for offer in Sets::load(db, &workspace.org_id).await?.variables(db, workspace).await? {
+            let variable = &offer.content.variable;
+            if !variable.retired {
+                // What cannot be masked must not be shown.
+                stored::open(&vault, variable)?;
+            }
+            values.extend(secret_texts(&vault, variable));
+        }
+        Ok(values)
     }
 }
 
 /// A configuration takes a list or a map apart, so each string in one is a secret by itself.
-fn with_parts(variable: &Variable, value: String) -> Vec<String> {
+///
+/// Setting a damaged secret again is the way to mend it, so its remains must not get in the way.
+fn secret_texts(vault: &Vault, variable: &Variable) -> Vec<String> {
+    let Some(value) = variable.secret.then(|| stored::open(vault, variable).ok()).flatten() else { return Vec::new() };
     let is_collection =
         variables::input_name(&variable.key, variable.env).is_some() && value.trim_start().starts_with(['{', '[']);
-    let parts = if is_collection { interlock_config::literal_texts(&value) } else { Vec::new() };
+    let parts = if variable.hcl || is_collection { interlock_config::literal_texts(&value) } else { Vec::new() };
     [parts, vec![value]].concat()
-}
-
-fn open(vault: &Vault, variable: Variable) -> Result<(Variable, String)> {
-    let value = vault.open_json(&purpose(&variable.id), &variable.value).map_err(|_| {
-        Error::Conflict(format!(
-            "The stored value of the variable {} is damaged. Set it again with `interlock var set`.",
-            variable.key
-        ))
-    })?;
-    Ok((variable, value))
-}
-
-pub(super) fn purpose(id: &VariableId) -> String {
-    format!("variable {id}")
 }

@@ -1,88 +1,47 @@
-//! A workspace's variables.
+//! A workspace's own variables.
 
-use interlock_protocol::api::{self, Done, Phase, SetVariable, VariableQuery};
+use interlock_protocol::api::{self, Done, SetVariable, VariableQuery};
 use interlock_rules::access::Permission;
 use interlock_rules::variables::{self, VariableError};
-use interlock_store::{Variable, VariableChange, VariableId, Word, Workspace};
-use serde_json::{Value, json};
+use interlock_store::variable::Owner;
+use interlock_store::{Variable, VariableChange, Workspace};
 
-use super::values::purpose;
+use crate::variable_sets::{offers, stored};
 use crate::work::{Event, Work};
-use crate::{Actor, Control, Error, Result};
-
-const MAX_VARIABLES: usize = 500;
-const RETIRED_SECRETS_KEPT: usize = 500;
+use crate::{Actor, Control, Result};
 
 impl Control {
     pub async fn variables(&self, actor: &Actor, workspace: &str) -> Result<Vec<api::Variable>> {
         let db = self.store.read();
         let workspace = actor.workspace(&db, workspace, Permission::Read).await?;
-        Ok(self
-            .open_variables(&db, &workspace)
-            .await?
-            .into_iter()
-            .map(|(variable, value)| view(variable, value))
-            .collect())
+        let vault = self.store.vault(&workspace.org_id).await?;
+        let view =
+            |variable: Variable| stored::open(&vault, &variable).map(|value| stored::view(variable, Some(value)));
+        db.variables(Owner::Workspace(&workspace.id)).await?.into_iter().map(view).collect()
     }
 
-    /// A key has one value for both phases, or one for each. So giving it a phase takes it from the other.
     pub async fn variable_set(
         &self,
         actor: &Actor,
         workspace: &str,
         key: &str,
-        set: SetVariable,
+        mut set: SetVariable,
     ) -> Result<api::Variable> {
         let seen = actor.workspace(&self.store.read(), workspace, Permission::Administer).await?;
-        variables::check(key, set.env, &set.value)?;
+        stored::check(key, &set)?;
         let declared = self.declaration(&seen, key, set.env).await?;
         let is_input = variables::input_name(key, set.env).is_some();
         if set.phase.is_some() && is_input && !declared.as_ref().is_some_and(|declared| declared.ephemeral) {
             return Err(VariableError::PhaseOfOrdinary(key.to_owned()).into());
         }
+        set.secret |= declared.is_some_and(|declared| declared.sensitive);
 
         let mut work = self.work(actor).await?;
         let workspace = actor.workspace(&work, workspace, Permission::Administer).await?;
-        let all = work.variables(&workspace.id).await?;
-        let replaced: Vec<&Variable> = all
-            .iter()
-            .filter(|old| {
-                is_named(old, key, set.env, set.phase) || is_named(old, key, set.env, None) && old.phase.is_none()
-            })
-            .collect();
-        if all.len() - replaced.len() >= MAX_VARIABLES {
-            return Err(Error::Conflict(format!(
-                "A workspace has at most {MAX_VARIABLES} variables. Remove one first."
-            )));
-        }
-        // Forgetting --secret while rotating a value must not reveal it.
-        let secret =
-            set.secret || replaced.iter().any(|old| old.secret) || declared.is_some_and(|declared| declared.sensitive);
-        let before = describe(replaced.iter().copied());
-        for old in replaced {
-            work.retire(old).await?;
-        }
-        let id = VariableId::generate();
-        let variable = Variable {
-            value: work.vault().await?.seal_json(&purpose(&id), &set.value)?,
-            id,
-            workspace_id: workspace.id.clone(),
-            key: key.to_owned(),
-            env: set.env,
-            phase: set.phase.map(Word),
-            secret,
-            retired: false,
-            updated_by: actor.name().to_owned(),
-            updated_at: work.now,
-        };
-        work.insert(&variable).await?;
-        let details = json!({
-            "key": key, "env": set.env, "secret": secret, "phase": set.phase,
-            "before": before, "after": describe([&variable]),
-        });
-        work.note_variable_change(actor, workspace, key, "variable.set", details).await?;
+        let (variable, details) = work.put_variable(Owner::Workspace(&workspace.id), key, &set).await?;
+        work.note_variable_change(actor.responsible(), workspace, key, Event::new("variable.set", details)).await?;
         work.commit().await?;
-        Ok(view(variable, set.value))
+        Ok(stored::view(variable, Some(set.value)))
     }
 
     pub async fn variable_remove(
@@ -94,34 +53,15 @@ impl Control {
     ) -> Result<Done> {
         let mut work = self.work(actor).await?;
         let workspace = actor.workspace(&work, workspace, Permission::Administer).await?;
-        let mut named = work.variables(&workspace.id).await?;
-        if which.forget {
-            named.extend(work.retired_secrets(&workspace.id).await?);
-        }
-        named.retain(|variable| is_named(variable, key, which.env, which.phase));
-        if named.is_empty() {
-            let noun = if which.env { "environment variable" } else { "variable" };
-            return Err(Error::no_such(noun, key, &format!("var list {}", workspace.name)));
-        }
-        for variable in &named {
-            if which.forget {
-                work.delete(variable).await?;
-            } else {
-                work.retire(variable).await?;
-            }
-        }
-        let phases: Vec<Option<Phase>> = named.iter().map(|variable| variable.phase.map(|phase| *phase)).collect();
-        let details = json!({
-            "key": key, "env": which.env, "phases": phases, "forgotten": which.forget,
-            "before": describe(named.iter().filter(|variable| !variable.retired)), "after": [],
-        });
-        work.note_variable_change(actor, workspace, key, "variable.removed", details).await?;
+        let list = format!("var list {}", workspace.name);
+        let details = work.remove_variable(Owner::Workspace(&workspace.id), key, which, &list).await?;
+        work.note_variable_change(actor.responsible(), workspace, key, Event::new("variable.removed", details)).await?;
         work.commit().await?;
         Ok(Done { message: format!("The variable {key} is removed.") })
     }
 
     /// The `variable` block that the key sets, at the head of the branch.
-    async fn declaration(
+    pub(crate) async fn declaration(
         &self,
         workspace: &Workspace,
         key: &str,
@@ -134,9 +74,10 @@ impl Control {
 }
 
 impl Work<'_> {
-    /// A variable is often set before the commit that declares it `sensitive` is merged.
+    /// A variable is often set before the commit that declares it `sensitive` is merged. One of a set becomes secret
+    /// for every workspace, since the set's page would show it.
     pub(crate) async fn hide_sensitive_variables(&mut self, workspace: &Workspace, sensitive: &[String]) -> Result<()> {
-        for variable in self.variables(&workspace.id).await? {
+        for variable in offers(self, workspace).await?.into_iter().map(|offer| offer.content.variable) {
             let input = variables::input_name(&variable.key, variable.env);
             if !variable.secret && sensitive.iter().any(|name| input == Some(name)) {
                 self.update(&Variable { secret: true, ..variable }).await?;
@@ -145,59 +86,35 @@ impl Work<'_> {
         Ok(())
     }
 
-    async fn retire(&mut self, variable: &Variable) -> Result<()> {
-        if !variable.secret {
-            return Ok(self.delete(variable).await?);
-        }
-        let retired = Variable { retired: true, updated_at: self.now, ..variable.clone() };
-        self.update(&retired).await?;
-        for oldest in self.retired_secrets(&variable.workspace_id).await?.iter().skip(RETIRED_SECRETS_KEPT) {
-            self.delete(oldest).await?;
-        }
-        Ok(())
+    /// Makes the open plan stale, and `person` a maker of the next. `what` completes "changed the variable …".
+    pub(crate) async fn note_variable_change(
+        &mut self,
+        person: &str,
+        mut workspace: Workspace,
+        what: &str,
+        event: Event,
+    ) -> Result<()> {
+        self.count_variable_change(person, &mut workspace, what).await?;
+        self.record(event.in_workspace(&workspace)).await?;
+        self.save_variables_version(&workspace).await
     }
 
-    async fn note_variable_change(
+    /// The caller saves the workspace.
+    pub(crate) async fn count_variable_change(
         &mut self,
-        actor: &Actor,
-        mut workspace: Workspace,
-        key: &str,
-        kind: &str,
-        details: Value,
+        person: &str,
+        workspace: &mut Workspace,
+        what: &str,
     ) -> Result<()> {
         workspace.variables_version += 1;
-        self.update(&workspace).await?;
-        self.insert(&VariableChange {
-            workspace_id: workspace.id.clone(),
-            version: workspace.variables_version,
-            person: actor.responsible().to_owned(),
-            key: key.to_owned(),
-        })
-        .await?;
-        self.record(Event::new(kind, details).in_workspace(&workspace)).await?;
-        self.retire_stale_plan(&workspace).await
+        let (workspace_id, version) = (workspace.id.clone(), workspace.variables_version);
+        Ok(self
+            .insert(&VariableChange { workspace_id, version, person: person.to_owned(), key: what.to_owned() })
+            .await?)
     }
-}
 
-/// For the audit log, which never holds a value. A key can have one entry for each phase.
-fn describe<'a>(variables: impl IntoIterator<Item = &'a Variable>) -> Value {
-    let entry = |variable: &Variable| json!({"secret": variable.secret, "phase": variable.phase.map(|phase| *phase), "set_by": variable.updated_by});
-    variables.into_iter().map(entry).collect()
-}
-
-/// Without a phase, a key names its values of every phase.
-fn is_named(variable: &Variable, key: &str, env: bool, phase: Option<Phase>) -> bool {
-    variable.key == key && variable.env == env && (phase.is_none() || variable.phase == phase.map(Word))
-}
-
-fn view(variable: Variable, value: String) -> api::Variable {
-    api::Variable {
-        key: variable.key,
-        value: (!variable.secret).then_some(value),
-        env: variable.env,
-        secret: variable.secret,
-        phase: variable.phase.map(|phase| *phase),
-        updated_by: variable.updated_by,
-        updated_at: variable.updated_at,
+    pub(crate) async fn save_variables_version(&mut self, workspace: &Workspace) -> Result<()> {
+        self.update(workspace).await?;
+        self.retire_stale_plan(workspace).await
     }
 }

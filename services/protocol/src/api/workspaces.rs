@@ -130,6 +130,9 @@ pub struct SetVariable {
     pub env: bool,
     #[serde(default)]
     pub secret: bool,
+    /// The value is an HCL expression, instead of text.
+    #[serde(default)]
+    pub hcl: bool,
     pub phase: Option<Phase>,
 }
 
@@ -140,6 +143,8 @@ pub struct Variable {
     pub value: Option<String>,
     pub env: bool,
     pub secret: bool,
+    #[serde(default)]
+    pub hcl: bool,
     pub phase: Option<Phase>,
     pub updated_by: String,
     pub updated_at: DateTime<Utc>,

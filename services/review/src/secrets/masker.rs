@@ -5,6 +5,7 @@ use std::ops::{Bound, Range};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use interlock_config::address;
 
+use super::unfolded::{Unfolded, without_cut_escape};
 use super::{SENSITIVE, SHORTEST, Secrets};
 use crate::value::Value;
 
@@ -48,10 +49,13 @@ impl Masker {
     /// How many bytes at the end of `text` to hold back, unmasked, until more of a stream arrives. They could be
     /// the start of a secret, or belong to a secret that overlaps such a start. The cut is a character boundary.
     pub fn unfinished_suffix(&self, text: &str) -> usize {
-        let mut starts = text.len().saturating_sub(self.longest)..text.len();
-        let Some(start) = starts.find(|&start| text.get(start..).is_some_and(|end| self.begins_secret(end))) else {
-            return 0;
-        };
+        let unfolded = Unfolded::of(without_cut_escape(text));
+        let starts = [
+            self.open_end(text.as_bytes()),
+            self.open_end(without_cut_escape(text).as_bytes()),
+            unfolded.and_then(|unfolded| Some(unfolded.origin(self.open_end(&unfolded.bytes)?))),
+        ];
+        let Some(start) = starts.into_iter().flatten().min() else { return 0 };
         let cut_through = self.spans(text).into_iter().find(|span| span.contains(&start));
         text.len() - cut_through.map_or(start, |span| span.start)
     }
@@ -79,6 +83,14 @@ impl Masker {
         }
     }
 
+    /// Where the longest end of `bytes` begins that a secret could go on from. A last character may be incomplete.
+    fn open_end(&self, bytes: &[u8]) -> Option<usize> {
+        let window = bytes.len().saturating_sub(self.longest);
+        let last = bytes[window..].utf8_chunks().last()?;
+        let (text, offset) = (last.valid(), bytes.len() - last.invalid().len() - last.valid().len());
+        text.char_indices().find(|(start, _)| self.begins_secret(&text[*start..])).map(|(start, _)| offset + start)
+    }
+
     fn begins_secret(&self, text: &str) -> bool {
         let mut after = self.secrets.anywhere.range::<str, _>((Bound::Excluded(text), Bound::Unbounded));
         after.next().is_some_and(|secret| secret.starts_with(text))
@@ -87,17 +99,27 @@ impl Masker {
     /// The stretches that secrets cover, in order and apart from each other.
     fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let Some(searcher) = &self.searcher.0 else { return Vec::from_iter(Some(0..text.len())) };
-        let mut spans: Vec<Range<usize>> = Vec::new();
-        // Matches come in the order of their ends.
-        for found in searcher.find_overlapping_iter(text) {
-            let mut span = found.range();
-            while let Some(earlier) = spans.pop_if(|earlier| earlier.end >= span.start) {
-                span.start = span.start.min(earlier.start);
-            }
-            spans.push(span);
+        let mut spans = merged(searcher.find_overlapping_iter(text).map(|found| found.range()));
+        if let Some(unfolded) = Unfolded::of(text) {
+            let found = merged(searcher.find_overlapping_iter(&unfolded.bytes).map(|found| found.range()));
+            spans.extend(found.into_iter().map(|span| unfolded.source(span)));
+            spans.sort_by_key(|span| span.end);
+            spans = merged(spans);
         }
         spans
     }
+}
+
+/// `found` comes in the order of its ends.
+fn merged(found: impl IntoIterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for mut span in found {
+        while let Some(earlier) = spans.pop_if(|earlier| earlier.end >= span.start) {
+            span.start = span.start.min(earlier.start);
+        }
+        spans.push(span);
+    }
+    spans
 }
 
 impl Default for Masker {

@@ -7,6 +7,7 @@ mod masker;
 mod sources;
 #[cfg(test)]
 mod tests;
+mod unfolded;
 
 use std::collections::BTreeSet;
 
@@ -127,13 +128,13 @@ fn json_forms(text: &str) -> [String; 2] {
 }
 
 /// Text inside a URL, and inside Base64 wherever it begins there. Of the latter, only the characters count that its
-/// neighbours have no part in.
+/// neighbours have no part in. Other ways to escape or wrap these are undone while searching.
 fn encoded_forms(text: &str) -> Vec<String> {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     /// Fewer would turn up by chance.
     const SHORTEST_BASE64: usize = 8;
     let in_url = utf8_percent_encode(text, ESCAPED).to_string();
-    let mut forms = vec![in_url.replace("%20", "+"), in_url];
+    let mut forms = vec![text.replace(' ', "+"), in_url.replace("%20", "+"), in_url];
     for offset in 0..3 {
         let encoded = BASE64_STANDARD_NO_PAD.encode([&[0, 0][..offset], text.as_bytes()].concat());
         let own = &encoded[(offset * 8).div_ceil(6)..(offset + text.len()) * 8 / 6];

@@ -1,5 +1,6 @@
 //! Masking of plain text.
 
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine as _};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -23,6 +24,62 @@ fn escaped_forms_and_single_lines_are_found() {
     let masker = masker(&["a\"b<c>${d}", "{\r\n  first line\r\n  second line\r\n}"]);
     for form in [r#"a\"b<c>${d}"#, r#"a\"b\u003cc\u003e${d}"#, r#"a\"b<c>$${d}"#, "second line"] {
         assert_eq!(masker.mask(&format!("{{{form}}}")), "{(sensitive)}");
+    }
+}
+
+/// A stream that ends within its first escape shows no whole character of the secret yet.
+const ESCAPE_ROOM: usize = 3;
+const AWKWARD: &str = "p@ss wörd/+?>>>~???(it's)-0123456789-abcdefghijklmnopqrstuvwxyz-0123456789";
+
+/// The secret as programs encode it, within other text.
+fn encodings() -> Vec<String> {
+    let escaped = |keeps: fn(u8) -> bool, text: &str| -> String {
+        text.bytes().map(|byte| if keeps(byte) { char::from(byte).into() } else { format!("%{byte:02x}") }).collect()
+    };
+    let mut forms = vec![
+        escaped(|_| false, AWKWARD),
+        escaped(|byte| byte.is_ascii_graphic(), AWKWARD),
+        escaped(|byte| byte.is_ascii_alphanumeric() || b" /()'".contains(&byte), AWKWARD).replace(' ', "+"),
+    ];
+
+    for (prefix, alphabet) in
+        ["", "a", "ab"].into_iter().flat_map(|text| [(text, BASE64_STANDARD), (text, BASE64_URL_SAFE)])
+    {
+        let encoded = alphabet.encode(format!("{prefix}{AWKWARD}\n"));
+        forms.push(escaped(|byte| byte.is_ascii_alphanumeric(), &encoded));
+        for (width, joint) in [(76, "\n"), (64, "\r\n"), (20, "\n    "), (60, "\\n")] {
+            let lines: Vec<_> = encoded.as_bytes().chunks(width).map(String::from_utf8_lossy).collect();
+            forms.push(lines.join(joint));
+        }
+    }
+    forms
+}
+
+/// In Base64, the characters at both ends that neighbours have a part in stay.
+fn assert_hidden(masked: &str, form: &str) {
+    let left: String = masked.replace(SENSITIVE, "").replace("%3d", "").replace("\\n", "");
+    let left = left.chars().filter(|c| !"<=> \r\n".contains(*c)).count();
+    assert!(masked.contains(SENSITIVE) && left <= 7, "{form:?} became {masked:?}");
+}
+
+#[test]
+fn f16_every_way_to_wrap_or_escape_a_secret_is_found() {
+    let masker = masker(&[AWKWARD]);
+    for form in encodings() {
+        assert_hidden(&masker.mask(&format!("<{form}>")), &form);
+    }
+    let innocent = "100% of\n  größe %zz %c3 \\n%4";
+    assert_eq!(masker.mask(innocent), innocent);
+}
+
+#[test]
+fn f16_an_encoded_secret_is_held_back_wherever_a_stream_cuts_it() {
+    let masker = masker(&[AWKWARD]);
+    for form in encodings() {
+        for (start, end) in (ESCAPE_ROOM..form.len()).map(|cut| form.split_at(cut)) {
+            let (shown, held) = start.split_at(start.len() - masker.unfinished_suffix(start));
+            assert_hidden(&(masker.mask(shown) + &masker.mask(&format!("{held}{end}"))), &form);
+        }
     }
 }
 

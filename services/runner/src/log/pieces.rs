@@ -10,8 +10,8 @@ use super::text::presentable;
 /// Many lines end in a letter with which some secret begins, and they should not wait for it.
 const SHORTEST_HELD: usize = 4;
 const MAX_HELD_PIECES: usize = 1000;
-/// The engine drops the white space before a cut.
-const JOINTS: [&str; 2] = ["", " "];
+/// The engine drops the white space before a cut. Across a line break, the masker also passes over indentation.
+const JOINTS: [&str; 3] = ["", " ", "\n"];
 
 /// The output of one provisioner, or one stream of plain text.
 #[derive(Default)]

@@ -43,7 +43,7 @@ pub fn add_declared_secrets(secrets: &mut Secrets, job: &Job, declared: &[Variab
         let block = variables::declaration(variable, declared);
         let Some(block) = block.filter(|block| block.sensitive || variable.secret) else { continue };
         secrets.add(&variable.value);
-        if !block.takes_text {
+        if variable.hcl || !block.takes_text {
             literal_texts(&variable.value).iter().for_each(|text| secrets.add(text));
         }
     }

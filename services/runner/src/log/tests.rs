@@ -84,6 +84,18 @@ fn f16_a_secret_is_masked_across_lines_and_colours() {
 }
 
 #[test]
+fn f16_wrapped_and_indented_base64_is_masked() {
+    use base64::prelude::{BASE64_STANDARD, Engine as _};
+    let encoded = BASE64_STANDARD.encode(format!("user:{SECRET}"));
+    for (width, indent) in [(10, ""), (16, "    ")] {
+        let pieces: Vec<_> = encoded.as_bytes().chunks(width).map(String::from_utf8_lossy).collect();
+        let lines: Vec<_> = pieces.iter().map(|piece| output("a.b", &format!("{indent}{piece}"))).collect();
+        let text = text_of(&lines, &masker(&[SECRET]));
+        assert!(text.contains("(sensitive)") && pieces[1..].iter().all(|piece| !text.contains(&**piece)), "{text}");
+    }
+}
+
+#[test]
 fn a_line_waits_only_while_it_may_end_in_a_secret() {
     let masker = masker(&[SECRET]);
     let mut transcript = feed(&[output("a.b", "almost co"), output("a.b", "this is correct")], &masker);

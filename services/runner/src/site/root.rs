@@ -33,6 +33,11 @@ impl Root {
         }
         let mut module = Files::default();
         files.iter().for_each(|(name, bytes)| module.insert(name, bytes.clone()));
+        for (place, var_file) in job.var_files.iter().enumerate() {
+            // Under such a name, the values that it gives to sensitive variables are found, and so masked.
+            let syntax = if var_file.ends_with(".json") { ".json" } else { "" };
+            module.insert(&format!("{place}.auto.tfvars{syntax}"), read_var_file(tree, &path, var_file, job)?);
+        }
         let configuration = Configuration::read(&module, "", job.engine);
         let (variables, backend) = (configuration.variables().to_vec(), configuration.backend().cloned());
         let relative = path.strip_prefix(tree).unwrap_or(&path).to_owned();
@@ -73,6 +78,17 @@ fn read_files(tree: &Path, directory: &Path, job: &Job) -> std::io::Result<Vec<(
         }
     }
     Ok(files)
+}
+
+fn read_var_file(tree: &Path, directory: &Path, var_file: &str, job: &Job) -> Result<Vec<u8>, Halt> {
+    let Some(file) = disk::resolve_within(tree, &directory.join(var_file)).filter(|file| file.is_file()) else {
+        return Err(Halt::Failed(format!(
+            "The workspace's var file {var_file:?} does not exist, or is a link out of the repository, in commit \
+             {:.12}. Restore it, or change the list with `interlock var files {}`.",
+            job.subject.commit, job.workspace
+        )));
+    };
+    fs::read(file).map_err(Halt::io("read a var file"))
 }
 
 fn nothing_to_plan(job: &Job, problem: &str) -> Halt {

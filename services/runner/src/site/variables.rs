@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
-use interlock_config::Variable;
+use interlock_config::{Variable, values};
 use interlock_protocol::runner::{Job, JobVariable};
 use interlock_rules::variables::{self, VariableError};
 
 use crate::disk;
 use crate::halt::Halt;
 
-/// Gives the engine's arguments.
+/// Gives the engine's arguments. The workspace's var files come first, so that its variables win over them.
 pub fn write(directory: &Path, job: &Job, declared: &[Variable]) -> Result<Vec<OsString>, Halt> {
     let files = render(&job.variables, declared).map_err(|error| Halt::Failed(error.to_string()))?;
     let write = |(name, content): (String, String)| {
@@ -23,7 +23,8 @@ pub fn write(directory: &Path, job: &Job, declared: &[Variable]) -> Result<Vec<O
         argument.push(path);
         Ok(argument)
     };
-    files.into_iter().map(write).collect()
+    let of_repository = job.var_files.iter().map(|path| Ok(OsString::from(format!("-var-file={path}"))));
+    of_repository.chain(files.into_iter().map(write)).collect()
 }
 
 /// The `variable` block that this sets.
@@ -45,8 +46,10 @@ fn render(given: &[JobVariable], declared: &[Variable]) -> Result<Vec<(String, S
                 return Err(VariableError::PhaseOfOrdinary(key.clone()));
             }
             _ if variable.env => {}
-            Some(block) if !block.takes_text => {
-                files.push((format!("{}-{key}.tfvars", files.len() + 1), format!("{key} = ({value}\n)\n")));
+            // The engine would warn of each, in every workspace that has no use for it.
+            None if variable.shared => {}
+            block if variable.hcl || block.is_some_and(|block| !block.takes_text) => {
+                files.push((format!("{}-{key}.tfvars", files.len() + 1), values::assignment(key, value)));
             }
             _ => _ = texts.insert(key.clone(), serde_json::Value::from(value.as_str())),
         }

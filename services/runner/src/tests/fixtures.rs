@@ -79,7 +79,7 @@ pub fn plan_job(id: &str, engine: Engine) -> Job {
 }
 
 pub fn variable(key: &str, value: &str) -> JobVariable {
-    JobVariable { key: key.into(), value: value.into(), env: false, secret: false, phase: None }
+    JobVariable { key: key.into(), value: value.into(), ..JobVariable::default() }
 }
 
 pub fn manifest(job: &Job) -> Manifest {

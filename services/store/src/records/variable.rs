@@ -1,9 +1,10 @@
-//! A workspace's variables.
+//! The variables of workspaces and of sets.
 
 use interlock_rules::variables::Phase;
 use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
 
+use crate::variable_sets::VariableSetId;
 use crate::{Db, Result, VariableId, Word, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -11,11 +12,14 @@ use crate::{Db, Result, VariableId, Word, WorkspaceId};
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: VariableId,
-    pub workspace_id: WorkspaceId,
+    /// Exactly one of these two is null.
+    pub workspace_id: Option<WorkspaceId>,
+    pub set_id: Option<VariableSetId>,
     pub key: String,
     pub env: bool,
     pub phase: Option<Word<Phase>>,
     pub secret: bool,
+    pub hcl: bool,
     /// Sealed, secret or not.
     pub value: Vec<u8>,
     /// A secret that was replaced or removed. It is kept only to be masked, since the state still holds it.
@@ -29,19 +33,41 @@ pub enum Relation {}
 
 impl ActiveModelBehavior for ActiveModel {}
 
-fn newest_first(workspace: &WorkspaceId, retired: bool) -> Select<Entity> {
-    Entity::find()
-        .filter(Column::WorkspaceId.eq(workspace))
-        .filter(Column::Retired.eq(retired))
-        .order_by_desc(Column::UpdatedAt)
+/// Whose a variable is.
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    Workspace(&'a WorkspaceId),
+    Set(&'a VariableSetId),
+}
+
+impl Owner<'_> {
+    /// As a variable's `workspace_id` and `set_id`.
+    pub fn ids(self) -> (Option<WorkspaceId>, Option<VariableSetId>) {
+        match self {
+            Owner::Workspace(id) => (Some(id.clone()), None),
+            Owner::Set(id) => (None, Some(id.clone())),
+        }
+    }
+
+    fn newest_first(self) -> Select<Entity> {
+        let owned = match self {
+            Owner::Workspace(id) => Column::WorkspaceId.eq(id),
+            Owner::Set(id) => Column::SetId.eq(id),
+        };
+        Entity::find().filter(owned).order_by_desc(Column::UpdatedAt)
+    }
 }
 
 impl Db<'_> {
-    pub async fn variables(&self, workspace: &WorkspaceId) -> Result<Vec<Model>> {
-        Ok(newest_first(workspace, false).all(&self.connection).await?)
+    pub async fn variables(&self, owner: Owner<'_>) -> Result<Vec<Model>> {
+        Ok(owner.newest_first().filter(Column::Retired.eq(false)).all(&self.connection).await?)
     }
 
-    pub async fn retired_secrets(&self, workspace: &WorkspaceId) -> Result<Vec<Model>> {
-        Ok(newest_first(workspace, true).all(&self.connection).await?)
+    pub async fn retired_secrets(&self, owner: Owner<'_>) -> Result<Vec<Model>> {
+        Ok(owner.newest_first().filter(Column::Retired.eq(true)).all(&self.connection).await?)
+    }
+
+    pub async fn variables_and_retired(&self, owner: Owner<'_>) -> Result<Vec<Model>> {
+        Ok(owner.newest_first().all(&self.connection).await?)
     }
 }

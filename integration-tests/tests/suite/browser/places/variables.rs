@@ -2,6 +2,7 @@
 
 use interlock_integration_tests::World;
 
-pub fn places(_world: &World) -> Vec<(&'static str, String)> {
-    Vec::new()
+pub fn places(world: &World) -> Vec<(&'static str, String)> {
+    world.admin.json("varset create shared");
+    vec![("{set}", "shared".to_owned())]
 }

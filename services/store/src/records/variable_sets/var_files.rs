@@ -1,0 +1,26 @@
+//! The files of its repository that a workspace gives the engine as `-var-file`.
+
+use sea_orm::entity::prelude::*;
+
+use crate::{Db, Json, Result, WorkspaceId};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "var_files")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub workspace_id: WorkspaceId,
+    /// From the workspace's directory. Later ones win.
+    pub paths: Json<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
+
+impl Db<'_> {
+    pub async fn var_file_paths(&self, workspace: &WorkspaceId) -> Result<Vec<String>> {
+        let row = Entity::find_by_id(workspace.clone()).one(&self.connection).await?;
+        Ok(row.map(|row| row.paths.0).unwrap_or_default())
+    }
+}
