@@ -2,8 +2,9 @@
 
 use askama::Template;
 use interlock_control::Error;
+use interlock_protocol::api::drift::checks::DriftStatus;
 use interlock_protocol::api::{
-    AllQuery, BreakGlass, BreakGlassStatus, NewRun, Request, Run, RunQuery, StateMode, Workspace,
+ AllQuery, BreakGlass, BreakGlassStatus, NewRun, Request, Run, RunQuery, StateMode, Workspace,
 };
 use interlock_rules::access::Permission;
 
@@ -23,6 +24,7 @@ struct WorkspacePage<'a> {
     url: String,
     workspace: &'a Workspace,
     runs: Paged<Run>,
+    drift: DriftStatus,
     requests: Vec<Request>,
     /// Those of break-glass that are open.
     openings: Vec<BreakGlass>,
@@ -86,6 +88,7 @@ pub async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
         may_break_glass: workspace.may_break_glass && openings.iter().all(|open| open.person != shell.person()),
         openings,
         shell: &shell,
+        drift: visit.control.drift_status(visit.actor(), name).await?,
         runs: cursor.page(runs, |run| run.number, |before| links::with_query(&url, &[("before", before)])),
         requests,
         may_start_runs: standing(workspace.role).allows(Permission::Operate),

@@ -1,9 +1,10 @@
 //! The list of workspaces, with its search and its pages.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use askama::Template;
 use interlock_protocol::api::approvals::WorkspaceStatus;
+use interlock_protocol::api::drift::checks::{CheckOutcome, DriftStatus};
 use interlock_rules::access::Permission;
 use strum::VariantArray;
 
@@ -22,6 +23,8 @@ struct WorkspacesPage<'a> {
     frame: Frame,
     forms: Forms,
     workspaces: Vec<&'a WorkspaceStatus>,
+    /// By workspace.
+    drift: HashMap<String, DriftStatus>,
     window: Window,
     /// Before any filter.
     total: usize,
@@ -42,7 +45,14 @@ pub enum Trouble {
 }
 
 pub async fn list(visit: Visit<Member>) -> Reply {
-    let all = visit.control.workspace_statuses(visit.actor()).await?;
+    let mut all = visit.control.workspace_statuses(visit.actor()).await?;
+    let drift = visit.control.drift_statuses(visit.actor()).await?;
+    let drift: HashMap<_, _> = drift.into_iter().map(|status| (status.workspace.clone(), status)).collect();
+    for workspace in &mut all {
+        // Once it has been checked, its records know more than its newest review.
+        let checked = drift.get(&workspace.name).filter(|status| status.checked_at.is_some());
+        workspace.drifted = checked.map_or(workspace.drifted, |status| status.open.pressing());
+    }
     let [search, label, show_name] = ["q", "label", "show"].map(|name| visit.fields.text(name).trim());
     let unknown = |_| Failure::invalid("`show` in this address names no filter. Check the link.");
     let show: Option<Trouble> = visit.fields.optional("show").map(|name| name.parse().map_err(unknown)).transpose()?;
@@ -61,7 +71,8 @@ pub async fn list(visit: Visit<Member>) -> Reply {
         frame: Frame::load(&visit, Section::Workspaces).await?,
         forms: Forms::new(&visit, None),
         workspaces,
-        window,
+ drift,
+ window,
         total: all.len(),
         labels: all.iter().flat_map(|one| &one.labels).map(String::as_str).collect(),
         search,
@@ -75,6 +86,16 @@ pub async fn list(visit: Visit<Member>) -> Reply {
 fn mentions(workspace: &WorkspaceStatus, word: &str) -> bool {
     let WorkspaceStatus { name, repo, dir, branch, labels, .. } = workspace;
     [name, repo, dir, branch].into_iter().chain(labels).any(|text| text.to_lowercase().contains(word))
+}
+
+impl WorkspacesPage<'_> {
+    /// Whether its checks have stopped telling.
+    fn blindness(&self, workspace: &WorkspaceStatus) -> Option<Badge> {
+        let status = self.drift.get(&workspace.name)?;
+        let failed = status.outcome.filter(|outcome| *outcome == CheckOutcome::CouldNotCheck);
+        let overdue = Badge { label: "Check overdue", tone: Tone::Warning, icon: "clock" };
+        failed.map(|outcome| outcome.badge()).or(status.overdue.then_some(overdue))
+    }
 }
 
 impl Trouble {

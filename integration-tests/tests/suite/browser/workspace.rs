@@ -1,5 +1,7 @@
 //! Starting and stopping runs, the ways out of a hold, requests, and long lists.
 
+mod checks;
+
 use interlock_integration_tests::*;
 
 use super::chromium::Browser;

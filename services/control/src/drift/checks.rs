@@ -4,6 +4,7 @@
 //! first two reach the records of drift.
 
 mod course;
+mod overview;
 mod scheduler;
 mod schedules;
 mod status;

@@ -2,7 +2,7 @@
 
 use actix_web::web::Json;
 use interlock_control::drift::checks::Scope;
-use interlock_protocol::api::drift::checks::{Check, CheckSchedule, DriftStatus, NewCheckSchedule};
+use interlock_protocol::api::drift::checks::{Check, CheckSchedule, DriftOverview, DriftStatus, NewCheckSchedule};
 use interlock_protocol::api::{Done, RunDetail, RunQuery};
 
 use crate::call::{Body, Call};
@@ -14,6 +14,7 @@ endpoints!(
     list_checks,
     list_drift_statuses,
     show_drift_status,
+    show_drift_overview,
     list_schedules,
     set_workspace_schedule,
     remove_workspace_schedule,
@@ -47,6 +48,13 @@ async fn list_drift_statuses(call: Call) -> Reply<Vec<DriftStatus>> {
 async fn show_drift_status(call: Call) -> Reply<DriftStatus> {
     let actor = call.actor().await?;
     Ok(Json(call.control.drift_status(&actor, call.param("workspace")).await?))
+}
+
+/// Count the open drift by kind and age, and for each of the last 30 days.
+#[utoipa::path(get, path = "/api/v1/orgs/{org}/drift/overview", tag = "drift", responses((status = 200, body = DriftOverview)))]
+async fn show_drift_overview(call: Call) -> Reply<DriftOverview> {
+    let actor = call.actor().await?;
+    Ok(Json(call.control.drift_overview(&actor).await?))
 }
 
 /// List the schedules of drift checks.

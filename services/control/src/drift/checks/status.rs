@@ -1,20 +1,29 @@
 //! How each workspace stands with its checks, from a number of queries that does not grow with theirs.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
 use chrono::{DateTime, Utc};
-use interlock_protocol::api::drift::checks::DriftStatus;
+use interlock_protocol::api::drift::checks::{CheckOutcome, DriftStatus};
 use interlock_rules::access::Permission;
 use interlock_rules::drift::checks::{is_overdue, next_due, slower_than};
 use interlock_store::WorkspaceId;
 use interlock_store::drift::checks::Checked;
+use interlock_store::drift::records::DriftSpan;
 
 use super::schedules::{self, Parsed, Schedules};
-use super::seconds;
+use super::{overview, seconds};
 use crate::{Actor, Control, Error, Result};
 
 impl Control {
     /// What needs attention first.
     pub async fn drift_statuses(&self, actor: &Actor) -> Result<Vec<DriftStatus>> {
-        self.statuses(actor, None).await
+        let mut statuses = self.statuses(actor, None).await?;
+        statuses.sort_by_key(|one| {
+            let is_blind = one.overdue || one.outcome == Some(CheckOutcome::CouldNotCheck);
+            Reverse((one.open.security, one.open.other, is_blind, one.outcome.is_none()))
+        });
+        Ok(statuses)
     }
 
     pub async fn drift_status(&self, actor: &Actor, name: &str) -> Result<DriftStatus> {
@@ -28,11 +37,19 @@ impl Control {
         let schedules = Schedules::load(&db, &actor.org.id, &mut Parsed::default()).await?;
         let all = db.checked_workspaces(&actor.org.id, only).await?;
         let seen = all.into_iter().filter(|checked| actor.sees(&checked.workspace.id));
-        Ok(seen.map(|checked| status(actor, &schedules, checked, now)).collect())
+        let mut open: HashMap<WorkspaceId, Vec<DriftSpan>> = HashMap::new();
+        for span in db.drift_spans(&actor.org.id, now).await?.into_iter().filter(|span| span.closed_at.is_none()) {
+            open.entry(span.workspace_id.clone()).or_default().push(span);
+        }
+        let with_drift = |checked: Checked| {
+            let open = open.remove(&checked.workspace.id).unwrap_or_default();
+            status(actor, &schedules, checked, &open, now)
+        };
+        Ok(seen.map(with_drift).collect())
     }
 }
 
-fn status(actor: &Actor, schedules: &Schedules, checked: Checked, now: DateTime<Utc>) -> DriftStatus {
+fn status(actor: &Actor, schedules: &Schedules, checked: Checked, open: &[DriftSpan], now: DateTime<Utc>) -> DriftStatus {
     let Checked { workspace, past, last_check } = checked;
     let (id, can_check) = (workspace.id.as_str(), workspace.accepted_run.is_some());
     let timetables = if can_check { schedules.timetables(&workspace) } else { Vec::new() };
@@ -41,6 +58,8 @@ fn status(actor: &Actor, schedules: &Schedules, checked: Checked, now: DateTime<
     let reaching = schedules.reaching(&workspace).into_iter();
     DriftStatus {
         outcome: last_check.as_ref().and_then(|check| check.outcome).map(|outcome| *outcome),
+        open: overview::count(open, now),
+        drifted_since: open.iter().filter(|span| !span.is_quiet(now)).map(|span| span.first_seen).min(),
         checked_at: past.and_then(|past| past.checked_at),
         overdue: is_overdue(id, &timetables, past, now),
         applied_since: last_check

@@ -1,6 +1,7 @@
 //! Drift checks, their outcomes and their schedules.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
+use interlock_review::DriftedKind;
 pub use interlock_rules::drift::checks::{CheckCause, CheckOutcome};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -31,6 +32,10 @@ pub struct DriftStatus {
     pub outcome: Option<CheckOutcome>,
     /// The newest that has an outcome.
     pub last_check: Option<Check>,
+    /// Its open records of drift.
+    pub open: DriftCount,
+    /// When the oldest of them that is not quiet was first seen.
+    pub drifted_since: Option<DateTime<Utc>>,
     /// When a check last said in sync or drifted.
     pub checked_at: Option<DateTime<Utc>>,
     /// Two scheduled checks in a row gave no result. Without a schedule, the last result is over a week old.
@@ -49,6 +54,42 @@ pub struct DriftStatus {
     pub seconds_per_day: Option<f64>,
     /// A slower cron expression, for a workspace that has long been in sync.
     pub suggested_schedule: Option<String>,
+}
+
+/// Records of drift, each counted once.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct DriftCount {
+    pub security: usize,
+    pub other: usize,
+    /// Muted, or under `ignore_changes`.
+    pub quiet: usize,
+}
+
+/// The drift in all the workspaces that the caller sees.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct DriftOverview {
+    /// The open records. Those that concern security come first, and then again under their kinds.
+    pub ages: Vec<DriftAges>,
+    /// The last 30 days in UTC, oldest first.
+    pub course: Vec<DriftDay>,
+}
+
+/// How many open records of one kind were first seen how long ago.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct DriftAges {
+    /// Null for the records of any kind that concern security.
+    pub kind: Option<DriftedKind>,
+    pub under_a_day: usize,
+    pub under_a_week: usize,
+    pub under_30_days: usize,
+    pub older: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct DriftDay {
+    pub day: NaiveDate,
+    /// The records that were open at any time of it.
+    pub open: DriftCount,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -72,6 +113,23 @@ pub struct CheckSchedule {
     pub set_at: DateTime<Utc>,
     /// The caller can change or remove it.
     pub may_change: bool,
+}
+
+impl DriftCount {
+    /// Those that are not quiet.
+    pub fn pressing(&self) -> usize {
+        self.security + self.other
+    }
+
+    pub fn total(&self) -> usize {
+        self.pressing() + self.quiet
+    }
+}
+
+impl DriftAges {
+    pub fn counts(&self) -> [usize; 4] {
+        [self.under_a_day, self.under_a_week, self.under_30_days, self.older]
+    }
 }
 
 /// Seconds of runner time, for people.

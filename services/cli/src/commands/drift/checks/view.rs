@@ -1,6 +1,6 @@
 //! Checks and schedules, for people.
 
-use interlock_protocol::api::drift::checks::{Check, CheckOutcome, CheckSchedule, DriftStatus, span};
+use interlock_protocol::api::drift::checks::{Check, CheckOutcome, CheckSchedule, DriftCount, DriftStatus, span};
 
 use crate::output::{Page, Text, Tone, format};
 
@@ -23,12 +23,13 @@ pub fn statuses(statuses: Vec<DriftStatus>) -> Page {
         [
             status.workspace.as_str().into(),
             condition(status),
-            status.checked_at.map(format::time).into(),
+open(status),
+status.checked_at.map(format::time).into(),
             status.next_check_at.map(format::time).into(),
             status.seconds_per_day.map(span).into(),
         ]
     });
-    let mut page = Page::list(["WORKSPACE", "STATUS", "LAST RESULT", "NEXT CHECK", "A DAY"], rows, "No workspaces.");
+    let mut page = Page::list(["WORKSPACE", "STATUS", "OPEN", "LAST RESULT", "NEXT CHECK", "TIME A DAY"], rows, "No workspaces.");
     statuses.iter().for_each(|status| suggest(&mut page, status));
     page
 }
@@ -38,7 +39,9 @@ pub fn status(status: DriftStatus) -> Page {
     let schedules: Vec<String> =
         status.schedules.iter().map(|one| format!("{} ({})", times(one), scope(one))).collect();
     page.fields([
-        ("Last check", status.last_check.as_ref().map(|check| check.run.as_str()).into()),
+        ("Open drift", open(&status)),
+("Drifted since", status.drifted_since.map(format::time).into()),
+("Last check", status.last_check.as_ref().map(|check| check.run.as_str()).into()),
         ("Last result", status.checked_at.map(format::time).into()),
         ("Schedule", if schedules.is_empty() { "none".into() } else { schedules.join("; ").into() }),
         ("Next check", status.next_check_at.map(format::time).into()),
@@ -81,6 +84,13 @@ fn condition(status: &DriftStatus) -> Text {
     let last = status.last_check.as_ref().map_or(Tone::Faint.of("never checked"), outcome);
     let applied = status.applied_since.then(|| Tone::Faint.of(", before its last apply"));
     last + applied + status.overdue.then(|| Tone::Caution.of(", overdue"))
+}
+
+fn open(status: &DriftStatus) -> Text {
+    let DriftCount { security, quiet, .. } = status.open;
+    let total = (status.open.total() > 0).then(|| status.open.total().to_string());
+    let security = (security > 0).then(|| Tone::Danger.of(format!(", {security} security")));
+    Text::from(total) + security + (quiet > 0).then(|| Tone::Faint.of(format!(", {quiet} quiet")))
 }
 
 fn outcome(check: &Check) -> Text {
