@@ -18,9 +18,7 @@ pub(crate) struct Wait {
 impl Wait {
     pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
         match *run.status {
-            RunStatus::Queued if !run.kind.can_apply() => {
-                Ok(Wait { reason: Some("It waits for a runner, behind plans and applies.".to_owned()), settled: false })
-            }
+            RunStatus::Queued if !run.kind.can_apply() => Wait::for_runner(db, run).await,
             RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,
             RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
             RunStatus::Applying => {
@@ -35,6 +33,11 @@ impl Wait {
             }
             _ => Ok(Wait { reason: None, settled: true }),
         }
+    }
+
+    async fn for_runner(db: &Db<'_>, run: &Run) -> Result<Wait> {
+        let (reason, settled) = crate::pools::wait_for_runner(db, run).await?;
+        Ok(Wait { reason: Some(reason), settled })
     }
 
     async fn before_start(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
@@ -62,7 +65,7 @@ impl Wait {
                 reason: Some(format!("It applies once Interlock can check the branch again. {error}")),
                 settled: true,
             },
-            None => Wait { reason: Some("It waits for a runner.".to_owned()), settled: false },
+            None => Wait::for_runner(db, run).await?,
         })
     }
 }

@@ -13,13 +13,16 @@ pub(crate) struct BlobReference {
 }
 
 const STATE: &str = "CASE WHEN w.state_id = r.id THEN 'current state ' ELSE 'state ' END || r.id";
+/// The artifacts of drift checks are not kept.
+const RUNS: &str = "(SELECT * FROM runs WHERE kind <> 'drift') r";
+const JOBS: &str = "(SELECT j.* FROM jobs j JOIN runs ON runs.id = j.run_id WHERE runs.kind <> 'drift') r";
 const PLANS: &str = "plans p JOIN runs r ON r.id = p.run_id";
 
 /// The kind, the column with the digest, the record's name, and tables in which `r` belongs to a workspace.
 const COLUMNS: [(BlobKind, &str, &str, &str); 6] = [
     (BlobKind::State, "r.digest", STATE, "states r"),
-    (BlobKind::Artifact, "r.digest", "r.id", "runs r"),
-    (BlobKind::Artifact, "r.artifact", "r.run_id", "jobs r"),
+    (BlobKind::Artifact, "r.digest", "r.id", RUNS),
+    (BlobKind::Artifact, "r.artifact", "r.run_id", JOBS),
     (BlobKind::Review, "p.review", "r.id", PLANS),
     (BlobKind::Configuration, "p.configuration", "r.id", PLANS),
     (BlobKind::Memory, "p.memory", "r.id", PLANS),

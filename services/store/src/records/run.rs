@@ -56,9 +56,9 @@ pub struct Model {
 }
 
 impl Model {
-    /// Where its artifact is kept.
+    /// Nothing needs a drift check's artifact after its review.
     pub fn artifact_kind(&self) -> BlobKind {
-        BlobKind::Artifact
+        if *self.kind == RunKind::Drift { BlobKind::Scratch } else { BlobKind::Artifact }
     }
 }
 

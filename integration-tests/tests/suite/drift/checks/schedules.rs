@@ -1,5 +1,7 @@
 //! Schedules against a real server. Their arithmetic has tests of its own, with a clock that they move.
 
+use std::path::PathBuf;
+
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
@@ -47,6 +49,10 @@ fn missed_checks_run_once_and_stay_out_of_the_way() {
     assert!(checked["typical_seconds"].as_f64() > Some(0.0) && checked["overdue"] == false, "{checked:#}");
     assert_eq!((checks(&world).len(), admin.runs("prod").len()), (2, 1));
     assert_eq!(admin.events("kind=drift.checked").list().len(), 1, "only news is audited");
+
+    let is_artifact = |file: &PathBuf| file.parent().is_some_and(|directory| directory.ends_with("scratch"));
+    wait_until("the artifacts to go", || !files_below(&world.server.data()).iter().any(is_artifact));
+    admin.bare_cli("verify --data").arg(world.server.data()).text();
 
     world.server.set_flag("--jobs", "0");
     world.server.tamper("UPDATE check_records SET checked_at = '2020-01-01T00:00:00+00:00'").unwrap();

@@ -71,7 +71,7 @@ fn checks_missed_while_the_server_was_down_run_once() {
     let after = run(&mut one, "2030-01-04T00:00", "2030-01-04T02:00", Ok(false));
     let three_days = TimeDelta::days(3);
     assert_eq!(after, [at("2030-01-04T00:00"), before[0] + three_days, before[1] + three_days]);
-    assert_eq!(run(&mut one, "2030-01-04T00:00", "2030-01-04T02:00", Ok(false)), [], "the clock was set back");
+    assert!(run(&mut one, "2030-01-04T00:00", "2030-01-04T02:00", Ok(false)).is_empty(), "the clock was set back");
 }
 
 #[test]
