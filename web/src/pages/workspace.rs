@@ -4,7 +4,7 @@ use askama::Template;
 use interlock_control::Error;
 use interlock_protocol::api::drift::checks::DriftStatus;
 use interlock_protocol::api::{
- AllQuery, BreakGlass, BreakGlassStatus, NewRun, Request, Run, RunQuery, StateMode, Workspace,
+    AllQuery, BreakGlass, BreakGlassStatus, NewRun, Request, Run, RunQuery, StateMode, Workspace,
 };
 use interlock_rules::access::Permission;
 

@@ -161,6 +161,7 @@ impl Work<'_> {
                 ..self.get(&workspace.id).await?
             };
             self.update(&accepted).await?;
+            self.settle_drift(workspace, run).await?;
         }
         self.end_reservation(workspace, run, "the run ended").await?;
         if resumes { self.resume_tracked(workspace, run).await } else { Ok(()) }

@@ -49,7 +49,13 @@ impl Control {
     }
 }
 
-fn status(actor: &Actor, schedules: &Schedules, checked: Checked, open: &[DriftSpan], now: DateTime<Utc>) -> DriftStatus {
+fn status(
+    actor: &Actor,
+    schedules: &Schedules,
+    checked: Checked,
+    open: &[DriftSpan],
+    now: DateTime<Utc>,
+) -> DriftStatus {
     let Checked { workspace, past, last_check } = checked;
     let (id, can_check) = (workspace.id.as_str(), workspace.accepted_run.is_some());
     let timetables = if can_check { schedules.timetables(&workspace) } else { Vec::new() };

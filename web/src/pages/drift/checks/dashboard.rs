@@ -47,7 +47,8 @@ enum Filter {
 pub async fn show(visit: Visit<Member>) -> Reply {
     let (control, actor) = (&visit.control, visit.actor());
     let (all, overview) = (control.drift_statuses(actor).await?, control.drift_overview(actor).await?);
-    let mut urgent = control.drift_records(actor, &DriftQuery { limit: Some(RECORDS_SHOWN), ..Default::default() }).await?;
+    let mut urgent =
+        control.drift_records(actor, &DriftQuery { limit: Some(RECORDS_SHOWN), ..Default::default() }).await?;
     urgent.retain(|record| !record.quiet);
     let unknown = |_| Failure::invalid("`show` in this address names no filter. Check the link.");
     let show: Option<Filter> = visit.fields.optional("show").map(|name| name.parse().map_err(unknown)).transpose()?;

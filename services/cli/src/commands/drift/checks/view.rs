@@ -23,13 +23,14 @@ pub fn statuses(statuses: Vec<DriftStatus>) -> Page {
         [
             status.workspace.as_str().into(),
             condition(status),
-open(status),
-status.checked_at.map(format::time).into(),
+            open(status),
+            status.checked_at.map(format::time).into(),
             status.next_check_at.map(format::time).into(),
             status.seconds_per_day.map(span).into(),
         ]
     });
-    let mut page = Page::list(["WORKSPACE", "STATUS", "OPEN", "LAST RESULT", "NEXT CHECK", "TIME A DAY"], rows, "No workspaces.");
+    let mut page =
+        Page::list(["WORKSPACE", "STATUS", "OPEN", "LAST RESULT", "NEXT CHECK", "TIME A DAY"], rows, "No workspaces.");
     statuses.iter().for_each(|status| suggest(&mut page, status));
     page
 }
@@ -40,8 +41,8 @@ pub fn status(status: DriftStatus) -> Page {
         status.schedules.iter().map(|one| format!("{} ({})", times(one), scope(one))).collect();
     page.fields([
         ("Open drift", open(&status)),
-("Drifted since", status.drifted_since.map(format::time).into()),
-("Last check", status.last_check.as_ref().map(|check| check.run.as_str()).into()),
+        ("Drifted since", status.drifted_since.map(format::time).into()),
+        ("Last check", status.last_check.as_ref().map(|check| check.run.as_str()).into()),
         ("Last result", status.checked_at.map(format::time).into()),
         ("Schedule", if schedules.is_empty() { "none".into() } else { schedules.join("; ").into() }),
         ("Next check", status.next_check_at.map(format::time).into()),
