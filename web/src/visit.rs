@@ -6,7 +6,8 @@ use actix_web::dev::Payload;
 use actix_web::http::{Method, StatusCode, header};
 use actix_web::{FromRequest, HttpMessage, HttpRequest, web};
 use futures_util::future::LocalBoxFuture;
-use interlock_control::{Actor, Caller, Channel, Control};
+use interlock_control::sign_on::Origin;
+use interlock_control::{Actor, Caller, Channel, Control, Error};
 
 use crate::cookies::Slot;
 use crate::fields::Fields;
@@ -59,6 +60,11 @@ impl<Who: Identity> Visit<Who> {
         self.who.csrf_token(&self.control)
     }
 
+    pub fn origin(&self) -> Origin {
+        let forwarded_for = self.request.headers().get_all(header::X_FORWARDED_FOR).map(header::HeaderValue::as_bytes);
+        self.control.origin(self.request.peer_addr().map(|peer| peer.ip()), forwarded_for)
+    }
+
     async fn admit(request: HttpRequest, payload: Payload) -> Result<Self, Failure> {
         let control = request.app_data::<web::Data<Control>>().cloned();
         let control = control.ok_or_else(|| Failure::internal("the pages were mounted without a Control"))?;
@@ -78,6 +84,13 @@ impl<Who: Identity> Visit<Who> {
             return Err(Failure::new(StatusCode::FORBIDDEN, message));
         }
         Ok(Visit { control, who, fields, request })
+    }
+}
+
+impl Visit<Guest> {
+    /// Whoever this browser is signed in as.
+    pub async fn caller(&self) -> Option<Caller> {
+        Caller::identify(&self.control, &self.request).await.ok()
     }
 }
 
@@ -142,7 +155,10 @@ impl Identity for Member {
 
     async fn identify(control: &Control, request: &HttpRequest) -> Result<Self, Failure> {
         let caller = Caller::identify(control, request).await?;
-        let actor = control.enter(&caller, request.match_info().query("org")).await?;
+        let actor = match control.enter(&caller, request.match_info().query("org")).await {
+            Err(Error::Unauthenticated(_)) => return Err(Failure::SignIn { next: links::return_address(request) }),
+            entered => entered?,
+        };
         // For the audit event, should the request be refused.
         request.extensions_mut().insert(actor.clone());
         Ok(Member { caller, actor })

@@ -64,10 +64,10 @@ fn a_revoked_token_and_a_removed_person_stop_working_at_once_and_for_good() {
     admin.json("user remove bo");
     let statuses = || [&service, &ann, &bo].map(|client| client.call("GET", "repos", None).status);
 
-    assert_eq!(statuses(), [401, 401, 404]);
+    assert_eq!(statuses(), [401, 401, 401]);
     admin.service("ci", "viewer").get("repos");
     world.server.restart();
-    assert_eq!(statuses(), [401, 401, 404]);
+    assert_eq!(statuses(), [401, 401, 401]);
 }
 
 #[test]

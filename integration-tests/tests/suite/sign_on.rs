@@ -1,1 +1,36 @@
-//! Single sign-on and second factors.
+//! Single sign-on, second factors, fresh sign-ins and the throttle.
+
+mod bad_tokens;
+mod gitea;
+mod passwords;
+pub mod provider;
+mod signing;
+mod tab;
+
+use interlock_integration_tests::*;
+
+fn without_runner() -> World {
+    World::with(ServerOptions::default().flag("--jobs", "0"))
+}
+
+/// Makes every sign-in so far a year old.
+pub fn age_sign_ins(world: &World) {
+    let year = chrono::Datelike::year(&chrono::Utc::now());
+    let sql = format!("UPDATE tokens SET proof = replace(proof, '\"{year}-', '\"{}-')", year - 1);
+    world.server.tamper(&sql).unwrap();
+}
+
+/// Gives the first admin the usual password, and a sign-in that is fresh.
+fn with_password(world: &World) -> Client {
+    let admin = &world.admin;
+    let reset = admin.bare_cli("reset-password admin --data").arg(world.server.data()).json();
+    let login = admin.cli(format!("login --invite {} --password-stdin", reset["invite"].text()));
+    admin.with_token(login.stdin(admin.password()).json()["token"].text())
+}
+
+/// Has a second person confirm what the first one asked for.
+#[track_caller]
+fn confirm(second: &Client, asked: &serde_json::Value) -> serde_json::Value {
+    assert_eq!(asked["status"], "pending", "{asked}");
+    second.json(format!("request approve {}", asked["request"].text()))
+}

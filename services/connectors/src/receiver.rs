@@ -87,19 +87,10 @@ impl Receiver {
         Ok(address::permit(destination, allowed, resolve)?)
     }
 
-    /// Connects only to the addresses that were judged: a second lookup, a proxy or a redirect could lead elsewhere.
     fn send_to(&self, addresses: &[IpAddr], id: &str, body: String) -> Result<(), SendError> {
         let url = self.url()?;
-        let sockets: Vec<SocketAddr> = addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect();
-        let builder = reqwest::blocking::Client::builder()
-            .resolve_to_addrs(url.host_str().unwrap_or_default(), &sockets)
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(TIME_LIMIT)
-            .user_agent(concat!("Interlock/", env!("CARGO_PKG_VERSION")));
-        let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
         let now = Utc::now();
-        let request = builder.build().map_err(unreachable)?.post(url);
+        let request = pinned_client(&url, addresses).map_err(unreachable)?.post(url);
         let request = request
             .header(CONTENT_TYPE, "application/json")
             .header("webhook-id", id)
@@ -135,11 +126,28 @@ impl Receiver {
     }
 }
 
+/// Connects only to the addresses that were judged: a second lookup, a proxy or a redirect could lead elsewhere.
+pub(crate) fn pinned_client(url: &Url, addresses: &[IpAddr]) -> reqwest::Result<reqwest::blocking::Client> {
+    let sockets: Vec<SocketAddr> = addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect();
+    let builder = reqwest::blocking::Client::builder()
+        .resolve_to_addrs(url.host_str().unwrap_or_default(), &sockets)
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .timeout(TIME_LIMIT)
+        .user_agent(concat!("Interlock/", env!("CARGO_PKG_VERSION")));
+    let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
+    builder.build()
+}
+
 fn unreachable(error: reqwest::Error) -> SendError {
+    SendError::Unreachable(cause_of(error))
+}
+
+pub(crate) fn cause_of(error: reqwest::Error) -> String {
     if error.is_timeout() {
-        return SendError::Unreachable(format!("no answer within {} seconds", TIME_LIMIT.as_secs()));
+        return format!("no answer within {} seconds", TIME_LIMIT.as_secs());
     }
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    SendError::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+    causes.last().map(ToString::to_string).unwrap_or_default()
 }

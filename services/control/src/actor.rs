@@ -64,6 +64,7 @@ impl Control {
         let unknown = || Error::no_such("organization", org, "org list");
         let org = db.org_named(org).await?.ok_or_else(unknown)?;
         let member = db.member(&org.id, &caller.token.person).await?.ok_or_else(unknown)?;
+        crate::access::check_sign_in(&db, caller, &org, &member).await?;
         caller.inside(org, member).ok_or_else(unknown)
     }
 }
@@ -75,6 +76,10 @@ impl Actor {
 
     pub fn name(&self) -> &str {
         self.caller.name()
+    }
+
+    pub(crate) fn token(&self) -> &Token {
+        &self.caller.token
     }
 
     /// The person who answers for this actor under the second-person rule.

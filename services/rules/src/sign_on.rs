@@ -1,1 +1,7 @@
-//! Single sign-on and second factors.
+//! Signing in: how often it may be tried, how recent it must be, and which roles a provider's groups give.
+
+pub mod freshness;
+pub mod newcomer;
+pub mod origin;
+pub mod teams;
+pub mod throttle;

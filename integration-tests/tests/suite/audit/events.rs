@@ -21,8 +21,11 @@ fn sign_ins_are_events_of_the_persons_organizations_and_a_stranger_cannot_flood_
     );
 
     let unknown = login("a password in the wrong field", "guess").expect(401);
-    for _ in 0..8 {
+    for _ in 0..5 {
         assert_eq!(login("ann", "a near miss").expect(401), unknown);
+    }
+    for _ in 0..3 {
+        login("ann", "a near miss").expect(429);
     }
     let failures = || admin.events("kind=account.sign_in_failed&person=ann");
     wait_until("the first failures", || failures().list().len() == 5);

@@ -5,6 +5,8 @@ use serde_json::json;
 
 use super::HOME;
 use super::chromium::Browser;
+use crate::sign_on::age_sign_ins;
+use crate::sign_on::provider::{CLIENT_SECRET, Provider};
 
 const PASSWORD: &str = "a long enough password";
 
@@ -61,6 +63,53 @@ fn a_person_joins_a_second_organization_and_switches_between_them() {
     browser.follow("#sign-in button");
     browser.sees("#refusal", &["password"]);
     assert_eq!([browser.value("[name=name]"), browser.value("[name=password]")], ["ann", ""]);
+}
+
+/// The way to a provider leaves the site, which the content security policy lets no form do.
+#[test]
+fn an_admin_sets_up_single_sign_on_links_their_account_and_adds_an_app() {
+    let (world, provider) = (World::with(ServerOptions::default().flag("--jobs", "0")), Provider::start());
+    let ada = world.person("ada", "admin");
+    let browser = Browser::start(&world);
+    browser.open_as(&ada, &format!("{HOME}/settings/sign-in"));
+    for (name, value) in [("issuer", &*provider.url), ("client_id", "interlock"), ("client_secret", CLIENT_SECRET)] {
+        browser.fill(&format!("[name={name}]"), value);
+    }
+    browser.follow("#set-provider .primary");
+    world.admin.json(format!("request approve {}", world.admin.json("request list")[0]["id"].text()));
+    browser.fill("#new-team [name=team]", "sre");
+    browser.fill("#new-team [name=groups]", "sre");
+    browser.evaluate("document.querySelector('#new-team select').value = 'operator'");
+    browser.follow("#new-team button");
+    browser.sees("#team-sre", &["Operator"]);
+    browser.is_accessible();
+
+    age_sign_ins(&world);
+    browser.open("/account");
+    browser.follow("#providers button");
+    browser.fill("[name=password]", &ada.password());
+    browser.click("#again button");
+    browser.sees("#providers", &["Linked to pat"]);
+
+    browser.open("/account/totp");
+    browser.fill("[name=password]", &ada.password());
+    browser.follow("#totp button");
+    let app = totp_rs::Secret::try_from_base32(browser.value("[name=secret]")).unwrap();
+    browser.fill("[name=one_time_code]", "no code");
+    browser.follow("#confirm button");
+    assert_eq!((browser.count("#qr svg path"), browser.count("#refusal")), (2, 1));
+    browser.is_accessible();
+    let code = totp_rs::Builder::new().with_secret(app).build_noncompliant().generate_current();
+    browser.fill("[name=one_time_code]", &code.to_string());
+    browser.follow("#confirm button");
+    assert_eq!(browser.count("#recovery-codes li"), 10);
+
+    browser.open(HOME);
+    browser.sign_out();
+    browser.open("/account");
+    browser.fill("#sso [name=org]", "default");
+    browser.click("#sso button");
+    browser.sees("main", &["You are ada", "You came by single sign-on"]);
 }
 
 /// It also shows that every other test would notice a violation.

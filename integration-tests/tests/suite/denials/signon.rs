@@ -2,8 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use interlock_integration_tests::World;
+use interlock_integration_tests::{Json, World};
 
-pub fn targets(_world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
-    Vec::new()
+use crate::sign_on::provider::Provider;
+
+pub fn targets(world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
+    let terminal = world.admin.call("POST", "/login/terminal", None).expect(200);
+    vec![
+        ("issuer", Provider::start().url),
+        ("terminal", terminal["secret"].text().to_owned()),
+        ("team", "sre".to_owned()),
+    ]
 }

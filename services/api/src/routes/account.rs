@@ -1,9 +1,11 @@
 //! Signing in, and the caller's own account.
 
+use actix_web::HttpRequest;
 use actix_web::web::Json;
 use interlock_control::Channel;
 use interlock_protocol::api::{AcceptInvitation, ChangePassword, Done, Login, Me, SignedIn, Token};
 
+use super::sign_on::origin;
 use crate::call::{Body, Call};
 use crate::endpoint::endpoints;
 use crate::error::Reply;
@@ -12,14 +14,14 @@ endpoints!(login, accept_invitation, logout, show_me, change_password, list_own_
 
 /// Trade a password for a token.
 #[utoipa::path(post, path = "/api/v1/login", tag = "account", security(()), request_body = Login, responses((status = 200, body = SignedIn)))]
-async fn login(call: Call, body: Body) -> Reply<SignedIn> {
-    Ok(Json(call.control.sign_in(body.json().await?, Channel::Api).await?))
+async fn login(call: Call, request: HttpRequest, body: Body) -> Reply<SignedIn> {
+    Ok(Json(call.control.sign_in(body.json().await?, Channel::Api, &origin(&call, &request)).await?))
 }
 
 /// Join an organization, and get a token.
 #[utoipa::path(post, path = "/api/v1/invitations/accept", tag = "account", security(()), request_body = AcceptInvitation, responses((status = 200, body = SignedIn)))]
-async fn accept_invitation(call: Call, body: Body) -> Reply<SignedIn> {
-    Ok(Json(call.control.invitation_accept(body.json().await?, Channel::Api).await?))
+async fn accept_invitation(call: Call, request: HttpRequest, body: Body) -> Reply<SignedIn> {
+    Ok(Json(call.control.invitation_accept(body.json().await?, Channel::Api, &origin(&call, &request)).await?))
 }
 
 /// Revoke the token in use.
@@ -38,9 +40,9 @@ async fn show_me(call: Call) -> Reply<Me> {
 
 /// Change the caller's password, and end their other sign-ins.
 #[utoipa::path(post, path = "/api/v1/me/password", tag = "account", request_body = ChangePassword, responses((status = 200, body = Done)))]
-async fn change_password(call: Call, body: Body) -> Reply<Done> {
+async fn change_password(call: Call, request: HttpRequest, body: Body) -> Reply<Done> {
     let caller = call.caller().await?;
-    Ok(Json(call.control.password_change(&caller, body.json().await?).await?))
+    Ok(Json(call.control.password_change(&caller, body.json().await?, &origin(&call, &request)).await?))
 }
 
 /// List the caller's sign-ins.

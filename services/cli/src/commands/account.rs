@@ -1,21 +1,27 @@
 //! Signing in and out, and one's own password.
 
+mod login;
+
 use anyhow::{Context, Result, bail};
-use clap::{ArgGroup, Args, Subcommand};
-use interlock_protocol::api::{AcceptInvitation, ChangePassword, Login, Me, SignedIn};
+use clap::Subcommand;
+use interlock_protocol::api::{ChangePassword, Me};
 use interlock_protocol::client::ClientError;
 use serde_json::json;
 
-use crate::output::{self, Output, Page, Tone};
+use self::login::{LoginArgs, login};
+use super::sign_on::credentials::require_password_source;
+use crate::output::{Output, Page, Tone};
 use crate::saved_login::{self, SavedLogin};
-use crate::session::{DEFAULT_ORG, Environment, Session, is_same_server};
+use crate::session::{Environment, Session};
 use crate::{UsageError, example, input};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Sign in, or accept an invitation, and save the token for later commands
+    /// Sign in through a browser, with a password or by an invitation, and save the token for later commands
     #[command(after_help = example(&[
+        "interlock login --url https://interlock.example.com",
         "interlock login --url https://interlock.example.com --name ann",
+        "interlock login --again",
         "interlock login --invite CODE --password-stdin < password.txt",
     ]))]
     Login(LoginArgs),
@@ -28,26 +34,6 @@ pub enum Command {
     /// Change your password
     #[command(subcommand)]
     Password(PasswordCommand),
-}
-
-#[derive(Args)]
-#[command(group = ArgGroup::new("who").required(true))]
-pub struct LoginArgs {
-    /// Your name in Interlock
-    #[arg(long, group = "who")]
-    name: Option<String>,
-    /// An invitation's code, or its whole link. The password becomes yours, unless you already have one
-    #[arg(long, group = "who", value_name = "CODE", allow_hyphen_values = true)]
-    invite: Option<String>,
-    /// Read the password from standard input. A terminal asks for it without this flag
-    #[arg(long)]
-    password_stdin: bool,
-    /// The server [default: INTERLOCK_URL, else that of the last login]
-    #[arg(long)]
-    url: Option<String>,
-    /// The organization for later commands [default: one of yours]
-    #[arg(long)]
-    org: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -79,63 +65,6 @@ impl Command {
     }
 }
 
-async fn login(args: LoginArgs, output: Output) -> Result<()> {
-    require_password_source(args.password_stdin)?;
-    let environment = Environment::read();
-    let invitation = args.invite.as_deref().map(split_invitation);
-    let url = args.url.or_else(|| invitation?.0.map(str::to_owned)).or_else(|| environment.url.clone());
-    let url = url.or_else(|| Some(SavedLogin::load().ok()??.url)).ok_or_else(|| {
-        UsageError(
-            "No server is known. Give --url, such as https://interlock.example.com, or set INTERLOCK_URL.".into(),
-        )
-    })?;
-
-    let api = Session::new(&url, None, DEFAULT_ORG)?.top;
-    let reply = match invitation {
-        Some((_, code)) => {
-            let acceptance = AcceptInvitation { code: code.to_owned(), password: input::new_password("Password")? };
-            api.post(&["invitations", "accept"], &acceptance).await?
-        }
-        None => {
-            let login = Login { name: args.name.unwrap_or_default(), password: input::secret("Password")? };
-            api.post(&["login"], &login).await?
-        }
-    };
-
-    let signed_in: SignedIn = output::read(&reply)?;
-    let org = args.org.or(signed_in.org).unwrap_or_else(|| DEFAULT_ORG.to_owned());
-    let login = SavedLogin::new(url, signed_in.token, org);
-    match login.save() {
-        Ok(()) => {}
-        Err(error) if output.is_json() => output::note(format!("The token is printed, but not saved: {error:#}.")),
-        Err(error) => bail!(
-            "The password is good, but the token cannot be saved: {error:#}. Set XDG_CONFIG_HOME to a directory that \
-             you can write, or get a token for INTERLOCK_TOKEN from `interlock login --name {} --json`.",
-            signed_in.name
-        ),
-    }
-    output.show(&reply, |signed_in: SignedIn| welcome(&signed_in.name, &login, &environment))
-}
-
-/// The server, if the invitation is given as a link, and the code.
-fn split_invitation(given: &str) -> (Option<&str>, &str) {
-    let given = given.trim();
-    given.rsplit_once("/invite/").map_or((None, given), |(url, code)| (Some(url), code))
-}
-
-fn welcome(name: &str, login: &SavedLogin, environment: &Environment) -> Page {
-    let mut page = Page::saying(format!("Signed in to {} as {name}, in the organization {}.", login.url, login.org));
-    let overriding = [
-        ("INTERLOCK_URL", environment.url.as_ref().is_some_and(|url| !is_same_server(url, &login.url))),
-        ("INTERLOCK_TOKEN", environment.token.is_some()),
-        ("INTERLOCK_ORG", environment.org.as_ref().is_some_and(|org| *org != login.org)),
-    ];
-    for (variable, _) in overriding.iter().filter(|(_, overrides)| *overrides) {
-        page.notice(Tone::Caution.of(format!("{variable} is set, and comes before this login until you unset it.")));
-    }
-    page
-}
-
 async fn logout(output: Output) -> Result<()> {
     let session = Session::open()?;
     let reply = match session.top.act(&["logout"]).await {
@@ -156,6 +85,7 @@ fn identity(me: &Me, session: &Session) -> Page {
     let kind = match (me.is_person, me.administers_installation) {
         (false, _) => " (a service token)",
         (true, true) => " (administers the installation)",
+        (true, false) if me.single_sign_on => " (by single sign-on)",
         (true, false) => "",
     };
     let standing = match me.orgs.iter().find(|org| org.name == session.org_name) {
@@ -180,23 +110,5 @@ fn read_password_change(password_stdin: bool) -> Result<ChangePassword> {
     match input::secret("Password")?.lines().collect::<Vec<_>>()[..] {
         [current, new] => Ok(ChangePassword { current: current.to_owned(), new: new.to_owned() }),
         _ => bail!(UsageError("Standard input must have two lines: the present password, then the new one.".into())),
-    }
-}
-
-fn require_password_source(password_stdin: bool) -> Result<(), UsageError> {
-    if password_stdin || input::is_terminal() {
-        return Ok(());
-    }
-    Err(UsageError("There is no terminal to ask for the password. Pipe it in, and add --password-stdin.".into()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_invitation_is_a_code_or_a_link() {
-        assert_eq!(split_invitation(" c0de\r\n"), (None, "c0de"));
-        assert_eq!(split_invitation("https://example.com/il/invite/c0de"), (Some("https://example.com/il"), "c0de"));
     }
 }

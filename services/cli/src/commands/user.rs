@@ -58,7 +58,7 @@ pub enum Command {
         #[arg(value_parser = ["allow", "deny"])]
         access: String,
     },
-    /// Remove a person from the organization
+    /// Remove a person from the organization. Their tokens end there, and their unused signatures are void
     #[command(after_help = example(&["interlock user remove ann"]))]
     Remove { name: String },
 }
@@ -112,13 +112,17 @@ fn list(members: Vec<Member>) -> Page {
         // A role in a single workspace is enough to use the grant there.
         let role = member.role.or(member.workspace_roles.first().map(|_| Role::Viewer));
         let standing = Standing { role, is_person: true, reads_raw_state: member.reads_raw_state };
+        let source =
+            |email: &String| if member.verified_emails.contains(email) { "verified" } else { "set by an admin" };
+        let emails: Vec<String> = member.emails.iter().map(|email| format!("{email} ({})", source(email))).collect();
         [
             member.name.into(),
             roles.join(", ").into(),
+            member.teams.join(", ").into(),
             if member.joined { "joined".into() } else { Tone::Caution.of("invited") },
             if standing.allows(Permission::ReadRawState) { "yes" } else { "no" }.into(),
-            member.emails.join(", ").into(),
+            emails.join(", ").into(),
         ]
     });
-    Page::list(["NAME", "ROLE", "STATUS", "RAW STATE", "COMMIT ADDRESSES"], rows, "Nobody is here.")
+    Page::list(["NAME", "ROLE", "TEAMS", "STATUS", "RAW STATE", "COMMIT ADDRESSES"], rows, "Nobody is here.")
 }

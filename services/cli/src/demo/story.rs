@@ -75,7 +75,7 @@ async fn invite(admin: &Api, name: &str) -> Result<Invited> {
 async fn join(url: &str, invited: Invited) -> Result<Person> {
     let mut random = [0; 10];
     getrandom::fill(&mut random).map_err(|error| anyhow::anyhow!("The system gives no random numbers: {error}"))?;
-    let acceptance = AcceptInvitation { code: invited.invite, password: hex::encode(random) };
+    let acceptance = AcceptInvitation { code: invited.invite, password: hex::encode(random), one_time_code: None };
     let stranger = Session::new(url, None, DEFAULT_ORG)?.top;
     let SignedIn { token, name, .. } = read(&stranger.post(&["invitations", "accept"], &acceptance).await?)?;
     Ok(Person { name, password: acceptance.password, token, role: ROLE })

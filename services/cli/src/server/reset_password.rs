@@ -14,6 +14,9 @@ use crate::output::{Output, Page, Tone};
 pub struct ResetPasswordArgs {
     /// The person's name
     name: String,
+    /// Also turn their TOTP off, for a lost device and lost recovery codes
+    #[arg(long)]
+    clear_totp: bool,
     #[command(flatten)]
     place: DataArgs,
 }
@@ -33,7 +36,7 @@ pub async fn reset_password(args: ResetPasswordArgs, output: Output) -> Result<(
     let reset = async {
         Control::open(Settings::offline(args.place.data, args.place.master_key_file))
             .await?
-            .password_reset(&args.name)
+            .password_reset(&args.name, args.clear_totp)
             .await
     };
     let code = reset.await.map_err(for_operator)?;
@@ -45,5 +48,7 @@ fn page(Reset { name, invite }: Reset) -> Page {
     page.section("Or in a terminal:".into(), |page| {
         page.line(Tone::Command.of(format!("interlock login --invite {invite}")));
     });
+    page.gap();
+    page.line("The throttle has forgotten them. For a day after they use the code, the password stands in for single sign-on.");
     page
 }

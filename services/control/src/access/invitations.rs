@@ -10,8 +10,10 @@ use interlock_rules::names;
 use interlock_store::{Db, Json, Member, Person, random_hex};
 use serde_json::json;
 
-use super::members::{role_proposal, set_role};
-use crate::work::Event;
+use super::AccountWork;
+use super::members::role_proposal;
+use crate::sign_on::Origin;
+use crate::work::{Event, Work};
 use crate::{Actor, Channel, Control, Error, Result};
 
 pub(super) const LIFETIME: TimeDelta = TimeDelta::days(7);
@@ -25,7 +27,7 @@ impl Code {
     }
 
     /// People paste the whole link as readily as the code at its end.
-    fn given(text: &str) -> Code {
+    pub fn given(text: &str) -> Code {
         Code(text.trim().rsplit('/').next().unwrap_or_default().to_owned())
     }
 
@@ -66,71 +68,105 @@ impl Control {
             ..work.new_member(&new.name)
         };
         let first_role = new.role.min(Role::Operator);
-        set_role(&mut member, workspace.as_ref().map(|workspace| &workspace.id), Some(first_role));
+        let mut roles = member.roles();
+        roles.set(workspace.as_ref().map(|workspace| &workspace.id), Some(first_role));
+        member.set_roles(roles);
         work.insert(&member).await?;
         let details = json!({"name": new.name, "email": email, "role": first_role, "in_workspace": new.workspace});
         work.record(Event::new("member.invited", details)).await?;
 
         let mut request = None;
         if new.role != first_role {
-            let proposed = work.propose(actor, role_proposal(&member, workspace.as_ref(), Some(new.role))).await?;
+            let proposed =
+                work.propose(actor, role_proposal(&member, workspace.as_ref(), Some(new.role), true)).await?;
             request = (*proposed.status == RequestStatus::Pending).then(|| proposed.id.to_string());
         }
         work.commit().await?;
         Ok(Invited { name: new.name, url: code.url(self), invite: code.0, expires_at: expiry(&member), request })
     }
 
-    pub async fn invitation(&self, code: &str) -> Result<Invitation> {
-        let (db, code) = (self.store.read(), Code::given(code));
-        if let Some(person) = db.person_setting_up(&code.digest()).await? {
-            return Ok(Invitation { name: person.name, org: None, has_account: false });
-        }
-        let member = invited_member(&db, &code).await?;
-        Ok(Invitation {
-            org: Some(db.get(&member.org_id).await?.name),
-            has_account: db.person(&member.name).await?.is_some(),
-            name: member.name,
+    pub async fn invitation(&self, code: &str, origin: &Origin) -> Result<Invitation> {
+        let db = self.store.read();
+        Ok(match self.look_up_code(code, origin).await? {
+            Addressee::Account(name) => Invitation { name, org: None, has_account: false },
+            Addressee::Member(member) => Invitation {
+                org: Some(db.get(&member.org_id).await?.name),
+                has_account: db.person(&member.name).await?.is_some(),
+                name: member.name,
+            },
         })
     }
 
-    pub async fn invitation_accept(&self, accept: AcceptInvitation, channel: Channel) -> Result<SignedIn> {
-        let (db, code) = (self.store.read(), Code::given(&accept.code));
-        if db.person_setting_up(&code.digest()).await?.is_some() {
-            return self.set_password_by_code(&code, accept.password, channel).await;
-        }
-        let member = invited_member(&db, &code).await?;
-        let new_hash = match db.person(&member.name).await? {
-            None => Some(self.passwords.hash(accept.password).await?),
-            Some(person) if self.passwords.matches(accept.password, person.password_hash.clone()).await? => None,
-            Some(_) => {
-                self.note_wrong_password(&member.name);
-                return Err(name_has_account(&member.name));
-            }
+    pub async fn invitation_accept(
+        &self,
+        accept: AcceptInvitation,
+        channel: Channel,
+        origin: &Origin,
+    ) -> Result<SignedIn> {
+        let Member { name, org_id, .. } = match self.look_up_code(&accept.code, origin).await? {
+            Addressee::Account(name) => return self.set_password_by_code(&name, accept, channel, origin).await,
+            Addressee::Member(member) => *member,
         };
+        let db = self.store.read();
+        let new_hash = match db.person(&name).await? {
+            None => Some(self.passwords.hash(accept.password).await?),
+            Some(_) if self.check_password(&name, accept.password, origin).await? => None,
+            Some(_) => return Err(name_has_account(&name)),
+        };
+        let proof = self.check_second_factor(&name, accept.one_time_code.as_deref()).await?;
 
-        let mut work = self.work_as(db.get(&member.org_id).await?, &member.name).await?;
-        let member = Member { joined: true, invite_digest: None, ..invited_member(&work, &code).await? };
+        let mut work = self.work_as(db.get(&org_id).await?, &name).await?;
+        let member = invited_member(&work, &Code::given(&accept.code)).await?;
         if new_hash.is_some() {
-            if work.person(&member.name).await?.is_some() {
-                return Err(name_has_account(&member.name));
+            if work.person(&name).await?.is_some() {
+                return Err(name_has_account(&name));
             }
-            let person = Person {
-                name: member.name.clone(),
-                password_hash: new_hash,
-                administers_installation: false,
-                setup_digest: None,
-                setup_expires_at: None,
-                created_at: work.now,
-            };
-            work.insert(&person).await?;
+            work.open_account(&name, new_hash).await?;
         }
-        work.update(&member).await?;
-        work.record(Event::new("member.joined", json!({"name": member.name}))).await?;
-        let token = self.start_session(&mut work, &member.name, channel).await?;
+        // It is from before a removal, and would bring back the teams of that time.
+        if let Some(link) = work.sso_link(&org_id, &name).await? {
+            work.delete(&link).await?;
+        }
+        work.update(&Member { joined: true, invite_digest: None, ..member }).await?;
+        work.record(Event::new("member.joined", json!({"name": name}))).await?;
         let org = Some(work.org.name.clone());
+        let mut work = AccountWork::Joining(Box::new(work));
+        let token = self.start_password_session(&mut work, &name, channel, proof, origin).await?;
         work.commit().await?;
-        Ok(SignedIn { token, name: member.name, org })
+        Ok(SignedIn { token, name, org })
     }
+
+    async fn look_up_code(&self, code: &str, origin: &Origin) -> Result<Addressee> {
+        let (db, code) = (self.store.read(), Code::given(code));
+        let attempt = self.attempt_code(origin).await?;
+        let addressee = match db.person_setting_up(&code.digest()).await? {
+            Some(person) => Addressee::Account(person.name),
+            None => Addressee::Member(Box::new(invited_member(&db, &code).await?)),
+        };
+        attempt.was_right().await?;
+        Ok(addressee)
+    }
+}
+
+impl Work<'_> {
+    pub(crate) async fn open_account(&mut self, name: &str, password_hash: Option<String>) -> Result<()> {
+        let person = Person {
+            name: name.to_owned(),
+            password_hash,
+            administers_installation: false,
+            setup_digest: None,
+            setup_expires_at: None,
+            created_at: self.now,
+        };
+        Ok(self.insert(&person).await?)
+    }
+}
+
+/// Whom a code is for.
+enum Addressee {
+    /// It sets this account's password.
+    Account(String),
+    Member(Box<Member>),
 }
 
 async fn invited_member(db: &Db<'_>, code: &Code) -> Result<Member> {

@@ -1,42 +1,43 @@
 //! One-time codes that set the password of an existing account. Only the server's operator makes them: an
 //! organization's admin who could would become any approver.
 
-use chrono::Utc;
-use interlock_protocol::api::SignedIn;
-use interlock_store::Person;
+use chrono::{TimeDelta, Utc};
+use interlock_protocol::api::{AcceptInvitation, SignedIn};
+use interlock_store::sign_on::Link;
+use interlock_store::{Db, Person};
 use serde_json::json;
 
+use super::AccountWork;
 use super::invitations::{Code, LIFETIME, unknown_code};
-use super::sign_in::{end_session, home_org, record_new_password};
+use super::sign_in::{end_sessions, home_org, new_password};
+use crate::sign_on::{Origin, forget_attempts};
 use crate::work::Event;
 use crate::{Channel, Control, Error, Result};
 
+/// Long enough to mend a provider's settings, which takes a second person.
+const PROVIDER_WAIVER: TimeDelta = TimeDelta::hours(24);
+
 impl Control {
-    /// Returns the code. Each of the person's organizations has the event before the code exists.
-    pub async fn password_reset(&self, name: &str) -> Result<String> {
-        for member in self.store.read().memberships(name).await? {
-            let mut work = self.system_work(&member.org_id, "operator").await?;
-            work.record(Event::new("member.password_reset", json!({"name": name}))).await?;
-            work.commit().await?;
+    /// Returns the code. The throttle forgets the account, and with `clears_totp` its second factor ends.
+    pub async fn password_reset(&self, name: &str, clears_totp: bool) -> Result<String> {
+        let mut tx = self.store.begin().await?;
+        let (person, code) = with_new_code(&tx, name).await?;
+        tx.update(&person).await?;
+        forget_attempts(&mut tx, name).await?;
+        let factor = tx.second_factor(name).await?.filter(|_| clears_totp);
+        if let Some(factor) = &factor {
+            tx.delete(factor).await?;
         }
-        Ok(self.issue_password_code(name).await?.0)
+        let details = json!({"name": name, "totp_cleared": factor.is_some_and(|factor| factor.is_on)});
+        Event::new("member.password_reset", details).record_for_person(&mut tx, name, "system:operator").await?;
+        tx.commit().await?;
+        Ok(code.0)
     }
 
-    /// An earlier code stops working. The present password does not, until this code is used.
     pub(super) async fn issue_password_code(&self, name: &str) -> Result<Code> {
         let mut tx = self.store.begin().await?;
-        let person = tx.person(name).await?.ok_or_else(|| {
-            Error::NotFound(format!(
-                "Nobody has the account {name:?}. `interlock user list` shows an organization's people."
-            ))
-        })?;
-        let code = Code::generate();
-        tx.update(&Person {
-            setup_digest: Some(code.digest()),
-            setup_expires_at: Some(Utc::now() + LIFETIME),
-            ..person
-        })
-        .await?;
+        let (person, code) = with_new_code(&tx, name).await?;
+        tx.update(&person).await?;
         tx.commit().await?;
         Ok(code)
     }
@@ -44,24 +45,50 @@ impl Control {
     /// Replacing a password ends the person's sign-ins. Setting the first one leaves the admin's token in force.
     pub(super) async fn set_password_by_code(
         &self,
-        code: &Code,
-        password: String,
+        name: &str,
+        accept: AcceptInvitation,
         channel: Channel,
+        origin: &Origin,
     ) -> Result<SignedIn> {
-        let hash = self.passwords.hash(password).await?;
-        let mut tx = self.store.begin().await?;
-        let person = tx.person_setting_up(&code.digest()).await?.ok_or_else(unknown_code)?;
+        let hash = self.passwords.hash(accept.password).await?;
+        let proof = self.check_second_factor(name, accept.one_time_code.as_deref()).await?;
+        let mut work = self.account_work(name, None).await?;
+        let person = work.person_setting_up(&Code::given(&accept.code).digest()).await?.ok_or_else(unknown_code)?;
         if person.password_hash.is_some() {
-            for token in tx.own_tokens(&person.name).await? {
-                end_session(&mut tx, &token).await?;
-            }
+            end_sessions(&mut work, name, None).await?;
         }
-        let person = Person { password_hash: Some(hash), setup_digest: None, ..person };
-        tx.update(&person).await?;
-        record_new_password(&mut tx, &person.name, "code").await?;
-        let token = self.start_session(&mut tx, &person.name, channel).await?;
-        let org = home_org(&tx, &person.name).await?;
-        tx.commit().await?;
-        Ok(SignedIn { token, name: person.name, org })
+        work.update(&Person { password_hash: Some(hash), setup_digest: None, ..person }).await?;
+        work.record(new_password(name, "code")).await?;
+        waive_providers(&mut work, name).await?;
+        let token = self.start_password_session(&mut work, name, channel, proof, origin).await?;
+        let org = home_org(&work, name).await?;
+        work.commit().await?;
+        Ok(SignedIn { token, name: name.to_owned(), org })
     }
+}
+
+/// An earlier code stops working. The present password does not, until this code is used.
+async fn with_new_code(db: &Db<'_>, name: &str) -> Result<(Person, Code)> {
+    let person = db.person(name).await?.ok_or_else(|| {
+        Error::NotFound(format!(
+            "Nobody has the account {name:?}. `interlock user list` shows an organization's people."
+        ))
+    })?;
+    let code = Code::generate();
+    Ok((Person { setup_digest: Some(code.digest()), setup_expires_at: Some(Utc::now() + LIFETIME), ..person }, code))
+}
+
+/// The way past a broken provider: for a time, the password also opens the roles that teams gave.
+async fn waive_providers(work: &mut AccountWork<'_>, name: &str) -> Result<()> {
+    let (until, mut is_linked) = (Utc::now() + PROVIDER_WAIVER, false);
+    for member in work.memberships(name).await? {
+        if let Some(link) = work.sso_link(&member.org_id, name).await? {
+            work.update(&Link { waived_until: Some(until), ..link }).await?;
+            is_linked = true;
+        }
+    }
+    if is_linked {
+        work.record(Event::new("account.provider_waived", json!({"name": name, "until": until}))).await?;
+    }
+    Ok(())
 }

@@ -1,29 +1,20 @@
-//! Signing in and out, and a person's own account.
+//! Signing in with a password and out again, and a person's own account.
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use interlock_protocol::api::{ChangePassword, Done, Login, Me, SignedIn};
-use interlock_store::{Db, Person, Token, TokenId, TokenKind, Tx, Word};
+use interlock_rules::sign_on::freshness::Proof;
+use interlock_store::{Db, Json, Person, Token, TokenId, TokenKind, Tx, Word};
 use serde_json::json;
 
-use super::Audience;
+use super::{AccountWork, Audience, Channel, end_session, session_token};
+use crate::sign_on::Origin;
 use crate::work::Event;
 use crate::{Caller, Control, Error, Result};
-
-pub const SESSION_HOURS: i64 = 12;
-const LOGIN_DAYS: i64 = 90;
-
-/// How a token travels. One that was issued for a cookie is refused as a bearer token, and the reverse.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Channel {
-    Api,
-    Browser,
-}
 
 impl Control {
     pub async fn authenticate(&self, token: &str, channel: Channel) -> Result<Caller> {
         let audience = if channel == Channel::Browser { Audience::Browser } else { Audience::Api };
-        let record = match self.signer.subject(token, audience) {
+        let record = match self.token_subject(token, audience).await? {
             Some(id) => self.store.read().find(&TokenId::given(&id)).await?,
             None => None,
         };
@@ -34,30 +25,30 @@ impl Control {
         })
     }
 
-    pub async fn sign_in(&self, login: Login, channel: Channel) -> Result<SignedIn> {
+    pub async fn sign_in(&self, login: Login, channel: Channel, origin: &Origin) -> Result<SignedIn> {
         let name = login.name.trim();
-        let hash = self.store.read().person(name).await?.and_then(|person| person.password_hash);
-        if !self.passwords.matches(login.password, hash).await? {
-            self.note_wrong_password(name);
+        if !self.check_password(name, login.password, origin).await? {
             return Err(Error::Unauthenticated("The name or the password is wrong. Try again.".to_owned()));
         }
-        let mut tx = self.store.begin().await?;
-        let token = self.start_session(&mut tx, name, channel).await?;
-        let org = home_org(&tx, name).await?;
-        tx.commit().await?;
+        let proof = self.check_second_factor(name, login.one_time_code.as_deref()).await?;
+        let mut work = self.account_work(name, None).await?;
+        let token = self.start_password_session(&mut work, name, channel, proof, origin).await?;
+        let org = home_org(&work, name).await?;
+        work.commit().await?;
         Ok(SignedIn { token, name: name.to_owned(), org })
     }
 
     /// Revokes the token in use.
     pub async fn sign_out(&self, caller: &Caller) -> Result<()> {
-        if let Some(org) = &caller.token.org_id {
+        if let Some(org) = caller.token.org_id.as_ref().filter(|_| !caller.is_person()) {
             let mut work = self.work_as(self.store.read().get(org).await?, caller.name()).await?;
             work.revoke_service_token(&caller.token).await?;
             return work.commit().await;
         }
-        let mut tx = self.store.begin().await?;
-        end_session(&mut tx, &caller.token).await?;
-        Ok(tx.commit().await?)
+        let mut work = self.own_work(caller).await?;
+        let ended = end_session(&mut work, &caller.token).await?;
+        work.record(ended).await?;
+        work.commit().await
     }
 
     /// What a browser's forms must carry. It is bound to the session.
@@ -74,47 +65,42 @@ impl Control {
             is_person: caller.is_person(),
             administers_installation: self.administers_installation(caller).await?,
             orgs: self.orgs(caller).await?,
+            single_sign_on: caller.is_from_provider(),
         })
     }
 
     /// Also ends the person's other sign-ins, since whoever knew the old password may hold one.
-    pub async fn password_change(&self, caller: &Caller, change: ChangePassword) -> Result<Done> {
-        let name = caller.person()?;
-        let present = self.store.read().person(name).await?.and_then(|person| person.password_hash);
-        if !self.passwords.matches(change.current, present).await? {
-            self.note_wrong_password(name);
+    pub async fn password_change(&self, caller: &Caller, change: ChangePassword, origin: &Origin) -> Result<Done> {
+        let name = caller.account()?;
+        if !self.check_password(name, change.current, origin).await? {
             return Err(Error::Invalid("The current password is wrong. Try again.".to_owned()));
         }
         let hash = self.passwords.hash(change.new).await?;
-        let mut tx = self.store.begin().await?;
-        let person = tx.person(name).await?.ok_or_else(|| Error::internal("a token outlived its person"))?;
-        tx.update(&Person { password_hash: Some(hash), setup_digest: None, ..person }).await?;
-        for token in tx.own_tokens(name).await?.iter().filter(|token| token.id != caller.token.id) {
-            end_session(&mut tx, token).await?;
-        }
-        record_new_password(&mut tx, name, "password").await?;
-        tx.commit().await?;
+        let mut work = self.own_work(caller).await?;
+        let person = work.person(name).await?.ok_or_else(|| Error::internal("a token outlived its person"))?;
+        work.update(&Person { password_hash: Some(hash), setup_digest: None, ..person }).await?;
+        end_sessions(&mut work, name, Some(&caller.token.id)).await?;
+        work.record(new_password(name, "password")).await?;
+        work.commit().await?;
         Ok(Done { message: "The password is changed, and your other sign-ins have ended.".to_owned() })
     }
 
-    pub(super) async fn administers_installation(&self, caller: &Caller) -> Result<bool> {
+    /// Neither a service token nor an organization's provider opens this role.
+    pub(crate) async fn administers_installation(&self, caller: &Caller) -> Result<bool> {
         let person = self.store.read().person(&caller.token.person).await?;
-        Ok(caller.is_person() && person.is_some_and(|person| person.administers_installation))
+        Ok(caller.account().is_ok() && person.is_some_and(|person| person.administers_installation))
     }
 
-    pub(super) async fn start_session(&self, tx: &mut Tx<'_>, person: &str, channel: Channel) -> Result<String> {
-        let now = Utc::now();
-        for expired in tx.own_tokens(person).await?.iter().filter(|token| token.expires_at.is_some_and(|at| at < now)) {
-            tx.delete(expired).await?;
-        }
-        let (kind, name, lifetime) = match channel {
-            Channel::Api => (TokenKind::Personal, "login", TimeDelta::days(LOGIN_DAYS)),
-            Channel::Browser => (TokenKind::Browser, "browser", TimeDelta::hours(SESSION_HOURS)),
-        };
-        let token = Token { expires_at: Some(now + lifetime), ..lasting_token(kind, name, person) };
-        let details = json!({"name": person, "channel": channel, "session": token.id, "expires_at": token.expires_at});
-        Event::new("account.signed_in", details).record_for_person(tx, person, person).await?;
-        self.issue(tx, &token).await
+    pub(super) async fn start_password_session(
+        &self,
+        work: &mut AccountWork<'_>,
+        person: &str,
+        channel: Channel,
+        proof: Proof,
+        origin: &Origin,
+    ) -> Result<String> {
+        origin.make_familiar(work, person).await?;
+        self.start_session(work, &session_token(person, channel, None, Some(proof))).await
     }
 
     pub(super) async fn issue(&self, tx: &mut Tx<'_>, token: &Token) -> Result<String> {
@@ -124,21 +110,36 @@ impl Control {
     }
 }
 
-pub(super) async fn end_session(tx: &mut Tx<'_>, token: &Token) -> Result<()> {
-    tx.delete(token).await?;
-    let event = Event::new("account.signed_out", json!({"name": token.person, "session": token.id}));
-    event.record_for_person(tx, &token.person, &token.person).await
+impl Caller {
+    pub fn is_from_provider(&self) -> bool {
+        self.is_person() && self.token.org_id.is_some()
+    }
+
+    /// The person's name, if the token opens their whole account.
+    pub(crate) fn account(&self) -> Result<&str> {
+        if self.is_from_provider() {
+            let message = "Single sign-on opens one organization, and not the account. Sign in with its password.";
+            return Err(Error::Forbidden(message.to_owned()));
+        }
+        self.person()
+    }
+}
+
+pub(super) async fn end_sessions(work: &mut AccountWork<'_>, person: &str, except: Option<&TokenId>) -> Result<()> {
+    for token in work.own_tokens(person).await?.iter().filter(|token| Some(&token.id) != except) {
+        let ended = end_session(work, token).await?;
+        work.record(ended).await?;
+    }
+    Ok(())
 }
 
 /// `proof` is what the person showed: their `password` or a `code`.
-pub(super) async fn record_new_password(tx: &mut Tx<'_>, person: &str, proof: &str) -> Result<()> {
+pub(super) fn new_password(person: &str, proof: &str) -> Event {
     Event::new("account.password_set", json!({"name": person, "proof": proof}))
-        .record_for_person(tx, person, person)
-        .await
 }
 
 /// The organization that a person joined first.
-pub(super) async fn home_org(db: &Db<'_>, person: &str) -> Result<Option<String>> {
+pub(crate) async fn home_org(db: &Db<'_>, person: &str) -> Result<Option<String>> {
     match db.memberships(person).await?.pop() {
         Some(oldest) => Ok(Some(db.get(&oldest.org_id).await?.name)),
         None => Ok(None),
@@ -155,5 +156,7 @@ pub(super) fn lasting_token(kind: TokenKind, name: &str, person: &str) -> Token 
         role: None,
         created_at: Utc::now(),
         expires_at: None,
+        proof: None,
+        closed_to: Json::default(),
     }
 }

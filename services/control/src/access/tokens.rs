@@ -3,10 +3,11 @@
 use interlock_protocol::api::{self, Done, IssuedToken, NewToken};
 use interlock_rules::access::Permission;
 use interlock_rules::names;
-use interlock_store::{Token, TokenKind, Word};
+use interlock_store::{Db, Token, TokenKind, Word};
 use serde_json::json;
 
-use super::sign_in::{end_session, lasting_token};
+use super::end_session;
+use super::sign_in::lasting_token;
 use crate::work::{Event, Work};
 use crate::{Actor, Caller, Control, Error, Result};
 
@@ -47,16 +48,17 @@ impl Control {
     }
 
     pub async fn own_tokens(&self, caller: &Caller) -> Result<Vec<api::Token>> {
-        Ok(self.store.read().own_tokens(caller.person()?).await?.into_iter().map(view).collect())
+        Ok(within_reach(&self.store.read(), caller).await?.into_iter().map(view).collect())
     }
 
     pub async fn own_token_revoke(&self, caller: &Caller, id: &str) -> Result<Done> {
-        let mut tx = self.store.begin().await?;
-        let tokens = tx.own_tokens(caller.person()?).await?;
+        let mut work = self.own_work(caller).await?;
+        let tokens = within_reach(&work, caller).await?;
         let token = tokens.iter().find(|token| token.id.as_str() == id);
         let token = token.ok_or_else(|| Error::no_such("token", id, "token list --mine"))?;
-        end_session(&mut tx, token).await?;
-        tx.commit().await?;
+        let ended = end_session(&mut work, token).await?;
+        work.record(ended).await?;
+        work.commit().await?;
         Ok(revoked(token))
     }
 }
@@ -67,6 +69,13 @@ impl Work<'_> {
         let details = json!({"name": token.name, "role": token.role.as_deref(), "acts_for": token.person});
         self.record(Event::new("token.revoked", details)).await
     }
+}
+
+/// A sign-in through a provider sees only the others through that provider.
+async fn within_reach(db: &Db<'_>, caller: &Caller) -> Result<Vec<Token>> {
+    let mut tokens = db.own_tokens(caller.person()?).await?;
+    tokens.retain(|token| caller.token.org_id.is_none() || token.org_id == caller.token.org_id);
+    Ok(tokens)
 }
 
 fn revoked(token: &Token) -> Done {

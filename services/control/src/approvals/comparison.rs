@@ -108,16 +108,16 @@ fn have_one_state(earlier: &Run, newer: &Run) -> bool {
 /// The first later run that did not give way in its turn, or else the last that did.
 async fn successor(db: &Db<'_>, run: &Run) -> Result<Option<Run>> {
     let end = run.number + CHAIN_LENGTH.cast_signed() + 1;
-    let mut later = db.runs(&run.workspace_id, Some(end), CHAIN_LENGTH).await?;
-    later.retain(|other| other.number > run.number && other.kind.can_apply());
+    let mut later = db.appliable_runs(&run.workspace_id, Some(end), CHAIN_LENGTH).await?;
+    later.retain(|other| other.number > run.number);
     let standing = later.iter().rposition(|other| !gave_way(*other.status));
     Ok(later.into_iter().nth(standing.unwrap_or(0)))
 }
 
 /// The planned runs that gave way just before this one, newest first. A rejection or an apply ends the chain.
 pub(super) async fn predecessors(db: &Db<'_>, run: &Run) -> Result<Vec<Run>> {
-    let earlier = db.runs(&run.workspace_id, Some(run.number), CHAIN_LENGTH).await?.into_iter();
-    let chain = earlier.filter(|other| other.kind.can_apply()).take_while(|other| gave_way(*other.status));
+    let earlier = db.appliable_runs(&run.workspace_id, Some(run.number), CHAIN_LENGTH).await?.into_iter();
+    let chain = earlier.take_while(|other| gave_way(*other.status));
     Ok(chain.filter(|other| other.digest.is_some()).collect())
 }
 

@@ -8,12 +8,12 @@ use interlock_review::Item;
 use interlock_rules::access::Permission;
 use interlock_rules::names;
 use interlock_rules::run::{RunEvent, RunStatus};
-use interlock_store::{Json, Run, Signature};
+use interlock_store::{Json, Run, Signature, Workspace};
 use serde_json::json;
 
 use super::comparison;
 use crate::runs::Signing;
-use crate::work::Event;
+use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};
 
 impl Control {
@@ -34,44 +34,77 @@ impl Control {
         self.run(actor, id).await
     }
 
-    /// An approval rested on the signatures as they stood, so it goes too, even if enough of them remain.
     pub async fn run_withdraw(&self, actor: &Actor, id: &str, withdraw: Withdraw) -> Result<RunDetail> {
         let mut work = self.work(actor).await?;
         let (workspace, mut run) = actor.run(&work, id, Permission::Decide).await?;
         require_undecided(&run)?;
         let reason = names::optional_text(withdraw.reason.as_deref())?;
         let signing = Signing::of_planned(&work, &workspace, &run).await?;
-        // Left standing in the runs that this one took the place of, it would be offered for confirming again.
-        let mut earlier: HashMap<String, Vec<Signature>> = HashMap::new();
-        for old in comparison::predecessors(&work, &run).await? {
-            comparison::own_signatures(&work, &old, actor.name())
-                .await?
-                .into_iter()
-                .for_each(|(item, own)| earlier.entry(item).or_default().push(own));
-        }
-        for (item, signature) in own_signatures(&signing, actor.name(), &withdraw.items, id)? {
-            for signature in earlier.get(&item.id).into_iter().flatten().chain([signature]) {
-                work.delete(signature).await?;
-            }
-            let details = json!({
-                "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": run.digest,
-                "reason": reason,
-            });
-            let event = Event::new("run.signature_withdrawn", details).of_run(&workspace, &run);
-            work.record(event.about(item.address.as_deref())).await?;
-        }
-        run.pending = Json(Signing::of_planned(&work, &workspace, &run).await?.pending());
-        if *run.status == RunStatus::Approved {
-            let details = json!({"digest": run.digest, "approved_by": run.approved_by.take(), "reason": reason});
-            run.approved_at = None;
-            work.advance(&workspace, &mut run, RunEvent::Withdraw).await?;
-            work.record(Event::new("run.approval_withdrawn", details).of_run(&workspace, &run)).await?;
-        } else {
-            work.save_run(&mut run).await?;
-        }
+        let own = own_signatures(&signing, actor.name(), &withdraw.items, id)?;
+        work.take_back(&workspace, &mut run, actor.name(), own, "run.signature_withdrawn", reason).await?;
         work.commit().await?;
         self.run(actor, id).await
     }
+}
+
+impl Work<'_> {
+    /// In every run that has not begun to apply. Their approvals go too.
+    pub(crate) async fn void_signatures_of(&mut self, person: &str) -> Result<()> {
+        let mut undecided = self.runs_in_status(RunStatus::AwaitingApproval).await?;
+        undecided.extend(self.runs_in_status(RunStatus::Approved).await?);
+        undecided.retain(|run| run.org_id == self.org.id);
+        for mut run in undecided {
+            let workspace = self.get(&run.workspace_id).await?;
+            let signing = Signing::of_planned(self, &workspace, &run).await?;
+            let own = signed_by(&signing, person);
+            if !own.is_empty() || run.approved_by.as_deref() == Some(person) {
+                let reason = Some(format!("{person} was removed from the organization"));
+                self.take_back(&workspace, &mut run, person, own, "run.signature_voided", reason).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An approval rested on the signatures as they stood, so it goes too, even if enough of them remain.
+    async fn take_back(
+        &mut self,
+        workspace: &Workspace,
+        run: &mut Run,
+        person: &str,
+        signatures: Vec<(&Item, &Signature)>,
+        kind: &str,
+        reason: Option<String>,
+    ) -> Result<()> {
+        // Left standing in the runs that this one took the place of, it would be offered for confirming again.
+        let mut earlier: HashMap<String, Vec<Signature>> = HashMap::new();
+        for old in comparison::predecessors(self, run).await? {
+            for (item, own) in comparison::own_signatures(self, &old, person).await? {
+                earlier.entry(item).or_default().push(own);
+            }
+        }
+        for (item, signature) in signatures {
+            for signature in earlier.get(&item.id).into_iter().flatten().chain([signature]) {
+                self.delete(signature).await?;
+            }
+            let details = json!({
+                "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": run.digest,
+                "reason": reason, "signed_by": person,
+            });
+            self.record(Event::new(kind, details).of_run(workspace, run).about(item.address.as_deref())).await?;
+        }
+        run.pending = Json(Signing::of_planned(self, workspace, run).await?.pending());
+        if *run.status != RunStatus::Approved {
+            return self.save_run(run).await;
+        }
+        let details = json!({"digest": run.digest, "approved_by": run.approved_by.take(), "reason": reason});
+        run.approved_at = None;
+        self.advance(workspace, run, RunEvent::Withdraw).await?;
+        self.record(Event::new("run.approval_withdrawn", details).of_run(workspace, run)).await
+    }
+}
+
+fn signed_by<'a>(signing: &'a Signing, person: &str) -> Vec<(&'a Item, &'a Signature)> {
+    signing.plan.items.iter().filter_map(|item| Some((item, signature_of(signing, item, person)?))).collect()
 }
 
 /// The items that still lack a signature, and that this person's would advance.
@@ -110,8 +143,7 @@ fn own_signatures<'a>(
     ids: &[String],
     run: &str,
 ) -> Result<Vec<(&'a Item, &'a Signature)>> {
-    let signed = signing.plan.items.iter().filter_map(|item| Some((item, signature_of(signing, item, person)?)));
-    let mut own: Vec<_> = signed.collect();
+    let mut own = signed_by(signing, person);
     let refuse = |what: String| {
         Error::Conflict(format!("You have not signed {what}. `interlock run show {run}` says who signed what."))
     };

@@ -10,7 +10,7 @@ use interlock_store::{Lane, Sieve};
 use super::search::{DESTROYED, Log, given, matches, pattern, period};
 use crate::{Actor, Control, Result, page_size};
 
-pub(super) const SIGNING: [&str; 2] = ["run.signed", "run.signature_withdrawn"];
+pub(super) const SIGNING: [&str; 3] = ["run.signed", "run.signature_withdrawn", "run.signature_voided"];
 
 impl Control {
     /// A row depends on events before and after it, so each page replays all that concern guards.
@@ -50,7 +50,7 @@ impl Control {
         for event in
             log.find(None, |event| event.text("item_kind") == Some(&row.kind), u64::MAX).await?.into_iter().rev()
         {
-            signers.retain(|signer| *signer != event.actor);
+            signers.retain(|signer| signer != event.text("signed_by").unwrap_or(&event.actor));
             signers.extend((event.kind == "run.signed").then_some(event.actor));
         }
         Ok(signers)

@@ -89,10 +89,15 @@ impl Work<'_> {
         let opening = signing.glass.open_for(actor.name()).map(|opening| opening.id.clone());
         let mut signed_by_glass = Vec::new();
 
-        for item in chosen_items(&signing.plan.items, &sign.items, run)? {
-            if let Some(address) = item.address.as_deref().filter(|_| item.stateful) {
-                signing::check_stateful(address, &sign.confirm, reason.as_deref())?;
-            }
+        let items = chosen_items(&signing.plan.items, &sign.items, run)?;
+        for address in items.iter().filter(|item| item.stateful).filter_map(|item| item.address.as_deref()) {
+            signing::check_stateful(address, &sign.confirm, reason.as_deref())?;
+        }
+        if items.iter().any(|item| item.stateful) {
+            self.require_fresh_sign_in(actor).await?;
+        }
+
+        for item in items {
             let basis = signing.basis(actor.name(), &item)?;
             let break_glass = opening.as_ref().filter(|_| basis == Basis::BreakGlass);
             match signing.signatures(&item.id).iter().find(|signature| signature.person == actor.name()) {
@@ -114,6 +119,7 @@ impl Work<'_> {
                 "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": digest, "reason": reason,
                 "basis": basis, "commit": run.commit_id, "unattributed_commits": signing.unattributed.len(),
                 "unknown_pushers": signing.unknown_pushers, "needs": signing.tally(&item).needs, "break_glass": break_glass,
+                "signed_in": actor.token().proof.as_deref(),
             });
             self.record(Event::new("run.signed", details).of_run(workspace, run).about(item.address.as_deref()))
                 .await?;

@@ -12,6 +12,9 @@ pub struct Me {
     pub is_person: bool,
     pub administers_installation: bool,
     pub orgs: Vec<Org>,
+    /// The token comes from single sign-on, and opens only the one organization in `orgs`.
+    #[serde(default)]
+    pub single_sign_on: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -30,6 +33,9 @@ pub struct NewOrg {
 pub struct Login {
     pub name: String,
     pub password: String,
+    /// A one-time or recovery code, where TOTP is on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub one_time_code: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -37,6 +43,9 @@ pub struct AcceptInvitation {
     pub code: String,
     /// The new password, or the present one of someone who already has an account.
     pub password: String,
+    /// A one-time or recovery code, where the account has TOTP on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub one_time_code: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -90,17 +99,36 @@ pub struct Invitation {
 pub struct Member {
     pub name: String,
     pub emails: Vec<String>,
+    /// Those of `emails` that the organization's provider has verified. An admin set the others.
+    #[serde(default)]
+    pub verified_emails: Vec<String>,
+    /// With what their teams give.
     pub role: Option<Role>,
     pub workspace_roles: Vec<WorkspaceRole>,
     pub reads_raw_state: bool,
     /// False until the invitation is accepted.
     pub joined: bool,
+    /// What the organization's provider calls them, if they are linked to it.
+    #[serde(default)]
+    pub sso_login: Option<String>,
+    #[serde(default)]
+    pub teams: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct WorkspaceRole {
     pub workspace: String,
     pub role: Role,
+}
+
+/// Reads `NAME=ROLE`.
+impl std::str::FromStr for WorkspaceRole {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<WorkspaceRole, ()> {
+        let (workspace, role) = text.split_once('=').ok_or(())?;
+        Ok(WorkspaceRole { workspace: workspace.trim().to_owned(), role: role.trim().parse().map_err(drop)? })
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

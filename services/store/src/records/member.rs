@@ -6,6 +6,7 @@ use interlock_rules::access::Role;
 use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
 
+use crate::sign_on::Roles;
 use crate::{Db, Json, MemberId, OrgId, Result, Word, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -27,6 +28,14 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn roles(&self) -> Roles {
+        Roles { role: self.role.map(|role| role.0), workspaces: self.workspace_roles.0.clone() }
+    }
+
+    pub fn set_roles(&mut self, roles: Roles) {
+        (self.role, self.workspace_roles) = (roles.role.map(Word), Json(roles.workspaces));
+    }
+
     /// The role in one workspace, or with `None` in the whole organization.
     pub fn role_in(&self, workspace: Option<&WorkspaceId>) -> Option<Role> {
         self.role.map(|role| role.0).max(workspace.and_then(|id| self.workspace_roles.get(id).copied()))
@@ -54,6 +63,11 @@ impl Db<'_> {
             .order_by_desc(Column::CreatedAt)
             .all(&self.connection)
             .await?)
+    }
+
+    pub async fn is_invited_anywhere(&self, name: &str) -> Result<bool> {
+        let invited = Entity::find().filter(Column::Name.eq(name)).filter(Column::Joined.eq(false));
+        Ok(invited.one(&self.connection).await?.is_some())
     }
 
     pub async fn member_invited(&self, digest: &str) -> Result<Option<Model>> {

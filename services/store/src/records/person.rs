@@ -9,7 +9,7 @@ use crate::{Db, Result};
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub name: String,
-    /// Null until the first admin sets a password.
+    /// Null for someone who came through a provider, and for the first admin until they set one.
     pub password_hash: Option<String>,
     pub administers_installation: bool,
     /// The digest of a one-time code that sets the password.

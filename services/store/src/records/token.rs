@@ -1,11 +1,12 @@
 //! Tokens in force. A JWT works only while its record exists, so deleting the record revokes it.
 
 use interlock_rules::access::Role;
+use interlock_rules::sign_on::freshness::Proof;
 use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Db, OrgId, Result, TokenId, Word};
+use crate::{Db, Json, OrgId, Result, TokenId, Word};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "tokens")]
@@ -16,11 +17,15 @@ pub struct Model {
     pub name: String,
     /// Its owner, or for a service token the person who made it.
     pub person: String,
-    /// Only a service token has an organization and a role.
+    /// The only organization that it opens: that of a service token, or the one whose provider vouched for the person.
     pub org_id: Option<OrgId>,
+    /// Only a service token has one.
     pub role: Option<Word<Role>>,
     pub created_at: DateTimeUtc,
     pub expires_at: Option<DateTimeUtc>,
+    pub proof: Option<Json<Proof>>,
+    /// Organizations that have removed its owner. It never opens them again.
+    pub closed_to: Json<Vec<OrgId>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,13 +45,20 @@ impl Db<'_> {
     pub async fn own_tokens(&self, person: &str) -> Result<Vec<Model>> {
         Ok(Entity::find()
             .filter(Column::Person.eq(person))
-            .filter(Column::OrgId.is_null())
+            .filter(Column::Kind.ne(Word(TokenKind::Service)))
             .order_by_desc(Column::CreatedAt)
             .all(&self.connection)
             .await?)
     }
 
     pub async fn service_tokens(&self, org: &OrgId) -> Result<Vec<Model>> {
-        Ok(Entity::find().filter(Column::OrgId.eq(org)).order_by_desc(Column::CreatedAt).all(&self.connection).await?)
+        let of_org = Entity::find().filter(Column::OrgId.eq(org)).filter(Column::Kind.eq(Word(TokenKind::Service)));
+        Ok(of_org.order_by_desc(Column::CreatedAt).all(&self.connection).await?)
+    }
+
+    /// The sign-ins that came through the organization's provider.
+    pub async fn provider_tokens(&self, org: &OrgId) -> Result<Vec<Model>> {
+        let of_org = Entity::find().filter(Column::OrgId.eq(org));
+        Ok(of_org.filter(Column::Kind.ne(Word(TokenKind::Service))).all(&self.connection).await?)
     }
 }

@@ -102,6 +102,7 @@ fn event_mark(event: &AuditEvent) -> Mark {
         "guard.changed" if event.has("weakens") => mark("Guard weakened", Tone::Warning, "unlock"),
         "guard.changed" => mark("Guard changed", Tone::Neutral, "lock"),
         "run.signed" => mark("Override signed", Tone::Neutral, "pen"),
+        "run.signature_voided" => mark("Signature voided", Tone::Neutral, "cross"),
         "run.signature_withdrawn" => mark("Signature withdrawn", Tone::Neutral, "cross"),
         kind => effect_mark(kind.trim_start_matches("resource.")),
     }

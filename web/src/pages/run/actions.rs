@@ -103,6 +103,7 @@ async fn answer(
 ) -> Reply {
     match result {
         Ok(detail) => reply::redirect(&(visit.links().run(&detail.run.id) + &place(&detail, visit.actor().name()))),
+        Err(refusal @ Error::StaleSignIn(_)) => crate::pages::sign_on::confirm_first(visit, &visit.who.caller, refusal),
         Err(refusal) => render(visit, Some(refusal)).await,
     }
 }

@@ -2,11 +2,13 @@
 
 use askama::Template;
 use interlock_control::{Caller, Channel, Error};
+use interlock_protocol::api::sign_on::SignInMethods;
 use interlock_protocol::api::{ChangePassword, Login, Me, NewOrg, Token};
 
 use super::form::Form;
 use super::notice::{Notice, Outcome};
 use crate::frame::Forms;
+use crate::pages::account::in_page_words;
 use crate::reply::{self, Reply};
 use crate::routes::{Route, get, post};
 use crate::visit::Visit;
@@ -30,6 +32,8 @@ struct Account<'a> {
     forms: Forms,
     notice: Notice,
     me: Me,
+    /// Single sign-on does not open these.
+    methods: Option<SignInMethods>,
     tokens: Vec<Token>,
     this_browser: &'a str,
     issued: Option<String>,
@@ -43,7 +47,7 @@ async fn show(visit: Visit<Caller>) -> Reply {
 async fn change_password(visit: Visit<Caller>) -> Reply {
     let [current, new, repeated] = ["current", "new", "repeated"].map(|name| visit.fields.text(name).to_owned());
     let result = match new == repeated {
-        true => visit.control.password_change(&visit.who, ChangePassword { current, new }).await,
+        true => visit.control.password_change(&visit.who, ChangePassword { current, new }, &visit.origin()).await,
         false => Err(Error::Invalid("The two new passwords differ. Type them again.".to_owned())),
     };
     match result {
@@ -54,8 +58,12 @@ async fn change_password(visit: Visit<Caller>) -> Reply {
 
 /// It takes the password, as `interlock login` does: a token outlives the browser's session.
 async fn create_token(visit: Visit<Caller>) -> Reply {
-    let login = Login { name: visit.who.name().to_owned(), password: visit.fields.text("password").to_owned() };
-    match visit.control.sign_in(login, Channel::Api).await {
+    let login = Login {
+        name: visit.who.name().to_owned(),
+        password: visit.fields.text("password").to_owned(),
+        one_time_code: visit.fields.optional("one_time_code"),
+    };
+    match visit.control.sign_in(login, Channel::Api, &visit.origin()).await {
         Ok(signed_in) => render(&visit, Some(signed_in.token), None).await,
         Err(refusal) => render(&visit, None, Some(refusal)).await,
     }
@@ -77,7 +85,11 @@ async fn create_org(visit: Visit<Caller>) -> Reply {
 
 async fn render(visit: &Visit<Caller>, issued: Option<String>, refusal: Option<Error>) -> Reply {
     let page = Account {
-        forms: Forms::new(visit, refusal),
+        forms: Forms::new(visit, refusal.map(in_page_words)),
+        methods: match visit.who.is_from_provider() {
+            true => None,
+            false => Some(visit.control.sign_in_methods(&visit.who).await?),
+        },
         notice: Notice::of_outcome(&visit.fields),
         me: visit.control.me(&visit.who).await?,
         tokens: visit.control.own_tokens(&visit.who).await?,

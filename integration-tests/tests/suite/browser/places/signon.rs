@@ -3,5 +3,5 @@
 use interlock_integration_tests::World;
 
 pub fn places(_world: &World) -> Vec<(&'static str, String)> {
-    vec![("{organization}", "default".to_owned()), ("{team}", "any".to_owned())]
+    vec![("{organization}", "default".to_owned())]
 }
