@@ -58,6 +58,11 @@ impl Configuration {
         })
     }
 
+    /// Of every module that was read, once for each call.
+    pub(crate) fn required_versions(&self) -> impl Iterator<Item = &crate::VersionNote> {
+        self.modules.values().flat_map(|module| &module.required_versions)
+    }
+
     /// The root's variables, by name.
     pub fn variables(&self) -> &[Variable] {
         &self.variables

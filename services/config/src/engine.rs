@@ -29,6 +29,21 @@ impl Engine {
     /// In order of preference.
     pub const ALL: [Engine; 2] = [Engine::Tofu, Engine::Terraform];
 
+    pub fn product(self) -> &'static str {
+        match self {
+            Engine::Tofu => "OpenTofu",
+            Engine::Terraform => "Terraform",
+        }
+    }
+
+    /// The major and minor number of the oldest release that Interlock runs.
+    pub fn oldest_release(self) -> (u64, u64) {
+        match self {
+            Engine::Tofu => (1, 6),
+            Engine::Terraform => (1, 5),
+        }
+    }
+
     /// Whether this engine loads a file of this name as part of a module.
     pub fn reads(self, file_name: &str) -> bool {
         let endings: &[&str] = match self {

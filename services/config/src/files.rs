@@ -46,6 +46,7 @@ impl Files {
         is_manifest
             || file_name(path) == LOCK_FILE
             || is_loaded_tfvars(path)
+            || crate::versions::is_version_file(file_name(path))
             || Engine::ALL.iter().any(|engine| engine.reads(file_name(path)))
     }
 
@@ -94,6 +95,12 @@ impl Files {
         self.below(directory).filter(|rest| !rest.contains('/'))
     }
 
+    /// Whether any file holds this text, which is much faster to learn than what the files say.
+    pub(crate) fn mentions(&self, word: &str) -> bool {
+        let holds = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(word);
+        self.entries.values().any(|entry| matches!(entry, Entry::File(bytes) if holds(bytes)))
+    }
+
     pub(crate) fn subset(&self, paths: &BTreeSet<String>) -> Files {
         let kept = paths.iter().filter_map(|path| Some((path.clone(), self.entries.get(path)?.clone())));
         Files { entries: kept.collect() }
@@ -119,7 +126,7 @@ pub(crate) fn is_loaded_tfvars(path: &str) -> bool {
     name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }
 
-fn file_name(path: &str) -> &str {
+pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 

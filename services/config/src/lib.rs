@@ -22,6 +22,7 @@ mod syntax;
 mod tests;
 mod text;
 pub mod values;
+mod versions;
 
 pub use configuration::Configuration;
 pub use declarations::Declarations;
@@ -32,3 +33,4 @@ pub use installed::{LockedProvider, provider_name};
 pub use literals::literal_texts;
 pub use model::*;
 pub use text::{BrokenUtf16, to_utf8};
+pub use versions::{VersionNote, required_versions, version_file};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::files::{self, Files};
 use crate::model::{Backend, Condition, Location, ModuleCall, Move, Reason, Removal, Resource, Unreadable, Variable};
 use crate::syntax::{self, Block};
-use crate::{Declarations, Engine, address, declarations, lifecycle, text};
+use crate::{Declarations, Engine, VersionNote, address, declarations, lifecycle, text};
 
 /// One directory. Its addresses are relative, since several calls can share it.
 #[derive(Debug, Default)]
@@ -20,6 +20,7 @@ pub(crate) struct Module {
     pub calls: BTreeMap<String, ModuleCall>,
     pub variables: BTreeMap<String, Variable>,
     pub backend: Option<Backend>,
+    pub required_versions: Vec<VersionNote>,
     pub moves: Vec<Move>,
     pub removals: Vec<Removal>,
     pub unreadable: Vec<Unreadable>,
@@ -65,7 +66,10 @@ impl Module {
                 }
                 ("module", [name]) => self.merge_call(name, block, location),
                 ("variable", [name]) => self.merge_variable(name, block),
-                ("terraform", []) => self.merge_backend(block, file),
+                ("terraform", []) => {
+                    self.merge_backend(block, file);
+                    self.merge_required_version(block, file);
+                }
                 ("moved", []) => self.moves.extend(read_move(block)),
                 ("removed", []) => self.removals.extend(read_removal(block, location, engine)),
                 _ => {}
@@ -117,6 +121,16 @@ impl Module {
                 _ => {}
             }
         }
+    }
+
+    /// An override file replaces what the other files ask for.
+    fn merge_required_version(&mut self, settings: &Block, file: &str) {
+        let Some(argument) = settings.body.argument("required_version") else { return };
+        if is_override(files::file_name(file)) {
+            self.required_versions.retain(|earlier| earlier.location.file == file);
+        }
+        let location = lifecycle::at(file, argument.line);
+        self.required_versions.extend(argument.text().map(|text| VersionNote { text: text.to_owned(), location }));
     }
 
     fn merge_backend(&mut self, settings: &Block, file: &str) {

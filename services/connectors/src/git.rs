@@ -22,9 +22,10 @@ mod settings;
 mod tests;
 mod tree;
 
-pub use credentials::Credentials;
+pub use credentials::{Credentials, Login};
 pub use error::GitError;
 pub use history::Commit;
+pub use host_key::public_keys;
 pub use location::Location;
 pub use mirror::{Heads, Mirror};
 pub use names::{is_branch_name, is_commit_id};

@@ -31,6 +31,10 @@ pub struct Manifest {
     pub subject: Subject,
     pub engine: Engine,
     pub engine_version: String,
+    /// The SHA-256 of the engine's executable.
+    pub engine_checksum: Option<String>,
+    /// Why this version was chosen, and where it came from.
+    pub engine_reason: Option<String>,
     /// Where the tree stood. A plan that uses `path.cwd` applies correctly only there.
     pub work_path: String,
     /// The entry below `tree/` that forces the backend. It is Interlock's, not the repository's. Empty if
@@ -95,7 +99,7 @@ impl Manifest {
 pub fn inspect(artifact: &[u8]) -> Result<Contents, ArtifactError> {
     let mut budget = MAX_REVIEWED_BYTES;
     let is_wanted = |path: &str| path == MANIFEST || path == PLAN_JSON || in_tree(path).is_some_and(Files::wants);
-    let mut entries = read_entries(artifact, &mut budget, is_wanted)?;
+    let mut entries = read_entries(zstd::Decoder::new(artifact)?, &mut budget, is_wanted)?;
     let manifest = Manifest::parse(&take_only(&mut entries, MANIFEST)?)?;
     let plan_json = take_only(&mut entries, PLAN_JSON)?;
 
@@ -104,14 +108,47 @@ pub fn inspect(artifact: &[u8]) -> Result<Contents, ArtifactError> {
     let linked = files.missing_link_targets();
     if !linked.is_empty() {
         let is_linked = |path: &str| in_tree(path).is_some_and(|path| linked.iter().any(|target| target == path));
-        add_tree(&mut files, read_entries(artifact, &mut budget, is_linked)?, &manifest);
+        add_tree(&mut files, read_entries(zstd::Decoder::new(artifact)?, &mut budget, is_linked)?, &manifest);
     }
     Ok(Contents { manifest, plan_json, files })
+}
+
+/// Reads the manifest alone, which comes first.
+pub fn read_manifest(artifact: &[u8]) -> Result<Manifest, ArtifactError> {
+    let mut archive = tar::Archive::new(zstd::Decoder::new(artifact)?);
+    let first = archive.entries()?.next().transpose()?.filter(|entry| *entry.path_bytes() == *MANIFEST.as_bytes());
+    let mut bytes = Vec::new();
+    first.ok_or(ArtifactError::Entry(MANIFEST))?.read_to_end(&mut bytes)?;
+    Manifest::parse(&bytes)
+}
+
+/// Reads the configuration from a commit's tar archive, as [`inspect`] does from an artifact.
+pub fn inspect_source(source: &[u8]) -> Result<Files, ArtifactError> {
+    let (mut files, mut budget) = (Files::default(), MAX_REVIEWED_BYTES);
+    for (path, entry) in read_entries(source, &mut budget, Files::wants)? {
+        entry.add_to(&mut files, &path);
+    }
+    let linked = files.missing_link_targets();
+    if !linked.is_empty() {
+        for (path, entry) in read_entries(source, &mut budget, |path| linked.iter().any(|target| target == path))? {
+            entry.add_to(&mut files, &path);
+        }
+    }
+    Ok(files)
 }
 
 enum Entry {
     File(Vec<u8>),
     Link(String),
+}
+
+impl Entry {
+    fn add_to(self, files: &mut Files, path: &str) {
+        match self {
+            Entry::File(bytes) => files.insert(path, bytes),
+            Entry::Link(target) => files.insert_link(path, &target),
+        }
+    }
 }
 
 fn in_tree(path: &str) -> Option<&str> {
@@ -120,12 +157,12 @@ fn in_tree(path: &str) -> Option<&str> {
 
 /// Every link, and the wanted files.
 fn read_entries(
-    artifact: &[u8],
+    archive: impl Read,
     budget: &mut u64,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<(String, Entry)>, ArtifactError> {
     let mut found = Vec::new();
-    for entry in tar::Archive::new(zstd::Decoder::new(artifact)?).entries()? {
+    for entry in tar::Archive::new(archive).entries()? {
         let mut entry = entry?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let kind = entry.header().entry_type();
@@ -151,10 +188,8 @@ fn take_only(entries: &mut Vec<(String, Entry)>, name: &'static str) -> Result<V
 
 fn add_tree(files: &mut Files, entries: Vec<(String, Entry)>, manifest: &Manifest) {
     for (path, entry) in entries {
-        match (in_tree(&path).filter(|path| *path != manifest.backend_override), entry) {
-            (Some(path), Entry::File(bytes)) => files.insert(path, bytes),
-            (Some(path), Entry::Link(target)) => files.insert_link(path, &target),
-            (None, _) => {}
+        if let Some(path) = in_tree(&path).filter(|path| *path != manifest.backend_override) {
+            entry.add_to(files, path);
         }
     }
 }

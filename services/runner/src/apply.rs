@@ -9,12 +9,13 @@ use interlock_protocol::runner::{Custody, Job, Report};
 
 use crate::artifact;
 use crate::disk::{self, blocking};
-use crate::engine::{Exit, Invocation};
+use crate::engine::{Exit, Installation, Invocation};
 use crate::external::OwnBackend;
 use crate::halt::Halt;
+use crate::init;
 use crate::job::Context;
 use crate::log::{self, KnownSecrets};
-use crate::providers;
+use crate::providers::{self, Cache};
 use crate::site::{ERRORED_STATE, Root, Site, variables};
 
 /// The directory as planning left it, still without providers.
@@ -28,12 +29,13 @@ struct Restored {
 /// An error means that the engine never started.
 pub async fn run(context: &Context<'_>, digest: &str, artifact: Bytes) -> Result<Report, Halt> {
     let (job, site, secrets) = (Arc::clone(&context.job), context.site.clone(), context.log.secrets().clone());
-    let (digest, version) = (digest.to_owned(), context.engine.version().to_owned());
+    let (digest, engine) = (digest.to_owned(), context.engine.installation().clone());
     let Restored { root, providers, plan_json, variable_arguments } = blocking(move || {
         check_digest(&artifact, &digest)?;
-        restore(&job, &site, &artifact, &version, &secrets)
+        restore(&job, &site, &artifact, &engine, &secrets)
     })
     .await?;
+    context.announce_engine().await;
     context.log.learn_before_output(move |secrets| log::add_plan_secrets(secrets, &plan_json));
     provide(context, &root, providers).await?;
     if context.job.custody == Custody::Managed {
@@ -101,9 +103,15 @@ fn check_digest(artifact: &[u8], signed: &str) -> Result<(), Halt> {
     )))
 }
 
-fn restore(job: &Job, site: &Site, artifact: &[u8], version: &str, secrets: &KnownSecrets) -> Result<Restored, Halt> {
+fn restore(
+    job: &Job,
+    site: &Site,
+    artifact: &[u8],
+    engine: &Installation,
+    secrets: &KnownSecrets,
+) -> Result<Restored, Halt> {
     let (manifest, plan_json) = artifact::restore(artifact, &site.tree(), &site.saved_plan())?;
-    check_manifest(&manifest, job, version, &site.work_path()).map_err(Halt::Failed)?;
+    check_manifest(&manifest, job, &engine.version, &engine.checksum, &site.work_path()).map_err(Halt::Failed)?;
     let root = Root::read(&site.tree(), job)?;
     secrets.learn(|secrets| log::add_declared_secrets(secrets, job, &root.variables));
     // Only one that this apply leaves is a state of this workspace.
@@ -112,7 +120,13 @@ fn restore(job: &Job, site: &Site, artifact: &[u8], version: &str, secrets: &Kno
     Ok(Restored { root, providers: manifest.providers, plan_json, variable_arguments })
 }
 
-fn check_manifest(manifest: &Manifest, job: &Job, version: &str, work_path: &str) -> Result<(), String> {
+fn check_manifest(
+    manifest: &Manifest,
+    job: &Job,
+    version: &str,
+    checksum: &str,
+    work_path: &str,
+) -> Result<(), String> {
     if manifest.subject != job.subject {
         Err("The artifact was sealed for another run, commit, state or set of variables. Plan again.".to_owned())
     } else if manifest.engine != job.engine || manifest.engine_version != version {
@@ -120,6 +134,8 @@ fn check_manifest(manifest: &Manifest, job: &Job, version: &str, work_path: &str
             "The plan was made by {} {}, and this runner has {} {version}. Plan again.",
             manifest.engine, manifest.engine_version, job.engine
         ))
+    } else if manifest.engine_checksum.as_ref().is_some_and(|planned| planned != checksum) {
+        Err(format!("The plan was made by another build of {} {version} than this runner has. Plan again.", job.engine))
     } else if manifest.work_path != work_path {
         Err(format!(
             "The plan was made in {}, and this runner works in {work_path}, where it may not hold. Plan again.",
@@ -132,15 +148,16 @@ fn check_manifest(manifest: &Manifest, job: &Job, version: &str, work_path: &str
 
 /// Links the providers that the plan was made with. Only if some are not at hand does the engine fetch them.
 async fn provide(context: &Context<'_>, root: &Root, wanted: Vec<Provider>) -> Result<(), Halt> {
+    let cache = Cache::open(&context.runner.providers, &context.job).map_err(Halt::io("open the provider cache"))?;
     let link = async |wanted: Vec<Provider>| {
-        let (providers, root) = (Arc::clone(&context.runner.providers), root.path.clone());
-        blocking(move || providers.link(&root, wanted)).await.map_err(Halt::io("link the providers"))
+        let (cache, root) = (cache.clone(), root.path.clone());
+        blocking(move || cache.link(&root, providers::DIRECTORY, wanted)).await.map_err(Halt::io("link the providers"))
     };
     let missing = link(wanted.clone()).await?;
     if missing.is_empty() {
         return Ok(());
     }
-    fetch_providers(context, root, wanted).await?;
+    fetch_providers(context, cache.clone(), root, wanted).await?;
     match link(missing).await?.first() {
         None => Ok(()),
         Some(provider) => Err(Halt::Failed(format!(
@@ -152,19 +169,15 @@ async fn provide(context: &Context<'_>, root: &Root, wanted: Vec<Provider>) -> R
 }
 
 /// `init` runs in a directory of its own, so that it cannot change the sealed one.
-async fn fetch_providers(context: &Context<'_>, root: &Root, wanted: Vec<Provider>) -> Result<(), Halt> {
+async fn fetch_providers(context: &Context<'_>, cache: Cache, root: &Root, wanted: Vec<Provider>) -> Result<(), Halt> {
     let (aside, root) = (context.site.aside(), root.path.clone());
     let init = Invocation::new(&aside, ["init", "-no-color", "-input=false", "-backend=false", "-lockfile=readonly"]);
     let directory = aside.clone();
     blocking(move || providers::write_requirements(&directory, &root, &wanted))
         .await
         .map_err(Halt::io("prepare to fetch the providers"))?;
-    if context.engine.run(init).await? == Exit::Failure {
-        let next_step = "Make the plan's providers available to the runner, then plan again.";
-        return Err(Halt::Failed(context.engine.explain_failure("init", next_step)));
-    }
-    let providers = Arc::clone(&context.runner.providers);
-    blocking(move || providers.record(&aside)).await.map(drop).map_err(Halt::io("keep the providers"))
+    init::run(context, init, None, "Make the plan's providers available to the runner, then plan again.").await?;
+    blocking(move || cache.record(&aside)).await.map(drop).map_err(Halt::io("keep the providers"))
 }
 
 /// Both the server and the disk know that the engine may start, before it does.
@@ -191,12 +204,13 @@ mod tests {
         let check = |change: fn(&mut Manifest)| {
             let mut manifest = fixtures::manifest(&job);
             change(&mut manifest);
-            check_manifest(&manifest, &job, "1.11.5", "/work")
+            check_manifest(&manifest, &job, "1.11.5", "checksum", "/work")
         };
         assert_eq!(check(|_| ()), Ok(()));
         assert!(check(|manifest| manifest.subject.inputs.state_serial += 1).unwrap_err().contains("another run"));
         assert!(check(|manifest| manifest.engine = Engine::Terraform).unwrap_err().contains("terraform 1.11.5"));
         assert!(check(|manifest| manifest.engine_version = "1.9.0".into()).unwrap_err().contains("tofu 1.9.0"));
+        assert!(check(|manifest| manifest.engine_checksum = Some("other".into())).unwrap_err().contains("build"));
         assert!(check(|manifest| manifest.work_path = "/other".into()).unwrap_err().contains("/other"));
     }
 }

@@ -65,8 +65,8 @@ impl OwnBackend<'_> {
 
     /// From 1.8, OpenTofu lets a backend's settings use variables, and needs them for every command.
     fn pull(&self) -> Invocation {
-        let is_early = ["1.6.", "1.7."].iter().any(|early| self.context.engine.version().starts_with(early));
-        let takes_variables = self.context.job.engine == Engine::Tofu && !is_early;
+        let installation = self.context.engine.installation();
+        let takes_variables = installation.engine == Engine::Tofu && !installation.is_early_tofu();
         Invocation::new(&self.root.path, ["state", "pull", "-no-color"])
             .with(self.variable_arguments.iter().filter(|_| takes_variables))
     }

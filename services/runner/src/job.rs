@@ -103,15 +103,13 @@ async fn create_spool(runner: &Runner, job: &Job) -> io::Result<Arc<Spool>> {
     blocking(move || Spool::create(&layout, record).map(Arc::new)).await
 }
 
-async fn fetch_inputs(runner: &Runner, job: &Job, link: &JobLink) -> Result<Inputs, Halt> {
+async fn fetch_inputs(runner: &Runner, job: &Arc<Job>, link: &JobLink) -> Result<Inputs, Halt> {
     let download = async |part: &str| {
         link.insist(&runner.drain, &format!("fetch the {part}"), async || link.download(part).await).await
     };
-    let (archive, state, installation) = tokio::try_join!(
-        download(if is_apply(job) { "artifact" } else { "source" }),
-        download("state"),
-        link.orders.unless_stopped(runner.engines.find(job.engine)),
-    )?;
+    let (archive, state) =
+        tokio::try_join!(download(if is_apply(job) { "artifact" } else { "source" }), download("state"))?;
+    let installation = link.orders.unless_stopped(runner.engines.for_job(job, &archive)).await?;
     let received = state.clone();
     // The server has lost it, and will block the plan.
     let is_lost = state.is_empty() && !is_apply(job);
@@ -149,7 +147,8 @@ impl Attempt<'_> {
         let Attempt { runner, job, link, spool, outbox, log } = *self;
         let writes = is_apply(job) && job.custody == Custody::Managed;
         let access = if writes { Access::Write(outbox.clone()) } else { Access::Read };
-        let shared = vec![installation.path.clone(), runner.layout.providers()];
+        let cache = runner.providers.cache_of(job).map_err(Halt::io("open the provider cache"))?;
+        let shared = vec![installation.path.clone(), cache];
         let shared = shared.into_iter().chain(runner.providers.mirror().map(Into::into)).collect();
         let (enclosure, listener) =
             runner.sandbox.enclose(job, &mut site, shared).await.map_err(Halt::io("set up the job's sandbox"))?;

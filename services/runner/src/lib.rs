@@ -14,6 +14,7 @@ pub mod engines;
 mod external;
 mod halt;
 mod identity;
+mod init;
 mod job;
 mod layout;
 mod log;
@@ -34,8 +35,8 @@ use std::sync::Arc;
 use interlock_protocol::client::ClientError;
 use tokio::task::spawn_local;
 
-use crate::engine::Engines;
 pub use crate::engine::find_engine;
+use crate::engines::Engines;
 use crate::layout::Layout;
 use crate::orders::Drain;
 use crate::providers::Providers;
@@ -109,7 +110,6 @@ struct Runner {
     providers: Arc<Providers>,
     drain: Drain,
     sandbox: sandbox::Sandbox,
-    engine_options: engines::Options,
 }
 
 impl Runner {
@@ -123,9 +123,9 @@ impl Runner {
             server: Arc::new(Server::new(options.server_url_file.clone())),
             providers: Arc::new(Providers::new(layout.clone(), mirror)),
             sandbox: sandbox::Sandbox::new(&options.for_jobs.sandbox, &layout).map_err(RunnerError::Sandbox)?,
-            engine_options: options.for_jobs.engines.clone(),
+            engines: Engines::new(&options.for_jobs.engines, &layout),
             layout,
-            engines: Engines::default(),
+
             drain: Drain::default(),
         })
     }

@@ -55,6 +55,9 @@ pub struct CreateArgs {
     /// The program that plans and applies [default: tofu if the server has it, else terraform]
     #[arg(long, value_parser = engines())]
     engine: Option<Engine>,
+    /// Pin a version, or a constraint such as '~> 1.9.0' [default: what the repository asks for]
+    #[arg(long, value_name = "VERSION")]
+    engine_version: Option<String>,
     /// Who keeps the state: Interlock, or the configuration's own backend. Without it, the backend if one is declared
     #[arg(long, value_parser = one_of::<StateMode>(&["managed", "external"]))]
     state: Option<StateMode>,
@@ -94,6 +97,12 @@ pub struct UpdateArgs {
     /// The program that plans and applies
     #[arg(long, group = "change", value_parser = engines())]
     engine: Option<Engine>,
+    /// Pin a version, or a constraint such as '~> 1.9.0'
+    #[arg(long, group = "change", value_name = "VERSION")]
+    engine_version: Option<String>,
+    /// Remove the pin, and follow the repository's version file or required_version
+    #[arg(long, group = "change", conflicts_with = "engine_version")]
+    clear_engine_version: bool,
     /// Nothing exists yet, although the configuration declares a backend
     #[arg(long, group = "change")]
     new: bool,
@@ -147,6 +156,7 @@ impl CreateArgs {
             dir: self.dir,
             branch: self.branch,
             engine: self.engine,
+            engine_version: self.engine_version,
             state: self.state,
             new: self.new,
             auto_apply: self.auto_apply,
@@ -165,6 +175,7 @@ impl UpdateArgs {
             dir: self.dir,
             branch: self.branch,
             engine: self.engine,
+            engine_version: self.engine_version.or(self.clear_engine_version.then(String::new)),
             new: self.new.then_some(true),
             auto_apply: self.auto_apply,
             self_sign_off: self.self_sign_off,

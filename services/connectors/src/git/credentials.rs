@@ -22,13 +22,13 @@ pub enum Credentials {
 }
 
 /// Credentials in the exact form that is presented to a host.
-pub(super) enum Login {
+pub enum Login {
     Token { username: String, token: String },
     SshKey { private_key: String, passphrase: String },
 }
 
 impl Credentials {
-    pub(super) fn login(&self) -> Result<Login, GitError> {
+    pub fn login(&self) -> Result<Login, GitError> {
         match self {
             Self::Token { username, token } => token_login(username.as_deref().unwrap_or_default(), token),
             Self::SshKey { private_key, passphrase } => {

@@ -83,6 +83,17 @@ impl fmt::Display for HostKey {
     }
 }
 
+/// The whole public keys in pasted text, each as `TYPE BASE64`, which is how `ssh` itself must be told of them.
+pub fn public_keys(text: &str) -> Result<Vec<String>, GitError> {
+    Pins::parse(text)?;
+    let words = text.lines().map(trim_pasted).filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
+    let key = |word: &str| {
+        let key = HostKey::from_wire(&STANDARD_NO_PAD.decode(word.trim_end_matches('=')).ok()?)?;
+        Some(format!("{} {word}", key.kind))
+    };
+    Ok(words.filter_map(key).collect())
+}
+
 fn fingerprint_of_word(word: &str) -> Option<Fingerprint> {
     let decode = |text: &str| STANDARD_NO_PAD.decode(text.trim_end_matches(['=', '.', ','])).ok();
     match word.strip_prefix("SHA256:") {

@@ -90,6 +90,7 @@ impl Control {
 
         let (directory, patterns) = (run.directory.clone(), crate::policy::review_patterns(&db, workspace).await?);
         let engine_version = contents.manifest.engine_version.clone();
+        let engine_reason = contents.manifest.engine_reason.clone();
         let (mut reviewed, files, sensitive_variables) = blocking(move || {
             let plan = interlock_review::Plan::parse(&contents.plan_json).map_err(|error| refuse(&error))?;
             let config = Configuration::read(&contents.files, &directory, contents.manifest.engine);
@@ -122,6 +123,7 @@ impl Control {
         let plan = Plan {
             run_id: run.id.clone(),
             engine_version,
+            engine_reason,
             review: vault.put_json(BlobKind::Review, &review).await?,
             configuration: vault.put_json(BlobKind::Configuration, &files).await?,
             memory: vault.put_json(BlobKind::Memory, &memory).await?,

@@ -64,6 +64,7 @@ impl Control {
             settled: wait.settled,
             outcome: Vec::new(),
             engine: signing.as_ref().map(|signing| format!("{} {}", *run.engine, signing.plan.engine_version)),
+            engine_reason: signing.as_ref().and_then(|signing| signing.plan.engine_reason.clone()),
             last_heartbeat: job.map(|job| job.last_heartbeat),
             expires_at: run.expires_at.filter(|_| run.status.is_before_apply()),
             check: crate::drift::checks::check_of(&db, &run).await?,

@@ -155,8 +155,11 @@ pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &Workspa
             "With a plan_ttl of zero, no plan could be approved. Give one such as 24h.".to_owned(),
         ));
     }
+    let engine = change.engine.unwrap_or(*workspace.engine);
+    let pin = change.engine_version.as_deref().or(workspace.engine_version.as_deref());
     Ok(Workspace {
-        engine: change.engine.map_or(workspace.engine, Word),
+        engine: Word(engine),
+        engine_version: crate::engines::checked_pin(pin.unwrap_or_default(), engine)?,
         declared_new: change.new.unwrap_or(workspace.declared_new),
         auto_apply: change.auto_apply.unwrap_or(workspace.auto_apply),
         self_sign_off: change.self_sign_off.unwrap_or(workspace.self_sign_off),
@@ -175,6 +178,7 @@ pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value
         "labels": *workspace.labels, "stateful": policy.stateful, "exemptions": policy.exemptions,
         "signatures": policy.signatures, "forbid_exemptions": policy.forbid_exemptions,
         "two_if_unattributed": policy.two_if_unattributed, "state": *workspace.state_mode,
+        "engine_version": workspace.engine_version,
     }))
 }
 

@@ -74,6 +74,7 @@ impl Control {
         Ok(api::Workspace {
             repo: repo.name,
             engine: *workspace.engine,
+            engine_version: workspace.engine_version.clone(),
             state: *workspace.state_mode,
             backend: workspace.backend.as_deref().cloned(),
             state_lost: loss_view(db, &workspace).await?,

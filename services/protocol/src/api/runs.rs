@@ -79,6 +79,8 @@ pub struct RunDetail {
     pub outcome: Vec<LineOutcome>,
     /// The engine and its version.
     pub engine: Option<String>,
+    /// Where that version came from, and what asked for it.
+    pub engine_reason: Option<String>,
     /// When the run's runner was last heard.
     pub last_heartbeat: Option<DateTime<Utc>>,
     pub expires_at: Option<DateTime<Utc>>,

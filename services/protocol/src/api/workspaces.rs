@@ -17,6 +17,8 @@ pub struct NewWorkspace {
     /// The repository's default branch unless given.
     pub branch: Option<String>,
     pub engine: Option<Engine>,
+    /// A version or a constraint. Unless given, the repository decides.
+    pub engine_version: Option<String>,
     /// Unless given: `external` if the configuration declares a backend, and otherwise `managed`.
     pub state: Option<StateMode>,
     /// Nothing exists yet, although the configuration declares a backend.
@@ -37,6 +39,8 @@ pub struct WorkspaceChange {
     pub dir: Option<String>,
     pub branch: Option<String>,
     pub engine: Option<Engine>,
+    /// A version or a constraint. The empty string lets the repository decide again.
+    pub engine_version: Option<String>,
     pub new: Option<bool>,
     pub auto_apply: Option<bool>,
     pub self_sign_off: Option<bool>,
@@ -64,6 +68,8 @@ pub struct Workspace {
     pub dir: String,
     pub branch: String,
     pub engine: Engine,
+    /// The pinned version or constraint. Null follows the repository.
+    pub engine_version: Option<String>,
     pub state: StateMode,
     /// The repository's own backend, once a plan has read it. It stays after a move to managed state.
     pub backend: Option<Backend>,

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 
 use std::time::Duration;
 
-pub use environment::settings;
-pub use installation::{Engines, Installation, find_engine};
+pub use environment::{platform, settings};
+pub use installation::{Installation, Program, Programs, find_engine};
 
 use interlock_protocol::runner::Job;
 use process::{Output, Process};
@@ -96,6 +96,10 @@ impl<'a> EngineRunner<'a> {
             orders,
             log,
         }
+    }
+
+    pub fn installation(&self) -> &Installation {
+        &self.installation
     }
 
     pub fn version(&self) -> &str {

@@ -88,6 +88,8 @@ pub fn manifest(job: &Job) -> Manifest {
         subject: job.subject.clone(),
         engine: job.engine,
         engine_version: "1.11.5".into(),
+        engine_checksum: Some("checksum".into()),
+        engine_reason: None,
         work_path: "/work".into(),
         backend_override: "app/zz_interlock_override.tf".into(),
         providers: Vec::new(),

@@ -94,7 +94,8 @@ async fn providers_that_are_not_at_hand_are_fetched_and_verified() {
             fs::copy(&file, package.join(file.file_name().unwrap())).unwrap();
         }
         assert_eq!(bench.run(apply).await, Report::Applied, "{engine}");
-        assert!(bench.directory().join("providers").join(&manifest.providers[0].checksum).is_dir());
+        let caches = disk::list(&bench.directory().join("providers")).unwrap();
+        assert!(caches[0].join(&manifest.providers[0].checksum).is_dir());
         assert_eq!(bench.server.world.borrow().begun, 1);
         bench.drain_runner().await;
     }

@@ -16,6 +16,7 @@ pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub run_id: RunId,
     pub engine_version: String,
+    pub engine_reason: Option<String>,
     /// The digest of the review's blob.
     pub review: String,
     /// The digest of the configuration's blob.

@@ -25,6 +25,8 @@ pub struct Model {
     pub branch: String,
     pub directory: String,
     pub engine: Word<Engine>,
+    /// A version or a constraint. Null follows the repository.
+    pub engine_version: Option<String>,
     pub declared_new: bool,
     pub auto_apply: bool,
     pub self_sign_off: bool,

@@ -73,7 +73,7 @@ fn headline(run: &Run) -> Text {
     kind + Tone::Strong.of(format!(" #{} of {}: ", run.number, run.workspace)) + status(run.status)
 }
 
-fn facts(detail: &RunDetail) -> [(&'static str, Text); 14] {
+fn facts(detail: &RunDetail) -> [(&'static str, Text); 15] {
     let run = &detail.run;
     let plan = run.summary.map(|plan| {
         let tone = if plan.destroy > 0 { Tone::Danger } else { Tone::Plain };
@@ -92,6 +92,7 @@ fn facts(detail: &RunDetail) -> [(&'static str, Text); 14] {
         ("Outcome", detail.check.as_ref().and_then(|check| check.outcome).map(format::words).into()),
         ("Plan", plan.into()),
         ("Engine", detail.engine.as_deref().into()),
+        ("Why that one", detail.engine_reason.as_deref().into()),
         ("Digest", run.digest.as_deref().into()),
         ("Expires", detail.expires_at.filter(|_| run.status.is_before_apply()).map(format::time).into()),
         ("Approved by", run.approved_by.as_deref().into()),

@@ -54,11 +54,12 @@ pub fn details(workspace: Workspace) -> Page {
 
 fn settings(workspace: &Workspace) -> [(&'static str, Text); 13] {
     let backend = workspace.backend.as_ref().filter(|_| workspace.state == StateMode::External);
+    let pin = workspace.engine_version.as_ref().map(|version| format!(", pinned to {version}"));
     let gate = |is_open: bool| if is_open { Tone::Caution.of("on") } else { "off".into() };
     let plan_ttl = humantime::format_duration(Duration::from_secs(workspace.plan_ttl_seconds.into()));
     [
         ("Source", source(workspace).into()),
-        ("Engine", workspace.engine.to_string().into()),
+        ("Engine", format!("{}{}", workspace.engine, pin.unwrap_or_default()).into()),
         ("State", format!("{}, {}", workspace.state, format::count(workspace.resources, "resource")).into()),
         ("Backend", backend.map(|backend| format!("{} {}", backend.kind, backend.location)).into()),
         ("State URL", workspace.state_url.as_str().into()),
