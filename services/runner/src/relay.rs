@@ -23,7 +23,7 @@ use crate::log::KnownSecrets;
 pub const USERNAME: &str = "interlock";
 /// An engine needs one, and a job must not use up the runner's files.
 const MAX_CONNECTIONS: usize = 32;
-const MAX_STATE_BYTES: usize = 2 << 30;
+pub const MAX_STATE_BYTES: usize = 2 << 30;
 /// How long the engine waits when the disk has no room for its state and the server does not take it.
 const DIRECT_WRITE_PATIENCE: Duration = Duration::from_secs(10);
 

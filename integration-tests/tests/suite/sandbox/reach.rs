@@ -82,10 +82,10 @@ fn is_sealed(kind: &str, options: ServerOptions) {
             ("neighbour", format!("cat {neighbours} || cat /proc/{runner}/root{neighbours}"), false),
             ("change-engine", format!(": >> {root}/engines/tofu || rm {root}/engines/tofu"), false),
             ("change-cache", format!("touch {data}/runner/providers/new"), false),
-            ("change-settings", ": >> $TF_CLI_CONFIG_FILE || mv ~/../tree ~/old".to_owned(), false),
+            ("change-settings", ": >> $TF_CLI_CONFIG_FILE || rmdir ~/../aside".to_owned(), false),
             ("new-namespace", "unshare --user true".to_owned(), false),
             ("host-files", format!("cat {root}/infra/marker"), is_local),
-            ("host-tmp", format!("touch {root}/outside/new"), is_local),
+            ("host-tmp", format!("echo >> {root}/outside/new"), is_local),
             ("host-service", format!("ask {service} 'GET /'"), is_local),
         ]
     };
@@ -117,7 +117,8 @@ fn is_sealed(kind: &str, options: ServerOptions) {
     let (url, proxy) = (world.server.url.clone(), "${HTTPS_PROXY##*:}");
     let server = url.rsplit(':').next().unwrap();
     // The server takes the end of the input for a hang-up, so the input stays open until the answer is there.
-    let until_answered = r"printf 'GET /healthz HTTP/1.0\r\n\r\n'; until [ -s answer ]; do sleep 0.05; done";
+    let until_answered =
+        r"printf 'GET /healthz HTTP/1.0\r\n\r\n'; for _ in {1..600}; do [ -s answer ] || sleep 0.05; done";
     let tunnel = "eval $INTERLOCK_SSH_PROXY 127.0.0.1";
     let mut attempts = always(false);
     attempts.extend([

@@ -35,13 +35,14 @@ pub fn sight(kind: Confinement, options: &Options, slot: &Path, shared: Vec<Path
     options.readable.iter().for_each(|path| grants.at_least(path, Access::Read));
     options.writable.iter().for_each(|path| grants.at_least(path, Access::Write));
     grants.guard_engines();
-    for secret in &grants.secrets {
-        grants.view.set(secret.clone(), Access::Hidden);
-    }
+
     for path in &shared {
         if let Some(path) = grants.resolve(path) {
             grants.view.set(path, Access::Read);
         }
+    }
+    for secret in &grants.secrets {
+        grants.view.set(secret.clone(), Access::Hidden);
     }
     let slot_seen_at = if kind == Confinement::Namespaces { Path::new(FIXED_SLOT) } else { slot };
     Sight { view: grants.view, links: grants.links, slot: slot.into(), slot_seen_at: slot_seen_at.into(), shared }

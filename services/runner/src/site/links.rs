@@ -7,12 +7,12 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 
-use super::Site;
-use crate::disk;
-use crate::sandbox::Sight;
+use interlock_protocol::artifact::MAX_BYTES;
 
-/// What the runner reads in a root module.
-const READ_BY_THE_RUNNER: [&str; 3] = [".terraform.lock.hcl", ".terraform/terraform.tfstate", ".terraform/providers"];
+use super::Site;
+use crate::sandbox::Sight;
+use crate::{disk, providers};
+
 const MOST_HOPS: u32 = 40;
 
 impl Site {
@@ -23,8 +23,13 @@ impl Site {
         if follow(sight, root, MOST_HOPS)?.as_deref() != Some(root) || data.is_symlink() {
             return Err(refusal(sight, &data));
         }
-        let mut pending: Vec<_> = READ_BY_THE_RUNNER.map(|name| root.join(name)).into();
-        pending.push(self.saved_plan());
+        let mut pending = vec![root.join(".terraform.lock.hcl"), data.join("terraform.tfstate"), self.saved_plan()];
+        // These are read into the runner's memory.
+        if let Some(huge) = pending.iter().find(|file| file.metadata().is_ok_and(|it| it.len() > MAX_BYTES as u64)) {
+            let name = huge.file_name().unwrap_or_default().display();
+            return Err(io::Error::other(format!("{name} is larger than {} MiB", MAX_BYTES >> 20)));
+        }
+        pending.push(root.join(providers::DIRECTORY));
         let mut seen = HashSet::new();
         while let Some(path) = pending.pop() {
             match follow(sight, &path, MOST_HOPS).map_err(|_| refusal(sight, &path))? {

@@ -23,6 +23,7 @@ use crate::disk;
 use crate::engine;
 use crate::halt::Halt;
 use crate::layout::Layout;
+use crate::relay::MAX_STATE_BYTES;
 use crate::sandbox::Sight;
 
 /// Where the engine leaves a state that its backend did not take.
@@ -191,7 +192,9 @@ pub fn find_unsaved_state(layout: &Layout, spool: &SpoolView) -> Option<PathBuf>
 fn errored_state_in_slot(layout: &Layout, occupant: &SpoolView) -> Option<PathBuf> {
     let tree = layout.slot(&occupant.record.workspace_id).join(TREE);
     let file = disk::resolve_within(&tree, Path::new(&occupant.record.directory))?.join(ERRORED_STATE);
-    (occupant.may_have_started_apply() && disk::is_plain_file(&file)).then_some(file)
+    let could_be_a_state =
+        fs::symlink_metadata(&file).is_ok_and(|it| it.is_file() && it.len() <= MAX_STATE_BYTES as u64);
+    (occupant.may_have_started_apply() && could_be_a_state).then_some(file)
 }
 
 fn open_lock(layout: &Layout, workspace_id: &str) -> io::Result<File> {

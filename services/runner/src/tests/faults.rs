@@ -105,7 +105,8 @@ async fn p7_a_job_that_is_handed_out_twice_runs_once() {
 
 #[actix_web::test]
 async fn the_relay_gives_a_plan_its_state_and_nothing_else() {
-    let relay = Relay::start("password", "the state".into(), Access::Read, KnownSecrets::default()).unwrap();
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let relay = Relay::start(listener, "password", "the state".into(), Access::Read, KnownSecrets::default()).unwrap();
     let call = async |password: &str, method: &str| {
         let address = relay.address().replace("://", &format!("://interlock:{password}@"));
         let method = Method::from_bytes(method.as_bytes()).unwrap();

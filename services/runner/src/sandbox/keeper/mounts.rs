@@ -1,5 +1,6 @@
 //! Builds a job's own root directory, in which nothing exists but what it may see.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
@@ -29,8 +30,16 @@ pub fn enter(setup: &Setup) -> io::Result<()> {
     let sight = &setup.sight;
     let root = Root::begin(sight.slot.join("root")).map_err(cannot("mount in its namespaces"))?;
     root.add_slot(setup).map_err(cannot("mount the job's directory"))?;
-    let mut masks = vec![Path::new("/")];
-    for (path, access) in sight.view.mounts() {
+    let mounts = sight.view.mounts();
+    // In a job's own /tmp, the directories that lead to the host's files would look like the host's, and be writable.
+    let leading = mounts.keys().copied().chain([sight.slot.as_path()]).filter(|_| setup.has_own_tmp);
+    let ways: BTreeSet<_> = leading.filter_map(|path| path.ancestors().skip(1).find(|it| is_in_tmp(it))).collect();
+    for way in &ways {
+        fs::create_dir(root.place(way)).and_then(|()| root.mask(way)).map_err(cannot("mount in its own /tmp"))?;
+    }
+    let mut masks: Vec<_> = ways.into_iter().filter(|way| sight.view.access(way) == Access::Hidden).collect();
+    masks.push(Path::new("/"));
+    for (path, access) in mounts {
         match access {
             Access::Hidden if path.is_dir() => root.mask(path).map(|()| masks.push(path)),
             // Without devices, it cannot be opened.
@@ -54,6 +63,10 @@ pub fn enter(setup: &Setup) -> io::Result<()> {
         _ = symlink(target, name);
     }
     masks.into_iter().try_for_each(|mask| make_read_only(mask, INERT)).map_err(cannot("seal its root directory"))
+}
+
+fn is_in_tmp(path: &Path) -> bool {
+    path.parent() == Some(Path::new("/tmp"))
 }
 
 struct Root {
