@@ -14,7 +14,7 @@ const HEADING: &str = "What a job can reach and use";
 #[derive(clap::Args)]
 pub struct SandboxFlags {
     /// How jobs are sealed; auto takes the first of the others that this machine allows
-    #[arg(long, env = "INTERLOCK_SANDBOX", value_enum, default_value = "none", help_heading = HEADING)]
+    #[arg(long, env = "INTERLOCK_SANDBOX", value_enum, default_value = "auto", help_heading = HEADING)]
     sandbox: Kind,
     /// How jobs reach the network [default: host with --allow-local, else proxy]
     #[arg(long, env = "INTERLOCK_JOB_NETWORK", value_enum, help_heading = HEADING)]
