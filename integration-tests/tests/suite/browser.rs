@@ -7,6 +7,7 @@ mod axe;
 mod chromium;
 mod deciding;
 mod denials;
+mod drift;
 mod escrow;
 mod external;
 mod headers;

@@ -6,6 +6,7 @@ use askama::Template;
 use askama::filters::Safe;
 use interlock_control::{Error, LogTail};
 use interlock_protocol::api::approvals::{Comment, Comparison, Confirmable, Divergence, LineProgress, Step};
+use interlock_protocol::api::drift::checks::CheckOutcome;
 use interlock_protocol::api::drift::records::HeldRun;
 use interlock_protocol::api::{Run, RunDetail, RunStatus};
 
@@ -92,6 +93,10 @@ impl RunPage<'_> {
     /// A runner that comes back can still settle an interrupted run.
     fn can_change(&self) -> bool {
         !self.run.status.has_ended() || self.run.status == RunStatus::Interrupted
+    }
+
+    fn check_outcome(&self) -> Option<CheckOutcome> {
+        self.detail.check.as_ref()?.outcome
     }
 
     fn awaits_approval(&self) -> bool {

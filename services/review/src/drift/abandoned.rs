@@ -11,7 +11,13 @@ pub fn abandoned(review: Option<&Review>, done: &BTreeSet<String>, because: &str
     const KIND: DriftedKind = DriftedKind::Abandoned;
     let lines = review.map_or(&[][..], |review| &review.lines);
     let mut found = Vec::from_iter(lines.is_empty().then(|| Drifted::new(KIND, "", "", String::new())));
-    for line in lines.iter().filter(|line| line.causes.contains(&Cause::Config) && !done.contains(&line.id)) {
+    let mut open: Vec<_> =
+        lines.iter().filter(|line| line.causes.contains(&Cause::Config) && !done.contains(&line.id)).collect();
+    // Beside an edit, an update without one is more likely a data source's or a variable's doing than the commit's.
+    if open.iter().any(|line| line.edit.is_some()) {
+        open.retain(|line| line.edit.is_some() || line.action != Action::Update);
+    }
+    for line in open {
         let asked = line.attributes.iter().filter(|attribute| matches!(attribute.cause, Cause::Config | Cause::Both));
         let asked: Vec<_> = asked.filter(|_| matches!(line.action, Action::Update | Action::Replace)).collect();
         found.extend(asked.is_empty().then(|| Drifted::of_object(KIND, line)));

@@ -84,7 +84,7 @@ pub(crate) fn broken<'c>(
 
 /// A state that Interlock did not write may have absorbed the outside change, which then reads as the configuration's.
 fn may_hide_drift(history: &History) -> bool {
-    history.first_run || history.base_lost || history.written_outside.is_some() || history.former_objects.is_some()
+    history.first_run || history.base_lost || history.former_objects.is_some()
 }
 
 /// None where no hold blocks the plan.

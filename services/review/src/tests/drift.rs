@@ -185,5 +185,5 @@ fn p4_a_hold_blocks_every_way_to_lose_the_fix() {
     let resize = plan(&[entry("a.b", &["update"], size(2), size(1))]);
     assert!(!is_held(&absorbed.review) && !held(holding("a.b"), &resize));
     assert!(held(History { memory: absorbed.memory, ..holding("a.b") }, &resize));
-    assert!(held(History { written_outside: Some("sv-1".to_owned()), ..holding("a.b") }, &resize));
+    assert!(held(History { former_objects: Some(crate::FormerObjects::Unknown), ..holding("a.b") }, &resize));
 }

@@ -28,8 +28,12 @@ impl Work<'_> {
             let plan = self.plan(&run.id).await?;
             since.push((run, plan));
         }
-        let found = without_own_doing(found, &since).into_iter().map(|drifted| (drifted, check.id.clone()));
-        Ok(found.chain(self.abandoned_intent(check, &since).await?).collect())
+        let found = without_own_doing(found, &since);
+        // What the accepted commit asks for as well is not the merged one's intent.
+        let asked: HashMap<_, _> = found.iter().map(|one| ((&one.address, &one.attribute), &one.planned)).collect();
+        let mut intent = self.abandoned_intent(check, &since).await?;
+        intent.retain(|(one, _)| one.sensitive || asked.get(&(&one.address, &one.attribute)) != Some(&&one.planned));
+        Ok(found.into_iter().map(|drifted| (drifted, check.id.clone())).chain(intent).collect())
     }
 
     /// A run that is still open changes nothing here, so planning again does not close and reopen the records.
