@@ -13,6 +13,7 @@ mod external;
 mod headers;
 mod history;
 mod live;
+mod patches;
 mod places;
 mod reading;
 pub mod session;

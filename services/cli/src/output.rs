@@ -87,6 +87,11 @@ impl Output {
         write(bytes)
     }
 
+    /// The same for text that a program reads, such as a patch with its carriage returns.
+    pub fn exact_text(self, text: &str) -> Result<()> {
+        if std::io::stdout().is_terminal() { self.log(&text.replace("\r\n", "\n")) } else { write(text.as_bytes()) }
+    }
+
     /// Prints a stretch of a log, which may end in the middle of a line.
     pub fn log(self, stretch: &str) -> Result<()> {
         write(text::harmless_lines(stretch).as_bytes())

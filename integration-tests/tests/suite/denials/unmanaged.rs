@@ -5,5 +5,5 @@ use std::collections::BTreeMap;
 use interlock_integration_tests::World;
 
 pub fn targets(_world: &World, _known: &BTreeMap<&'static str, String>) -> Vec<(&'static str, String)> {
-    Vec::new()
+    vec![("listing", "default".to_owned())]
 }
