@@ -19,6 +19,7 @@ pub struct Frame {
     pub org: String,
     /// All of the person's organizations.
     pub orgs: Vec<String>,
+    pub administers_installation: bool,
     pub links: links::Org,
     pub section: Section,
     /// The page's own address, which the browser does not show after a refusal.
@@ -66,6 +67,7 @@ impl Frame {
         let me = visit.control.me(&visit.who.caller).await?;
         Ok(Frame {
             person: me.name,
+            administers_installation: me.administers_installation,
             org: visit.actor().org().to_owned(),
             orgs: me.orgs.into_iter().map(|org| org.name).collect(),
             links: visit.links(),

@@ -97,6 +97,7 @@ fn page_of_form(action: &str) -> String {
         ["", "orgs", org, "commits", commit, ..] => Org::new(org).commit(commit),
         ["", "orgs", org, "audit", ..] => format!("{}/streams", Org::new(org).audit()),
         ["", "orgs", org, "settings", ..] => Org::new(org).settings(),
+        ["", "admin", area, ..] => format!("/admin/{area}"),
         _ => "/".to_owned(),
     }
 }

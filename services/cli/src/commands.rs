@@ -105,7 +105,7 @@ pub enum ClientCommand {
     /// Make and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
-    /// Create and list organizations
+    /// Create, list and delete organizations
     #[command(subcommand)]
     Org(org::Command),
 }

@@ -52,7 +52,7 @@ impl Control {
         })
     }
 
-    async fn state_bytes(&self, workspace: &Workspace, state: &State) -> Result<Vec<u8>> {
+    pub(crate) async fn state_bytes(&self, workspace: &Workspace, state: &State) -> Result<Vec<u8>> {
         Ok(self.store.vault(&workspace.org_id).await?.get(BlobKind::State, &state.digest).await?)
     }
 }

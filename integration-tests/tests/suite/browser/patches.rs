@@ -24,7 +24,10 @@ fn an_approver_takes_a_patch_and_ignores_an_unmanaged_object() {
     look("#patch", &["local_file.motd, at main.tf:1", "<b>one</b>"]);
     assert!(world.admin.events("kind=drift.adopt_patch").list().is_empty());
     let download = Session::of(&approver).post(&page, &[]);
-    assert!(download.body.starts_with("diff --git") && header(&download, "content-disposition").contains("prod-adopt.patch"));
+    assert!(
+        download.body.starts_with("diff --git")
+            && header(&download, "content-disposition").contains("prod-adopt.patch")
+    );
     assert_eq!(world.admin.events("kind=drift.adopt_patch").each("actor"), ["ann"]);
 
     let listing = world.root().join("listing.csv");

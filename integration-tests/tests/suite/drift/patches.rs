@@ -76,7 +76,8 @@ fn a_held_fix_is_adopted_and_a_tag_ignored_against_moto() {
     let records = check(&world, "prod");
     assert_eq!(records.list().len(), 3, "{:?}", summary(&records));
     let decisions = [("adopt", "newcomer"), ("ignore", "deployer"), ("adopt", "reader")];
-    let commands = decisions.map(|(verb, user)| format!("drift {verb} {}", id_of(&records, &format!("aws_iam_user.{user}"))));
+    let commands =
+        decisions.map(|(verb, user)| format!("drift {verb} {}", id_of(&records, &format!("aws_iam_user.{user}"))));
     let run = merge_patches(&world, &commands);
     assert_eq!((run.lines().len(), run["review"]["overrides"].each("kind")), (0, vec!["ignore_changes_widened"]));
     admin.apply(&run);

@@ -17,7 +17,8 @@ fn what_no_state_has_is_shown_until_it_is_imported_or_ignored() {
     let managed = "resource \"random_uuid\" \"managed\" {}\n";
     world.deploy(managed, "");
     let id = admin.json("inventory find *")[0]["real_id"].text().to_owned();
-    let listing = format!("id,type,name\n{id},random_uuid,\n{STRAY},random_uuid,Old <b>node</b>\narn:aws:s3:::cdk-assets,,\n");
+    let listing =
+        format!("id,type,name\n{id},random_uuid,\n{STRAY},random_uuid,Old <b>node</b>\narn:aws:s3:::cdk-assets,,\n");
     let operator = admin.service("cron", "operator");
     let clean = load(&operator, "prod", listing.clone()).json()["objects"].clone();
     assert_eq!(clean.each("identifier"), ["arn:aws:s3:::cdk-assets", STRAY]);
@@ -43,13 +44,21 @@ fn what_no_state_has_is_shown_until_it_is_imported_or_ignored() {
 fn what_the_tagging_api_lists_is_imported_against_moto() {
     let world = World::start();
     let (admin, console) = (&world.admin, Console::open(&world));
-    let config = format!("{CONFIG}resource \"aws_vpc\" \"main\" {{\n  cidr_block = \"10.0.0.0/16\"\n  tags = {{ Name = \"main\" }}\n}}\n");
+    let config = format!(
+        "{CONFIG}resource \"aws_vpc\" \"main\" {{\n  cidr_block = \"10.0.0.0/16\"\n  tags = {{ Name = \"main\" }}\n}}\n"
+    );
     admin.apply(&world.merge(&config));
-    let tag = [("TagSpecification.1.ResourceType", "vpc"), ("TagSpecification.1.Tag.1.Key", "Name"), ("TagSpecification.1.Tag.1.Value", "stray")];
+    let tag = [
+        ("TagSpecification.1.ResourceType", "vpc"),
+        ("TagSpecification.1.Tag.1.Key", "Name"),
+        ("TagSpecification.1.Tag.1.Value", "stray"),
+    ];
     console.call("ec2", &[&[("Action", "CreateVpc"), ("CidrBlock", "10.9.0.0/16")], &tag[..]].concat());
 
     let call = console.to("tagging").header("X-Amz-Target", "ResourceGroupsTaggingAPI_20170126.GetResources");
-    let listing = send(call.header("Content-Type", "application/x-amz-json-1.1").body(r#"{"ResourceTypeFilters": ["ec2"]}"#)).body;
+    let listing =
+        send(call.header("Content-Type", "application/x-amz-json-1.1").body(r#"{"ResourceTypeFilters": ["ec2"]}"#))
+            .body;
     let loaded = load(admin, "us-east-1", listing).json();
     assert_eq!((loaded["objects"].each("name"), &loaded["listings"][0]["objects"]), (vec!["stray"], &json!(2)));
 

@@ -107,7 +107,9 @@ impl Control {
             notes: Vec::new(),
         };
         if workspace.head.as_ref().is_some_and(|head| *head != run.commit_id) {
-            patch.notes.push(format!("The branch has moved on from commit {:.8}, which this is made for.", run.commit_id));
+            patch
+                .notes
+                .push(format!("The branch has moved on from commit {:.8}, which this is made for.", run.commit_id));
         }
         let (directory, engine, drifted) = (run.directory.clone(), *run.engine, drifted.clone());
         blocking(move || {
@@ -116,7 +118,8 @@ impl Control {
             secrets.add_from_state(&state);
             let objects = StateFile::parse(&state)?.objects;
             let instances: Vec<&str> = objects.iter().map(|object| object.address.as_str()).collect();
-            let basis = drafting::Basis { files: &files, config: &config, masker: secrets.masker(), instances: &instances };
+            let basis =
+                drafting::Basis { files: &files, config: &config, masker: secrets.masker(), instances: &instances };
             basis.fill(&mut patch, &drifted);
             Ok(patch)
         })

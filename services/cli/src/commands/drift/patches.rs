@@ -32,7 +32,9 @@ impl Command {
         let api = Session::open()?.org;
         let reply = match self {
             Command::Adopt { run: Some(run), .. } => api.act(&["runs", &run, "adopt"]).await?,
-            Command::Adopt { record, .. } => api.act(&["drift", "records", &record.unwrap_or_default(), "adopt"]).await?,
+            Command::Adopt { record, .. } => {
+                api.act(&["drift", "records", &record.unwrap_or_default(), "adopt"]).await?
+            }
             Command::Ignore { record } => api.act(&["drift", "records", &record, "ignore"]).await?,
         };
         if output.is_json() {
@@ -41,7 +43,9 @@ impl Command {
         let DriftPatch { patch, by_hand, notes, .. } = output::read(&reply)?;
         output.exact_text(&patch)?;
         for place in by_hand {
-            output::note(Tone::Caution.of("By hand: ") + format!("{}. {}", place.title(), place.why.unwrap_or_default()));
+            output::note(
+                Tone::Caution.of("By hand: ") + format!("{}. {}", place.title(), place.why.unwrap_or_default()),
+            );
         }
         notes.into_iter().for_each(output::note);
         if !patch.is_empty() {

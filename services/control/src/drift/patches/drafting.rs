@@ -39,9 +39,18 @@ impl Basis<'_> {
         let shared = |place: &Place| patcher.sharing(&address::block_of(&place.address), self.instances).count() > 1;
         let (has_edits, is_ignore) = (!patch.patch.is_empty(), patch.remedy == Remedy::Ignore);
         let notes = [
-            (!has_edits && !patch.edits.is_empty(), "The configuration says this already. Apply its run, and the record closes."),
-            (has_edits && is_ignore, "Widening `ignore_changes` weakens a guard, so the run of this commit needs a signature."),
-            (has_edits && is_ignore && patch.edits.iter().any(shared), "It holds for each object that the block makes."),
+            (
+                !has_edits && !patch.edits.is_empty(),
+                "The configuration says this already. Apply its run, and the record closes.",
+            ),
+            (
+                has_edits && is_ignore,
+                "Widening `ignore_changes` weakens a guard, so the run of this commit needs a signature.",
+            ),
+            (
+                has_edits && is_ignore && patch.edits.iter().any(shared),
+                "It holds for each object that the block makes.",
+            ),
             (
                 has_edits && patch.edits.iter().any(|place| place.address.starts_with("module.")),
                 "It edits a module, and so reaches each workspace that calls that module.",
