@@ -12,6 +12,7 @@ mod escrow;
 mod external;
 mod headers;
 mod history;
+mod installation;
 mod live;
 mod patches;
 mod places;

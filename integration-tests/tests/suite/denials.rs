@@ -111,8 +111,11 @@ fn p9_every_route_denies_whom_it_should_and_allows_the_least_it_should() {
 
     for row in rows() {
         // A conflict shows that the caller got past the check, as when the run has already been rejected.
-        if let Some(reply) = call_as_least_allowed(&cast, &row).filter(|reply| ![200, 202, 409].contains(&reply.status))
-        {
+        let Some(reply) = call_as_least_allowed(&cast, &row) else { continue };
+        if row.needs == "installation" {
+            assert_lacks(row.path, &reply.body, &cast.inside());
+        }
+        if ![200, 202, 409].contains(&reply.status) {
             faults.push(format!("{} {} as {}: {reply:?}", row.method, row.path, row.needs));
         }
     }
@@ -130,9 +133,15 @@ fn denied(row: &Row) -> Vec<(String, &'static [u16])> {
     }
     let hidden: &[u16] = if row.path.ends_with("/backend") { &[403] } else { &[404] };
     if row.path.contains("{org}") {
-        deny(&["another organization", "another organization's service"], hidden);
+        deny(&["another organization", "another organization's service", "installation"], hidden);
     }
-    if ["{workspace}", "{held}", "{run}", "{request}", "{freeze}", "{opening}"]
+    match row.needs {
+        "installation" => deny(&["another organization", "another organization's service"], &[403]),
+        "signature" | "runner" | "pool" => deny(&["another organization", "installation"], &[401]),
+        "heir" => deny(&["another organization", "installation"], &[404]),
+        _ => {}
+    }
+    if ["{workspace}", "{held}", "{run}", "{request}", "{freeze}", "{opening}", "{record}", "{hold}"]
         .iter()
         .any(|parameter| row.path.contains(parameter))
     {
@@ -146,7 +155,9 @@ fn denied(row: &Row) -> Vec<(String, &'static [u16])> {
         "person" => ("viewer", &[403]),
         "decider" => ("approver", &[403]),
         "state-grant" | "backend" => ("admin", &[403]),
+        "admin-person" => ("admin", &[403]),
         "installation" => ("none", &[403]),
+        "heir" => ("none", &[403, 404]),
         "never" => ("none", if row.method == "LOCK" { &[403, 423] } else { &[403] }),
         "signature" | "runner" | "pool" => ("none", &[401]),
         role if ROLES.contains(&role) => (role, &[403]),
@@ -155,7 +166,7 @@ fn denied(row: &Row) -> Vec<(String, &'static [u16])> {
     for too_low in ROLES.into_iter().take_while(|other| *other != role) {
         deny(&[too_low, &format!("{too_low} service")], statuses);
     }
-    if ["person", "decider"].contains(&row.needs) {
+    if ["person", "decider", "admin-person"].contains(&row.needs) {
         deny(&["approver service", "admin service"], statuses);
     }
     denied
@@ -170,6 +181,7 @@ fn call_as_least_allowed(cast: &Cast, row: &Row) -> Option<Reply> {
         "anyone" => None,
         "pool" => Some(cast.parameter("pool_token")),
         "decider" => cast.token("approver"),
+        "admin-person" => cast.token("admin"),
         "org-viewer" => cast.token("viewer"),
         "state-grant" | "backend" => cast.token("viewer with the grant"),
         role => cast.token(role),

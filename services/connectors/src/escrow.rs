@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 pub use self::bucket::{AccessKey, BucketAddress};
 pub use self::directory::shares_filesystem;
-pub use self::keys::{Identities, KeyError, Recipients};
+pub use self::keys::{Encrypting, Identities, KeyError, Recipients};
 use crate::address::{Allowed, Barred};
 
 /// Opening blocks, and applies the rule for addresses. Reading and writing are asynchronous, so that a bucket that

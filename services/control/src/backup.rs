@@ -5,7 +5,7 @@ use std::path::Path;
 use interlock_protocol::api::backup::{Backup, BlobCheck, Restoration, RestoredWorkspace};
 use interlock_rules::run::{RunEvent, RunStatus};
 use interlock_rules::variables::Phase;
-use interlock_store::{Job, Manifest, Org, Restoring};
+use interlock_store::{Job, Manifest, Org, OrgId, Restoring};
 use serde_json::json;
 
 use crate::confirmations::Doubt;
@@ -48,6 +48,10 @@ impl Control {
         for org in control.store.read().every_org().await? {
             workspaces.extend(control.doubt_everything(org, &manifest, &check).await?);
         }
+        let mut work = control.system_work(&OrgId::installation(), "restore").await?;
+        work.record(Event::new("server.restored", json!({"backup": manifest.id, "taken_at": manifest.taken_at})))
+            .await?;
+        work.commit().await?;
         control.close().await?;
         control.store.close().await?;
         restoring.finish()?;

@@ -1,34 +1,66 @@
-//! What the installation's administrators manage.
+//! What the installation's administrators manage, and the deletion of an organization.
 
 mod addresses;
+mod deletion;
+mod export;
+mod keys;
+mod log;
 mod role;
+mod rotation;
+mod tenants;
+mod wiping;
 
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+pub(crate) use deletion::outdated;
 pub use role::Admin;
+
+use crate::{Control, Result};
+
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+const AFTER_FAILURE: Duration = Duration::from_secs(30);
 
 /// What this server keeps in memory.
 #[derive(Default)]
-pub(crate) struct Shared {}
+pub(crate) struct Shared {
+    /// No replaced key lingers in a file. After a start, that is not known.
+    is_tidy: AtomicBool,
+}
 
-impl crate::Control {
+impl Control {
     /// Runs until it is dropped.
-    pub(crate) async fn tend_installation(&self) {}
-}
+    pub(crate) async fn tend_installation(&self) {
+        let mut failed_at = HashMap::new();
+        loop {
+            tokio::time::sleep(LOOK_EVERY).await;
+            failed_at.retain(|_, at: &mut Instant| at.elapsed() < AFTER_FAILURE);
+            for result in [self.tend_keys().await, self.carry_on_deletions(&mut failed_at).await] {
+                if let Err(error) = result {
+                    tracing::error!(error = error.cause(), "cannot tend the installation");
+                }
+            }
+        }
+    }
 
-pub(crate) async fn outdated(
-    _db: &interlock_store::Db<'_>,
-    _request: &interlock_store::Request,
-    change: &interlock_store::installation::InstallationChange,
-) -> crate::Result<Option<&'static str>> {
-    match *change {}
-}
+    async fn tend_keys(&self) -> Result<()> {
+        // Another server may have destroyed a token key.
+        self.store.installation_vault().await?;
+        if !self.installation.is_tidy.load(Ordering::SeqCst) {
+            self.tidy_after_rotation().await?;
+        }
+        Ok(())
+    }
 
-impl crate::work::Work<'_> {
-    /// `request` is absent for a change that needed no second person.
-    pub(crate) async fn make_installation_change(
-        &mut self,
-        change: &interlock_store::installation::InstallationChange,
-        _request: Option<&interlock_store::Request>,
-    ) -> crate::Result<()> {
-        match *change {}
+    /// Returns the files to which retired master keys went.
+    async fn tidy_after_rotation(&self) -> Result<Vec<String>> {
+        self.installation.is_tidy.store(true, Ordering::SeqCst);
+        let emptied = self.store.empty_log().await;
+        if !matches!(emptied, Ok(true)) {
+            self.installation.is_tidy.store(false, Ordering::SeqCst);
+        }
+        emptied?;
+        Ok(self.store.set_aside_retired_master_keys().await?)
     }
 }

@@ -112,6 +112,15 @@ impl Control {
         self.repo(actor, name).await
     }
 
+    /// For a repository whose record is gone. It waits for a fetch that is under way.
+    pub(crate) async fn erase_mirror(&self, repo: &RepoId) -> Result<()> {
+        self.remove_mirror(repo).await;
+        match self.mirror_directory(repo).exists() {
+            true => Err(Error::internal(format!("the mirror of {repo} cannot be removed"))),
+            false => Ok(()),
+        }
+    }
+
     async fn remote(&self, repo: &Repo) -> Result<Remote> {
         let vault = self.store.vault(&repo.org_id).await?;
         let credentials =

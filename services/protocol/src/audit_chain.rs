@@ -4,6 +4,7 @@
 //! the one that seals the export. `docs/audit-format.md` is the format's reference.
 
 mod records;
+mod succession;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -12,6 +13,7 @@ use chrono::{DateTime, Utc};
 use ed25519_dalek::{Signer, SigningKey};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub use succession::{KEY_ROTATED, Succession};
 use utoipa::ToSchema;
 pub use verify::{Verifier, VerifyError};
 

@@ -18,6 +18,7 @@ use interlock_protocol::api::backup::Backup;
 pub use restore::Restoring;
 use serde::{Deserialize, Serialize};
 pub(crate) use snapshot::Snapshot;
+use tempfile::NamedTempFile;
 
 use crate::directory::DATABASE;
 use crate::files::{directory_of, sync};
@@ -41,6 +42,15 @@ pub async fn back_up(directory: &Path, master_key_file: Option<&Path>, file: &Pa
     if file.symlink_metadata().is_ok() {
         return Err(ArchiveError::Exists(file.to_owned()).into());
     }
+    let write = async || write_draft(directory, master_key_file, file).await;
+    let (draft, backup) = Snapshot::between_deletions(directory, write).await?;
+    draft.persist_noclobber(file).map_err(|refusal| unwritable(refusal.error))?;
+    sync(directory_of(file)).map_err(unwritable)?;
+    Ok(backup)
+}
+
+async fn write_draft(directory: &Path, master_key_file: Option<&Path>, file: &Path) -> Result<(NamedTempFile, Backup)> {
+    let unwritable = |cause: io::Error| ArchiveError::Unwritable { file: file.to_owned(), cause };
     let manifest = Manifest {
         id: format!("backup-{}", random_hex::<8>()),
         taken_at: Utc::now(),
@@ -53,17 +63,18 @@ pub async fn back_up(directory: &Path, master_key_file: Option<&Path>, file: &Pa
 
     let (check, blobs) = snapshot.check_blobs().await?;
     for name in &blobs {
-        match fs::read(directory.join(name)) {
-            Ok(blob) => append(&mut tar, name, blob.len() as u64, &blob[..]).map_err(unwritable)?,
-            Err(_) if check.faults.iter().any(|fault| fault.file == *name) => {}
-            Err(error) => return Err(error.into()),
+        let path = directory.join(name);
+        if check.faults.iter().all(|fault| fault.file != *name) {
+            let blob = File::open(path)?;
+            append(&mut tar, name, blob.metadata()?.len(), blob).map_err(unwritable)?;
+        } else if let Ok(damaged) = fs::read(path) {
+            append(&mut tar, name, damaged.len() as u64, &damaged[..]).map_err(unwritable)?;
         }
     }
     tar.into_inner().and_then(zstd::Encoder::finish).and_then(envelope::Writer::finish).map_err(unwritable)?;
     draft.as_file().sync_all().map_err(unwritable)?;
-    let written = draft.persist_noclobber(file).map_err(|refusal| unwritable(refusal.error))?;
-    sync(directory_of(file)).map_err(unwritable)?;
-    Ok(Backup { id: manifest.id, taken_at: manifest.taken_at, bytes: written.metadata()?.len(), check })
+    let bytes = draft.as_file().metadata()?.len();
+    Ok((draft, Backup { id: manifest.id, taken_at: manifest.taken_at, bytes, check }))
 }
 
 type Tar<'a> = tar::Builder<zstd::Encoder<'static, envelope::Writer<&'a File>>>;

@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use interlock_protocol::api::backup::{BlobCheck, BlobFault};
+use interlock_protocol::api::installation::OrgExport;
 
 use crate::archive::Snapshot;
 use crate::directory::BLOBS;
+use crate::erasure::export_name;
 use crate::files::entries;
 use crate::{BlobKind, OrgId, Result, Store, StoreError, Vault};
 
 /// Checks the data in `directory`, which a server may be using. Changes nothing.
 pub async fn verify(directory: &Path, master_key_file: Option<&Path>) -> Result<BlobCheck> {
-    let snapshot = Snapshot::take(directory, master_key_file).await?;
-    Ok(snapshot.check_blobs().await?.0)
+    let check = async || Ok(Snapshot::take(directory, master_key_file).await?.check_blobs().await?.0);
+    Snapshot::between_deletions(directory, check).await
 }
 
 impl Store {
@@ -39,6 +41,17 @@ impl Store {
                     files.push(file);
                 }
             }
+        }
+        for tombstone in self.read().tombstones().await? {
+            let Some(remains) = tombstone.remains.filter(|_| !tombstone.export_discarded) else { continue };
+            let file = format!("{BLOBS}/{}", export_name(&tombstone.id));
+            let problem = match OrgExport::digest_of(&self.export_path(&tombstone.id)) {
+                Ok(digest) => (digest != remains.export_digest).then(|| "does not match its digest".to_owned()),
+                Err(cause) => Some(format!("cannot be read: {cause}")),
+            };
+            let needed_by = vec![format!("the deleted organization {}", tombstone.name)];
+            faults.extend(problem.map(|problem| BlobFault { file: file.clone(), problem, needed_by }));
+            files.push(file);
         }
         for (file, holders) in needed_by {
             faults.push(BlobFault { file, problem: "is missing".to_owned(), needed_by: Vec::from_iter(holders) });

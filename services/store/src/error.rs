@@ -19,6 +19,8 @@ pub enum StoreError {
     Json(#[from] serde_json::Error),
     #[error("the record {0} is missing")]
     MissingRecord(String),
+    #[error("the organization {0} is being deleted")]
+    OrgDeleted(String),
     #[error("the stored {0} is missing")]
     MissingBlob(String),
     #[error("the stored {0} was altered or damaged")]

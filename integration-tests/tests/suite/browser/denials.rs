@@ -24,6 +24,8 @@ struct Scene {
     /// In the order of [`ROLES`].
     members: [Session; 4],
     outsider: Session,
+    /// An administrator of the installation who is no member.
+    installer: Session,
     /// An operator of another workspace only.
     neighbour: Session,
 }
@@ -110,6 +112,8 @@ impl Scene {
         Session::guest(&admin.url).post(&link, &[("password", &password), ("repeated", &password)]);
         admin.json("org create rival");
         let outsider = Session::of(&admin.in_org("rival").invite("rival-admin", "--role admin").0);
+        let installer = Session::of(&admin.in_org("rival").invite("installer", "--role viewer").0);
+        admin.json("admin administrator add installer");
         let neighbour = Session::of(&admin.invite("neighbour", "--role operator --workspace other").0);
         let members =
             ROLES.map(|role| if role == "admin" { Session::of(admin) } else { Session::of(&world.person(role, role)) });
@@ -117,6 +121,7 @@ impl Scene {
         let sign_in_page = members[0].get("/login");
         let mut places = vec![
             ("{org}", "default".to_owned()),
+            ("{organization}", "default".to_owned()),
             ("{workspace}", "prod".to_owned()),
             ("{run}", run.id().to_owned()),
             ("{commit}", run["commit"].text().to_owned()),
@@ -125,8 +130,10 @@ impl Scene {
             ("{code}", invited["invite"].text().to_owned()),
             ("{file}", attribute_after(&sign_in_page, r#"rel="stylesheet" href="/assets/"#).to_owned()),
         ];
-        places.extend([super::audit::places(&world), super::settings::places(&world)].concat());
-        Scene { places, digest: run.digest().to_owned(), members, outsider, neighbour, world }
+        places.extend(
+            [super::audit::places(&world), super::settings::places(&world), super::places::all(&world)].concat(),
+        );
+        Scene { places, digest: run.digest().to_owned(), members, outsider, installer, neighbour, world }
     }
 
     fn try_anonymous(&self, row: &Row) {
@@ -150,6 +157,15 @@ impl Scene {
         assert_eq!(row.outsider, if row.route.contains("{org}") { "404" } else { "-" });
         if row.outsider == "404" {
             assert_eq!(self.send(row, &self.outsider).status, 404);
+            assert_eq!(self.send(row, &self.installer).status, 404, "as an administrator of the installation");
+        } else if row.method == "GET" && row.anonymous == "sign-in" {
+            let ids = self
+                .places
+                .iter()
+                .filter(|(place, _)| ["{run}", "{commit}", "{candidate}", "{request}"].contains(place));
+            let inside: Vec<&str> =
+                ids.map(|(_, id)| id.as_str()).chain([">prod<", "/prod", "orders", "newcomer"]).collect();
+            assert_lacks(row.route, self.send(row, &self.installer).body, &inside);
         }
         if row.route.contains("{workspace}") || row.route.contains("{run}") {
             assert_eq!(self.send(row, &self.neighbour).status, 404);

@@ -41,6 +41,13 @@ impl Cast {
         (caller != "nobody").then(|| self.tokens[caller].as_str())
     }
 
+    /// What only the organization's members may learn.
+    pub fn inside(&self) -> Vec<&str> {
+        let named = ["run", "digest", "candidate", "version", "request", "repo_path", "webhook"]
+            .map(|name| self.parameter(name));
+        named.into_iter().chain(["\"prod\"", "elsewhere", "orders", "ann@"]).collect()
+    }
+
     pub fn parameter(&self, name: &str) -> &str {
         &self.parameters[name]
     }
@@ -71,7 +78,8 @@ impl Cast {
 
     /// Everything that a call could change.
     pub fn snapshot(&self) -> Vec<Value> {
-        let paths = ["workspaces", "members", "tokens", "requests", "/orgs", "workspaces/prod/runs"];
+        let paths =
+            ["workspaces", "members", "tokens", "requests", "/orgs", "workspaces/prod/runs", "/admin/audit/events"];
         let events = self.world.admin.events("");
         let decisions = events.list().iter().filter(|event| event["kind"] != "access.refused").take(20).cloned();
         paths.into_iter().map(|path| self.world.admin.get(path)).chain(decisions).collect()
@@ -117,6 +125,8 @@ fn make_callers(world: &World) -> BTreeMap<String, String> {
     admin.json("token revoke revoked");
     admin.json("org create acme");
     let acme = admin.in_org("acme");
+    let installer = acme.invite("ina", "--role viewer").0;
+    admin.json("admin administrator add ina");
     let (claims, signature) = (admin.token.rsplit_once('.').unwrap().0, reader.token.rsplit_once('.').unwrap().1);
 
     let people = [
@@ -131,7 +141,8 @@ fn make_callers(world: &World) -> BTreeMap<String, String> {
         ("operator", world.person("op", "operator").token),
         ("admin", world.person_confirmed_by(&approver, "ada", "admin").token),
         ("approver", approver.token),
-        ("installation", admin.token.clone()),
+        ("installation", installer.token),
+        ("heir", admin.token.clone()),
     ];
     let services = ROLES.map(|role| (format!("{role} service"), admin.service(role, role).token));
     people.into_iter().map(|(caller, token)| (caller.to_owned(), token)).chain(services).collect()

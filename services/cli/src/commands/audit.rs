@@ -1,21 +1,21 @@
 //! The audit log.
 
-mod export;
+pub(super) mod export;
 mod report;
 mod stream;
-mod view;
+pub(super) mod view;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use interlock_protocol::api::{AuditKey, AuditQuery, DestroyedQuery, LifeQuery, WeakeningQuery, WeakeningStatus};
+use interlock_protocol::api::{AuditQuery, DestroyedQuery, LifeQuery, WeakeningQuery, WeakeningStatus};
 use interlock_protocol::audit_report::{Period, PeriodError};
 use interlock_protocol::client::Method;
 
 use crate::example;
-use crate::output::{Output, Page};
+use crate::output::Output;
 use crate::session::Session;
 
 #[derive(Subcommand)]
@@ -56,7 +56,11 @@ pub enum Command {
     Export,
     /// Print the public key that checks this organization's exports. Keep a copy away from the server
     #[command(after_help = example(&["interlock audit key > audit.key"]))]
-    Key,
+    Key {
+        /// Print the keys before it instead, newest first, for exports from before a rotation
+        #[arg(long)]
+        earlier: bool,
+    },
     /// Print a signed checkpoint of the log as it is now. Kept away from the server, it shows any later rewrite
     #[command(after_help = example(&["interlock audit checkpoint > checkpoint.json"]))]
     Checkpoint,
@@ -65,7 +69,7 @@ pub enum Command {
     Verify {
         /// The export, or - for standard input
         file: PathBuf,
-        /// The word that `interlock audit key` printed
+        /// The word that `interlock audit key` printed, before or after any rotation that the export holds
         #[arg(long)]
         key: String,
         /// An earlier checkpoint or export, whose history this one must continue; repeats
@@ -155,8 +159,10 @@ impl Command {
                 output.show(&api()?.pages(&["audit", "overrides"], "seq", None, query).await?, view::weakenings)
             }
             Command::Report(report) => report.run(output).await,
-            Command::Export => export::print(&api()?, output).await,
-            Command::Key => output.show(&api()?.get(&["audit", "key"]).await?, |key: AuditKey| Page::saying(key.key)),
+            Command::Export => export::print(&api()?, &["audit", "export"], output).await,
+            Command::Key { earlier } => {
+                output.show(&api()?.get(&["audit", "key"]).await?, |key| view::key(key, earlier))
+            }
             Command::Checkpoint => {
                 output.document(format!("{}\n", api()?.get(&["audit", "checkpoint"]).await?).as_bytes())
             }

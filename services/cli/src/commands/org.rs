@@ -1,9 +1,12 @@
 //! Organizations.
 
+mod deletion;
+
 use anyhow::Result;
 use clap::Subcommand;
 use interlock_protocol::api::{NewOrg, Org};
 
+use super::installation::org::tombstones;
 use crate::example;
 use crate::output::{Output, Page, Tone, format};
 use crate::session::Api;
@@ -16,6 +19,15 @@ pub enum Command {
     /// List your organizations
     #[command(after_help = example(&["interlock org list"]))]
     List,
+    /// Ask to delete an organization for good. Another approver confirms it. No infrastructure is destroyed
+    #[command(after_help = example(&["interlock org delete acme --confirm acme --recipient age1… --reason 'The team has moved'"]))]
+    Delete(deletion::DeleteArgs),
+    /// List the deleted organizations of which you were an admin
+    #[command(after_help = example(&["interlock org exports"]))]
+    Exports,
+    /// Fetch a deleted organization's states, records and audit log, encrypted to its recipients
+    #[command(after_help = example(&["interlock org export acme acme.tar.zst.age"]))]
+    Export(deletion::ExportArgs),
 }
 
 impl Command {
@@ -23,6 +35,11 @@ impl Command {
         match self {
             Command::Create { name } => output.show(&api.post(&["orgs"], &NewOrg { name }).await?, created),
             Command::List => output.show(&api.get(&["orgs"]).await?, list),
+            Command::Delete(args) => args.run(api, output).await,
+            Command::Exports => output.show(&api.get(&["me", "exports"]).await?, |all| {
+                tombstones(all, "No organization of yours was deleted.")
+            }),
+            Command::Export(args) => args.run(api, output).await,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
 
+pub use age::stream::StreamWriter as Encrypting;
 use age::{DecryptError, Decryptor, Encryptor, pq, x25519};
 
 const MAX_RECIPIENTS: usize = 20;
@@ -17,7 +18,7 @@ pub struct Identities(Vec<Box<dyn age::Identity>>);
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum KeyError {
     #[error(
-        "Escrow needs from 1 to {MAX_RECIPIENTS} recipients. `age-keygen -o key.txt` makes a key and prints its recipient."
+        "Give from 1 to {MAX_RECIPIENTS} recipients. `age-keygen -o key.txt` makes a key and prints its recipient."
     )]
     RecipientCount,
     #[error(
@@ -66,9 +67,14 @@ impl Recipients {
 
     pub fn encrypt(&self, plain: &[u8]) -> std::io::Result<Vec<u8>> {
         let room = Vec::with_capacity(plain.len() + plain.len() / 4096 + (64 << 10));
-        let mut writer = encryptor(&self.0).map_err(std::io::Error::other)?.wrap_output(room)?;
+        let mut writer = self.encrypting(room)?;
         writer.write_all(plain)?;
         writer.finish()
+    }
+
+    /// What is written is whole only after `finish`.
+    pub fn encrypting<W: Write>(&self, output: W) -> std::io::Result<Encrypting<W>> {
+        encryptor(&self.0).map_err(std::io::Error::other)?.wrap_output(output)
     }
 }
 

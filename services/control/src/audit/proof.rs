@@ -5,7 +5,7 @@ use futures_util::{Stream, stream};
 use interlock_protocol::api::{AuditKey, CheckpointQuery};
 use interlock_protocol::audit_chain::{self, Checkpoint};
 use interlock_rules::access::Permission;
-use interlock_store::Org;
+use interlock_store::{Org, OrgId};
 
 use crate::{Actor, Control, Result, page_size};
 
@@ -14,7 +14,13 @@ const EXPORT_BATCH: i64 = 1000;
 impl Control {
     pub async fn audit_key(&self, actor: &Actor) -> Result<AuditKey> {
         actor.require(Permission::Read)?;
-        Ok(AuditKey { key: audit_chain::public_key(&self.store.vault(&actor.org.id).await?.audit_key_at(i64::MAX)) })
+        self.audit_key_of(&actor.org.id).await
+    }
+
+    pub(crate) async fn audit_key_of(&self, org: &OrgId) -> Result<AuditKey> {
+        let mut keys: Vec<String> =
+            self.store.vault(org).await?.audit_keys().iter().rev().map(audit_chain::public_key).collect();
+        Ok(AuditKey { key: keys.remove(0), earlier: keys })
     }
 
     /// A checkpoint of the newest event, for the caller to keep.
@@ -32,7 +38,11 @@ impl Control {
     /// Every event so far as JSON Lines, with the stored checkpoints in their places, and then the seal.
     pub async fn audit_export(&self, actor: &Actor) -> Result<impl Stream<Item = Result<String>> + use<>> {
         actor.require(Permission::Read)?;
-        let start = (self.clone(), actor.org.clone(), self.checkpoint_now(&actor.org).await?, 1, 0);
+        self.audit_export_of(&actor.org).await
+    }
+
+    pub(crate) async fn audit_export_of(&self, org: &Org) -> Result<impl Stream<Item = Result<String>> + use<>> {
+        let start = (self.clone(), org.clone(), self.checkpoint_now(org).await?, 1, 0);
         Ok(stream::try_unfold(start, |(control, org, seal, first, interim_before)| async move {
             if first > seal.seq {
                 return Ok(None);
@@ -63,7 +73,7 @@ impl Control {
     pub(crate) async fn tend_audit_logs(&self) {
         loop {
             tokio::time::sleep(self.settings.checkpoint_interval).await;
-            let orgs = self.store.read().every_org().await;
+            let orgs = self.store.read().every_key_holder().await;
             for org in
                 orgs.inspect_err(|error| tracing::error!(%error, "cannot list organizations")).unwrap_or_default()
             {

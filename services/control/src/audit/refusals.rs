@@ -52,7 +52,13 @@ impl Control {
                     self.record_wrong_password(&person, details).await?;
                 }
                 Source::Refusal { org, actor } => {
-                    let mut work = self.work_as(self.store.read().get(&org).await?, &actor).await?;
+                    let mut work = match self.store.read().find(&org).await? {
+                        Some(org) => self.work_as(org, &actor).await?,
+                        None => continue,
+                    };
+                    if work.tombstone(&org).await?.is_some() {
+                        continue;
+                    }
                     work.record(Event::new(REFUSED, details)).await?;
                     work.commit().await?;
                 }

@@ -1,8 +1,11 @@
 //! The role of the installation's administrators. It opens no organization: only a membership does.
 
-use interlock_store::{Db, OrgId};
+use interlock_protocol::api::Done;
+use interlock_protocol::api::installation::Administrator;
+use interlock_store::{Db, OrgId, Person};
+use serde_json::json;
 
-use crate::work::Work;
+use crate::work::{Event, Work};
 use crate::{Caller, Control, Error, Result};
 
 /// A person who administers the installation.
@@ -23,6 +26,49 @@ impl Control {
     pub async fn admin(&self, caller: &Caller) -> Result<Admin> {
         require_role(&self.store.read(), caller).await?;
         Ok(Admin(caller.clone()))
+    }
+
+    pub async fn administrators(&self, _: &Admin) -> Result<Vec<Administrator>> {
+        Ok(self
+            .store
+            .read()
+            .administrators()
+            .await?
+            .into_iter()
+            .map(|person| Administrator { name: person.name })
+            .collect())
+    }
+
+    pub async fn administrator_add(&self, admin: &Admin, new: Administrator) -> Result<Administrator> {
+        let mut work = self.admin_work(admin).await?;
+        let person = work
+            .person(&new.name)
+            .await?
+            .filter(|person| person.administers_installation || person.password_hash.is_some());
+        let person = person.ok_or_else(|| Error::Invalid(format!(
+   "Nobody named {:?} has an account with a password. Check the name, or have them accept an invitation to any organization first.", new.name)))?;
+        if !person.administers_installation {
+            work.update(&Person { administers_installation: true, ..person }).await?;
+            work.record(Event::new("administrator.added", json!({"name": new.name}))).await?;
+            work.commit().await?;
+        }
+        Ok(new)
+    }
+
+    pub async fn administrator_remove(&self, admin: &Admin, name: &str) -> Result<Done> {
+        let mut work = self.admin_work(admin).await?;
+        let (mut named, others): (Vec<Person>, Vec<Person>) =
+            work.administrators().await?.into_iter().partition(|person| person.name == name);
+        let person = named.pop().ok_or_else(|| Error::no_such("administrator", name, "admin administrator list"))?;
+        if others.is_empty() {
+            return Err(Error::Conflict(format!(
+                "{name} is the installation's only administrator. Add another one first."
+            )));
+        }
+        work.update(&Person { administers_installation: false, ..person }).await?;
+        work.record(Event::new("administrator.removed", json!({"name": name}))).await?;
+        work.commit().await?;
+        Ok(Done { message: format!("{name} no longer administers the installation. Their memberships stay.") })
     }
 
     /// Its events go into the installation's own audit log.

@@ -89,7 +89,7 @@ impl Control {
         }
     }
 
-    fn mirror_directory(&self, repo: &RepoId) -> PathBuf {
+    pub(super) fn mirror_directory(&self, repo: &RepoId) -> PathBuf {
         self.settings.data.join("git").join(repo.as_str())
     }
 }

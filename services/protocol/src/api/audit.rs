@@ -169,6 +169,9 @@ pub struct Destruction {
 pub struct AuditKey {
     /// The Ed25519 public key that checks this organization's exports.
     pub key: String,
+    /// Those before it, newest first, for exports from before a rotation.
+    #[serde(default)]
+    pub earlier: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]

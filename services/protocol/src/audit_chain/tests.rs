@@ -99,7 +99,9 @@ fn p6_an_earlier_checkpoint_catches_a_history_that_the_keys_holder_rewrote() {
     }
     assert!(matches!(verifier().hold_to(earlier[0].as_bytes()), Err(VerifyError::NoCheckpoint)));
     let forged = seal.replace("\"seq\":3", "\"seq\":2");
-    assert!(matches!(verifier().hold_to(forged.as_bytes()), Err(VerifyError::BadSignature(1))));
+    let mut verifier = verifier();
+    verifier.hold_to(forged.as_bytes()).unwrap();
+    assert!(matches!(verifier.verify(whole.as_bytes(), |_| ()), Err(VerifyError::ForeignCheckpoint(_))));
 }
 
 #[test]
@@ -113,4 +115,69 @@ fn p6_a_checkpoint_from_after_a_rewrite_does_not_hide_one_from_before() {
         assert!(matches!(verdict, Err(VerifyError::Rewritten(earlier)) if earlier.seq == 3));
         seals.reverse();
     }
+}
+
+fn numbered(number: u8) -> SigningKey {
+    SigningKey::from_bytes(&[number; 32])
+}
+
+/// Each step is an event, which may be a handover between two keys, and the key of the checkpoint behind it.
+fn export_with_keys(steps: &[(Option<[u8; 2]>, u8)]) -> Vec<String> {
+    let (mut lines, mut head) = (Vec::new(), GENESIS.to_owned());
+    for ((handover, signer), seq) in steps.iter().zip(1..) {
+        let details = handover.map(|keys| Succession::new("acme", seq, &head, &keys.map(numbered)));
+        let event = serde_json::json!({
+            "format_version": 1, "org": "acme", "seq": seq, "at": "2030-01-01T00:00:00Z", "actor": "ann",
+            "kind": if handover.is_some() { KEY_ROTATED } else { "run.signed" },
+            "details": details.map_or(serde_json::json!({}), |details| serde_json::json!(details)), "prev": head, "hash": "",
+        });
+        let event = seal(serde_json::from_value(event).unwrap()).unwrap();
+        lines.push(serde_json::to_string(&event).unwrap());
+        head = event.hash;
+        let checkpoint = Checkpoint::interim("acme", seq, &head, DateTime::UNIX_EPOCH);
+        let checkpoint =
+            if seq == steps.len() as i64 { checkpoint.sealing(steps.len() as u64 - 1) } else { checkpoint };
+        lines.push(serde_json::to_string(&checkpoint.signed(&numbered(*signer)).unwrap()).unwrap());
+    }
+    lines
+}
+
+fn check_with(key: u8, lines: &[String], earlier: &[String]) -> Result<Checkpoint, VerifyError> {
+    let mut verifier = Verifier::new(&public_key(&numbered(key)))?;
+    earlier.iter().try_for_each(|line| verifier.hold_to(line.as_bytes()).map(drop))?;
+    verifier.verify(lines.join("\n").as_bytes(), |_| ())
+}
+
+#[test]
+fn p6_any_key_of_an_organization_verifies_its_log_across_rotations() {
+    let lines = export_with_keys(&[(None, 1), (Some([1, 2]), 2), (Some([2, 3]), 3), (None, 3)]);
+    for key in 1..=3 {
+        assert_eq!(check_with(key, &lines, &[lines[1].clone(), lines[7].clone()]).unwrap().seq, 4);
+    }
+    assert!(matches!(check_with(9, &lines, &[]), Err(VerifyError::ForeignKeys)));
+}
+
+#[test]
+fn p6_a_rotation_cannot_be_forged_moved_or_undone() {
+    use VerifyError::*;
+    let check = |key, steps: &[_]| check_with(key, &export_with_keys(steps), &[]);
+    assert!(matches!(check(1, &[(None, 1), (Some([8, 9]), 9)]), Err(ForgedRotation { seq: 2, .. })));
+    assert!(matches!(check(2, &[(None, 1), (Some([1, 2]), 2), (Some([1, 9]), 9)]), Err(ForgedRotation { seq: 3, .. })));
+    assert!(matches!(check(2, &[(None, 9), (Some([1, 2]), 2)]), Err(BadSignature(2))));
+    assert!(matches!(check(1, &[(None, 1), (Some([1, 2]), 2), (None, 1)]), Err(BadSignature(6))));
+    assert!(matches!(check(2, &[(None, 1), (None, 1)]), Err(BadSignature(2))));
+
+    let rehashed = |line: &str, change: &dyn Fn(&mut AuditEvent)| {
+        let mut event: AuditEvent = serde_json::from_str(line).unwrap();
+        change(&mut event);
+        [serde_json::to_string(&seal(event).unwrap()).unwrap()]
+    };
+    let own = export_with_keys(&[(Some([9, 8]), 8)]);
+    for field in ["old_key", "new_key"] {
+        let claimed = rehashed(&own[0], &|event| event.details[field] = public_key(&numbered(1)).into());
+        assert!(matches!(check_with(1, &claimed, &[]), Err(ForgedRotation { .. })));
+    }
+    let real = export_with_keys(&[(None, 1), (Some([1, 2]), 2)]);
+    let moved = rehashed(&real[2], &|event| (event.seq, event.prev) = (1, GENESIS.to_owned()));
+    assert!(matches!(check_with(2, &moved, &[]), Err(ForgedRotation { .. })));
 }

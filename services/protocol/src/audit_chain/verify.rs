@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
-use ed25519_dalek::{Signature, VerifyingKey};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{CHECKPOINT_KIND, Checkpoint, FORMAT_VERSION, GENESIS, canonical_without, records};
+use super::succession::{Lineage, Signed};
+use super::{CHECKPOINT_KIND, Checkpoint, FORMAT_VERSION, GENESIS, KEY_ROTATED, canonical_without, records};
 use crate::api::AuditEvent;
 
 #[derive(Debug, thiserror::Error)]
@@ -34,9 +34,19 @@ pub enum VerifyError {
     )]
     Broken { line: usize, expected: i64 },
     #[error(
-        "The checkpoint on line {0} was not signed by this key: the key is another's, or the export was rewritten."
+        "The checkpoint on line {0} was not signed by this key: the key is another's, or the export was rewritten. An export from before a rotation needs the key of its day, which `interlock audit key --earlier` prints."
     )]
     BadSignature(usize),
+    #[error(
+        "Event {seq} (line {line}) claims a new audit key, but the key in force and the new one did not both sign that. The export was rewritten."
+    )]
+    ForgedRotation { line: usize, seq: i64 },
+    #[error(
+        "The export was not signed by this key, nor by one that it replaced or that replaced it: the key is another's, or the export was rewritten."
+    )]
+    ForeignKeys,
+    #[error("The earlier checkpoint of {} was not signed by this key, nor by another of this export. It is another organization's, it was edited, or the export lacks a rotation that came before it.", .0.at)]
+    ForeignCheckpoint(Box<Checkpoint>),
     #[error(
         "The export was sealed with {sealed} checkpoints between its events, and has {found}: some were removed or added."
     )]
@@ -54,9 +64,12 @@ pub enum VerifyError {
 }
 
 pub struct Verifier {
-    key: VerifyingKey,
-    /// Those not yet passed, with the lowest `seq` last.
-    earlier: Vec<Checkpoint>,
+    lineage: Lineage,
+    /// Lowest `seq` first. They are judged at the end, when the export's keys are known.
+    earlier: Vec<(Checkpoint, Signed)>,
+    /// How many of them the export has reached, and the first that it contradicts.
+    reached: usize,
+    contradicted: Option<usize>,
     seq: i64,
     head: String,
     interim_checkpoints: u64,
@@ -66,9 +79,16 @@ pub struct Verifier {
 
 impl Verifier {
     pub fn new(key: &str) -> Result<Verifier, VerifyError> {
-        let key = from_hex(key.trim_start_matches('\u{feff}').trim());
-        let key = key.and_then(|key| VerifyingKey::from_bytes(&key).ok()).ok_or(VerifyError::BadKey)?;
-        Ok(Verifier { key, earlier: Vec::new(), seq: 0, head: GENESIS.to_owned(), interim_checkpoints: 0, seal: None })
+        Ok(Verifier {
+            lineage: Lineage::new(key)?,
+            earlier: Vec::new(),
+            reached: 0,
+            contradicted: None,
+            seq: 0,
+            head: GENESIS.to_owned(),
+            interim_checkpoints: 0,
+            seal: None,
+        })
     }
 
     /// Holds the export to every checkpoint in a file: a saved checkpoint, an earlier export, or a stream's
@@ -80,16 +100,20 @@ impl Verifier {
                 let mut record = parse(text, line)?;
                 let record = record.get_mut(CHECKPOINT_KIND).map(Value::take).unwrap_or(record);
                 if record["kind"] == CHECKPOINT_KIND {
-                    found.push(self.read_checkpoint(record, line)?);
+                    found.push(read_checkpoint(record, line)?);
                 }
             }
             Ok(())
         })?;
-        let checkpoint =
-            found.iter().max_by_key(|checkpoint| checkpoint.seq).cloned().ok_or(VerifyError::NoCheckpoint)?;
+        let checkpoint = found
+            .iter()
+            .map(|(checkpoint, _)| checkpoint)
+            .max_by_key(|checkpoint| checkpoint.seq)
+            .cloned()
+            .ok_or(VerifyError::NoCheckpoint)?;
         // The later ones may have been signed after a rewrite, which only an earlier one then shows.
         self.earlier.extend(found);
-        self.earlier.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.seq));
+        self.earlier.sort_by_key(|(checkpoint, _)| checkpoint.seq);
         Ok(checkpoint)
     }
 
@@ -107,26 +131,39 @@ impl Verifier {
             see(&event);
             self.pass_event(event, line)
         })?;
+        self.lineage.finish()?;
         let seal = self.seal.ok_or(VerifyError::Unsealed(self.seq))?;
-        match self.earlier.pop() {
-            Some(earlier) => Err(VerifyError::Shortened { last: self.seq, earlier: earlier.into() }),
-            None => Ok(seal),
+        let earlier = |index: usize| self.earlier.get(index).map(|(checkpoint, _)| Box::new(checkpoint.clone()));
+        if let Some(foreign) =
+            self.earlier.iter().position(|(_, signed)| !self.lineage.has_signed(signed)).and_then(earlier)
+        {
+            return Err(VerifyError::ForeignCheckpoint(foreign));
+        }
+        match (self.contradicted.and_then(earlier), earlier(self.reached)) {
+            (Some(earlier), _) => Err(VerifyError::Rewritten(earlier)),
+            (None, Some(earlier)) => Err(VerifyError::Shortened { last: self.seq, earlier }),
+            (None, None) => Ok(seal),
         }
     }
 
     fn pass_event(&mut self, event: AuditEvent, line: usize) -> Result<(), VerifyError> {
         self.check_link(event.seq.saturating_sub(1), &event.prev, line)?;
+        if event.kind == KEY_ROTATED {
+            self.lineage.pass_handover(&event, line)?;
+        }
         (self.seq, self.head, self.seal) = (event.seq, event.hash, None);
-        while let Some(earlier) = self.earlier.pop_if(|earlier| earlier.seq == self.seq) {
+        while let Some((earlier, _)) = self.earlier.get(self.reached).filter(|(earlier, _)| earlier.seq == self.seq) {
             if earlier.head != self.head {
-                return Err(VerifyError::Rewritten(earlier.into()));
+                self.contradicted.get_or_insert(self.reached);
             }
+            self.reached += 1;
         }
         Ok(())
     }
 
     fn pass_checkpoint(&mut self, record: Value, line: usize) -> Result<(), VerifyError> {
-        let checkpoint = self.read_checkpoint(record, line)?;
+        let (checkpoint, signed) = read_checkpoint(record, line)?;
+        self.lineage.pass_checkpoint(signed)?;
         if checkpoint.seq == self.seq && checkpoint.head != self.head {
             return Err(VerifyError::Rewritten(checkpoint.into()));
         }
@@ -148,15 +185,11 @@ impl Verifier {
             _ => Err(VerifyError::Broken { line, expected: self.seq + 1 }),
         }
     }
+}
 
-    fn read_checkpoint(&self, record: Value, line: usize) -> Result<Checkpoint, VerifyError> {
-        let checkpoint = Checkpoint::deserialize(&record).map_err(|_| VerifyError::NotAnEvent(line))?;
-        let signature = from_hex(&checkpoint.signature).ok_or(VerifyError::BadSignature(line))?;
-        self.key
-            .verify_strict(canonical_without(record, "signature").as_bytes(), &Signature::from_bytes(&signature))
-            .map_err(|_| VerifyError::BadSignature(line))?;
-        Ok(checkpoint)
-    }
+fn read_checkpoint(record: Value, line: usize) -> Result<(Checkpoint, Signed), VerifyError> {
+    let checkpoint = Checkpoint::deserialize(&record).map_err(|_| VerifyError::NotAnEvent(line))?;
+    Ok((checkpoint, Signed::of(record, line)?))
 }
 
 fn parse(text: &str, line: usize) -> Result<Value, VerifyError> {
@@ -191,8 +224,4 @@ fn strings_in(value: &Value) -> usize {
         Value::Object(fields) => fields.len() + fields.values().map(strings_in).sum::<usize>(),
         _ => 0,
     }
-}
-
-fn from_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
-    hex::decode(text).ok()?.try_into().ok()
 }

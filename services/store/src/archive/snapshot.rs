@@ -14,7 +14,7 @@ use super::ArchiveError;
 use crate::directory::{BLOBS, DATABASE, connect_to_read, first_org, key_of_existing_data};
 use crate::keys::Key;
 use crate::keys::master::{KeyFile, MasterKeys};
-use crate::{Result, Store, StoreError};
+use crate::{Db, OrgId, Result, Store, StoreError};
 
 pub(crate) struct Snapshot {
     master_key: Key,
@@ -49,6 +49,16 @@ impl Snapshot {
         Ok(snapshot)
     }
 
+    /// Does `work` again if an organization was deleted meanwhile, whose blobs a snapshot would report as lost.
+    pub async fn between_deletions<T>(directory: &Path, work: impl AsyncFn() -> Result<T>) -> Result<T> {
+        loop {
+            let (before, result) = (org_ids(directory).await.unwrap_or_default(), work().await);
+            if org_ids(directory).await.ok().is_none_or(|after| before.iter().all(|org| after.contains(org))) {
+                return result;
+            }
+        }
+    }
+
     pub(super) fn master_key(&self) -> &Key {
         &self.master_key
     }
@@ -68,6 +78,13 @@ impl Snapshot {
     fn master_keys(&self) -> MasterKeys {
         MasterKeys::new(self.key_file.clone(), self.master_key.clone())
     }
+}
+
+async fn org_ids(directory: &Path) -> Result<Vec<OrgId>> {
+    let connection = connect_to_read(&directory.join(DATABASE)).await?;
+    let orgs = Db::new(&connection).every_key_holder().await;
+    connection.close().await?;
+    Ok(orgs?.into_iter().map(|org| org.id).collect())
 }
 
 async fn integrity(database: &DatabaseConnection) -> Result<String, DbErr> {

@@ -10,7 +10,10 @@ use interlock_protocol::audit_chain;
 use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect};
 
-use crate::{Db, OrgId, Result, Signal, Tx, WorkspaceId};
+use crate::{Db, OrgId, Result, Signal, StoreError, Tx, WorkspaceId};
+
+/// No event follows one of this kind. As every decision has its event, none is made in that organization any more.
+pub const LAST_KIND: &str = "org.deleted";
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "audit_events")]
@@ -41,7 +44,10 @@ impl Tx<'_> {
         workspace_id: Option<WorkspaceId>,
         event: AuditEvent,
     ) -> Result<()> {
-        let (seq, prev) = self.audit_head(org).await?;
+        let (seq, prev, kind) = self.newest_event(org).await?;
+        if kind == LAST_KIND {
+            return Err(StoreError::OrgDeleted(event.org));
+        }
         let event = audit_chain::seal(AuditEvent { seq: seq + 1, prev, ..event })?;
         let body = serde_json::to_string(&event)?;
         let AuditEvent { seq, kind, actor, workspace, run, address, resource_type, real_id, details, hash, .. } = event;
@@ -75,9 +81,13 @@ impl ActiveModelBehavior for ActiveModel {}
 impl Db<'_> {
     /// The number and hash of the newest event.
     pub async fn audit_head(&self, org: &OrgId) -> Result<(i64, String)> {
+        self.newest_event(org).await.map(|(seq, hash, _)| (seq, hash))
+    }
+
+    async fn newest_event(&self, org: &OrgId) -> Result<(i64, String, String)> {
         let newest = Entity::find().filter(Column::OrgId.eq(org)).order_by_desc(Column::Seq).select_only();
-        let head = newest.columns([Column::Seq, Column::Hash]).into_tuple().one(&self.connection).await?;
-        Ok(head.unwrap_or_else(|| (0, audit_chain::GENESIS.to_owned())))
+        let head = newest.columns([Column::Seq, Column::Hash, Column::Kind]).into_tuple().one(&self.connection).await?;
+        Ok(head.unwrap_or_else(|| (0, audit_chain::GENESIS.to_owned(), String::new())))
     }
 
     /// The bodies of a stretch of the log, oldest first, each with its number.

@@ -4,8 +4,39 @@ pub mod allowed_address;
 pub mod tombstone;
 
 pub use allowed_address::Model as AllowedAddress;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::{Deserialize, Serialize};
 pub use tombstone::Model as Tombstone;
 
+use crate::{Db, OrgId, Person, Result, State, TokenId, Tx, Workspace, WorkspaceId, person, state, token, workspace};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum InstallationChange {}
+#[serde(tag = "step", rename_all = "snake_case")]
+pub enum InstallationChange {
+    DeleteOrg { recipients: Vec<String> },
+}
+
+impl Db<'_> {
+    /// Newest first.
+    pub async fn administrators(&self) -> Result<Vec<Person>> {
+        let all = person::Entity::find().filter(person::Column::AdministersInstallation.eq(true));
+        Ok(all.order_by_desc(person::Column::CreatedAt).all(&self.connection).await?)
+    }
+
+    /// Deleted ones too.
+    pub async fn workspaces_ever(&self, org: &OrgId) -> Result<Vec<Workspace>> {
+        Ok(workspace::Entity::find().filter(workspace::Column::OrgId.eq(org)).all(&self.connection).await?)
+    }
+
+    /// Whatever their standing.
+    pub async fn states_ever(&self, workspace: &WorkspaceId) -> Result<Vec<State>> {
+        Ok(state::Entity::find().filter(state::Column::WorkspaceId.eq(workspace)).all(&self.connection).await?)
+    }
+}
+
+impl Tx<'_> {
+    /// Returns how many there were.
+    pub async fn delete_tokens_but(&mut self, kept: &TokenId) -> Result<u64> {
+        Ok(token::Entity::delete_many().filter(token::Column::Id.ne(kept)).exec(&self.connection).await?.rows_affected)
+    }
+}

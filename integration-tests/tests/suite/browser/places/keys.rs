@@ -2,6 +2,8 @@
 
 use interlock_integration_tests::World;
 
-pub fn places(_world: &World) -> Vec<(&'static str, String)> {
-    Vec::new()
+pub fn places(world: &World) -> Vec<(&'static str, String)> {
+    world.admin.in_org("rival").invite("deputy", "--role viewer");
+    world.admin.json("admin administrator add deputy");
+    vec![("{administrator}", "deputy".to_owned()), ("{deleted}", "gone".to_owned())]
 }

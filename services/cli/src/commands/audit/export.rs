@@ -17,13 +17,13 @@ pub const WITHOUT_CHECKPOINT: &str =
     "To rule out a rewrite by whoever runs the server, give an earlier checkpoint or export with --checkpoint.";
 const CUT_OFF: &str = "The export was cut off, so what was printed is incomplete. Export it again";
 
-pub async fn print(api: &Api, output: Output) -> Result<()> {
+pub async fn print(api: &Api, path: &[&str], output: Output) -> Result<()> {
     if !output.is_json() {
-        return download(api, |lines| output.document(lines)).await;
+        return download(api, path, |lines| output.document(lines)).await;
     }
     // A list is newest first, so the export is turned around by way of a file.
     let (mut file, mut lengths) = (tempfile::tempfile().context("Cannot create a temporary file")?, Vec::new());
-    download(api, |lines| {
+    download(api, path, |lines| {
         lengths.push(lines.len());
         file.write_all(lines).context("Cannot write a temporary file. Leave out --json, which needs one")
     })
@@ -85,8 +85,8 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
 }
 
 /// Hands on whole lines as they arrive.
-async fn download(api: &Api, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let mut reply = api.call(Method::GET, &["audit", "export"])?.send().await?;
+async fn download(api: &Api, path: &[&str], mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let mut reply = api.call(Method::GET, path)?.send().await?;
     let mut stream = Stream::default();
     while let Some(chunk) = reply.chunk().await.context(CUT_OFF)? {
         take(&stream.whole_lines(&chunk))?;

@@ -1,12 +1,13 @@
 //! What searches of the audit log show.
 
-use interlock_protocol::api::{AuditEvent, Destruction, ResourceLife, Weakening, WeakeningStatus};
+use interlock_protocol::api::{AuditEvent, AuditKey, Destruction, ResourceLife, Weakening, WeakeningStatus};
 use serde_json::Value;
 
 use crate::output::{Page, Text, Tone, format};
 
-const TELLING_DETAILS: [&str; 12] = [
+const TELLING_DETAILS: [&str; 13] = [
     "name",
+    "address",
     "key",
     "role",
     "after",
@@ -56,6 +57,13 @@ fn describe_destruction(page: &mut Page, found: Destruction) {
         ("Reason", found.reason.into()),
         ("Approved by", found.approved_by.into()),
     ]);
+}
+
+pub fn key(key: AuditKey, earlier: bool) -> Page {
+    let mut page = Page::default();
+    let keys = if earlier { key.earlier } else { vec![key.key] };
+    keys.into_iter().for_each(|key| page.line(key));
+    page
 }
 
 pub fn events(events: Vec<AuditEvent>, kind: Option<&str>) -> Page {
