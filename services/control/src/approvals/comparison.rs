@@ -79,7 +79,10 @@ impl Control {
             let signing = Signing::of_planned(db, workspace, &newer).await?;
             let may_sign = actor.standing(Some(&workspace.id)).allows(Permission::Decide)
                 && signing.may_sign(actor.name()).is_ok();
-            let signed = own_signatures(db, &earlier, actor.name()).await?;
+            let mut signed = own_signatures(db, &earlier, actor.name()).await?;
+            // What someone signed before they were removed is void, although they have come back.
+            let member_since = db.member(&newer.org_id, actor.name()).await?.map(|member| member.created_at);
+            signed.retain(|_, signature| member_since.is_some_and(|since| since <= signature.created_at));
             let again = open_to(&signing, actor.name()).filter(|item| may_sign && found.identical.contains(&item.id));
             confirmable.extend(again.filter_map(|item| {
                 Some(Confirmable { item: item.clone(), reason: signed.get(&item.id)?.reason.clone() })

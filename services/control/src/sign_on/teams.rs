@@ -69,6 +69,10 @@ impl Work<'_> {
             details.push(format!(
                 "Whoever can add to those groups at {provider} can then make approvers, with no further request."
             ));
+            let members = to.iter().flat_map(|team| team_view(team, &next).members).collect::<Vec<_>>().join(", ");
+            details.extend(
+                (!members.is_empty()).then(|| format!("These are in it, and get its roles at once: {members}.")),
+            );
             details.extend(unlinked_warning(&roster));
         }
         details.extend(leaves_one.then(|| "This leaves one person able to approve, who then acts alone.".to_owned()));
