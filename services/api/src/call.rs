@@ -1,11 +1,16 @@
 //! A request's parts. A handler authenticates first, so that nothing is parsed or buffered for a stranger.
 
+mod rate;
+
 use std::future::{Ready, ready};
 
 use actix_web::web::{self, Bytes, BytesMut};
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use futures_util::StreamExt;
 use interlock_control::{Actor, Caller, Channel, Control, Error, JobPass};
+pub use rate::limit_rate;
 use serde::de::DeserializeOwned;
 
 use crate::error::{ApiError, Result};
@@ -47,6 +52,12 @@ impl Call {
 
     pub fn bearer_token(&self) -> String {
         self.credentials("bearer").unwrap_or_default()
+    }
+
+    /// An engine gives its token as the password, with any name.
+    pub fn basic_password(&self) -> Option<String> {
+        let pair = String::from_utf8(BASE64_STANDARD.decode(self.credentials("basic")?).ok()?).ok()?;
+        Some(pair.split_once(':')?.1.to_owned())
     }
 
     pub fn credentials(&self, scheme: &str) -> Option<String> {

@@ -10,6 +10,7 @@ mod logging;
 mod refusals;
 mod routes;
 
+pub use call::limit_rate;
 pub use endpoint::configure;
 pub use logging::log_request;
 pub use refusals::record_refusal;

@@ -52,7 +52,7 @@ enum Command {
     #[command(after_help = example(&["interlock serve --data /var/lib/interlock --listen 127.0.0.1:8080"]))]
     Serve(server::ServeArgs),
     /// Run jobs for a server, as a member of a pool
-    #[command(after_help = example(&["interlock runner"]))]
+    #[command(after_help = example(&["interlock runner --url https://interlock.example.com --token-file /etc/interlock/runner-token"]))]
     Runner(server::RunnerArgs),
     /// On the server's machine: make a one-time code that sets a person's password
     #[command(after_help = example(&["interlock reset-password ann --data /var/lib/interlock"]))]

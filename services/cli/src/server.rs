@@ -194,6 +194,7 @@ fn http_server(control: &Control, listener: TcpListener) -> Result<Server> {
             .configure(interlock_api::configure)
             .configure(interlock_web::configure)
             .wrap(middleware::from_fn(interlock_api::record_refusal))
+            .wrap(middleware::from_fn(interlock_api::limit_rate))
             .wrap(middleware::from_fn(interlock_api::log_request))
     };
     let server = HttpServer::new(app)

@@ -28,6 +28,8 @@ pub struct RunnerPass(pub(crate) RunnerTokenId);
 pub struct JobPass {
     job: JobId,
     org: OrgId,
+    /// Its runner's token is revoked.
+    is_cut_off: bool,
 }
 
 /// A job with the records that it belongs to.
@@ -58,7 +60,15 @@ impl Control {
             None => None,
         };
         let job = job.ok_or_else(|| Error::Unauthenticated("This is not the token of that job.".to_owned()))?;
-        Ok(JobPass { job: job.id, org: job.org_id })
+        let is_cut_off = match &job.token_id {
+            Some(token) => self.store.read().find(token).await?.is_none_or(|token| token.revoked_at.is_some()),
+            None => false,
+        };
+        // An apply that has begun is always heard, since only its runner knows its state.
+        if is_cut_off && !job.begun {
+            return Err(Error::Unauthenticated("The token of this job's runner is revoked.".to_owned()));
+        }
+        Ok(JobPass { job: job.id, org: job.org_id, is_cut_off })
     }
 
     pub(crate) async fn job_work(&self, pass: &JobPass) -> Result<(Work<'_>, Assignment)> {
@@ -91,7 +101,8 @@ impl Assignment {
     }
 
     pub(crate) async fn is_wanted(&self, db: &Db<'_>) -> Result<bool> {
-        Ok(self.is_planning() || self.holds_lease(db).await?)
+        // An apply of unknown outcome keeps its lease after its report.
+        Ok(self.is_planning() || (*self.job.status != JobStatus::Reported && self.holds_lease(db).await?))
     }
 
     async fn orders(&self, db: &Db<'_>) -> Result<Orders> {

@@ -51,6 +51,7 @@ impl Control {
         let settings = settings::describe(&work, &workspace).await?;
         let details = json!({"settings": settings, "before": null, "after": settings});
         work.record(Event::new("workspace.created", details).in_workspace(&workspace)).await?;
+        work.place_new_workspace(&workspace, new.pool.as_deref(), new.apply_pool.as_deref()).await?;
         let labels = WorkspaceChange { labels: Some(new.labels), ..WorkspaceChange::default() };
         let request = work.change_settings(actor, &workspace, labels).await?.request;
         work.queue_run(&workspace, RunOrder::tracked("the workspace was created".to_owned()), revision(commit, None))

@@ -13,6 +13,10 @@ use crate::api::Problem;
 /// Longer than any wait that the server grants.
 const SILENCE_LIMIT: Duration = Duration::from_secs(300);
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+/// The code of a call that was over its rate limit, and did nothing.
+pub const RATE_LIMITED: &str = "rate_limited";
+/// How long one call waits for its rate limit in all.
+const RATE_PATIENCE: Duration = Duration::from_secs(120);
 
 /// Cheap to clone; clones share their connections.
 #[derive(Clone)]
@@ -114,14 +118,26 @@ impl Call {
         self.send().await?.json().await
     }
 
+    /// A call that is over its rate limit waits as long as it is told, and is sent again.
     pub async fn send(self) -> Result<Reply, ClientError> {
-        let response = self.request.send().await.map_err(|error| unreachable(&self.server, &error))?;
-        let status = response.status();
-        let reply = Reply { response, server: self.server };
-        if status.is_success() {
-            return Ok(reply);
+        let (mut request, mut patience) = (self.request, RATE_PATIENCE);
+        loop {
+            let again = request.try_clone();
+            let response = request.send().await.map_err(|error| unreachable(&self.server, &error))?;
+            let (status, pause) = (response.status(), retry_after(&response));
+            let reply = Reply { response, server: self.server.clone() };
+            if status.is_success() {
+                return Ok(reply);
+            }
+            let problem: Problem = reply.json().await?;
+            match again.zip(pause) {
+                Some((again, pause)) if problem.code == RATE_LIMITED && pause <= patience => {
+                    tokio::time::sleep(pause).await;
+                    (request, patience) = (again, patience - pause);
+                }
+                _ => return Err(ClientError::Refused { status: status.as_u16(), problem }),
+            }
         }
-        Err(ClientError::Refused { status: status.as_u16(), problem: reply.json().await? })
     }
 }
 
@@ -139,6 +155,11 @@ impl Reply {
         let foreign = ClientError::Foreign { server: self.server.clone(), status: self.response.status().as_u16() };
         serde_json::from_slice(&self.bytes().await?).map_err(|_| foreign)
     }
+}
+
+fn retry_after(response: &reqwest::Response) -> Option<Duration> {
+    let seconds: u64 = response.headers().get(reqwest::header::RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
+    Some(Duration::from_secs(seconds.max(1)))
 }
 
 fn unreachable(server: &str, error: &(dyn std::error::Error + 'static)) -> ClientError {

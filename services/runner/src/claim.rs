@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use interlock_protocol::client::ClientError;
-use interlock_protocol::runner::{Claim, Confinement, Job, VERSION};
+use interlock_protocol::runner::{Claim, Confinement, Farewell, Job, VERSION};
 use tokio::task::{JoinError, JoinSet};
 
 use crate::server::Backoff;
@@ -48,6 +48,16 @@ pub async fn run(runner: &Arc<Runner>, options: &Options) -> Result<(), RunnerEr
         note_panic(ended);
     }
     result
+}
+
+/// Tells the server of the drain, which ends the waiting claim. If it does not hear, it notices the silence.
+pub async fn leave(runner: &Runner, options: &Options) {
+    runner.drain.started().await;
+    let farewell = Farewell { runner: options.name.clone() };
+    tokio::select! {
+        _ = runner.server.leave(&options.token, &farewell) => {}
+        () = runner.drain.out_of_patience() => {}
+    }
 }
 
 /// None once the runner drains.

@@ -31,6 +31,7 @@ mod tests;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use interlock_protocol::client::ClientError;
 use tokio::task::spawn_local;
@@ -41,12 +42,12 @@ use crate::layout::Layout;
 use crate::orders::Drain;
 use crate::providers::Providers;
 use crate::server::Server;
+pub use crate::server::ServerAddress;
 pub use site::backend::override_file_name;
 
 /// It holds a token, so it has no `Debug`.
 pub struct Options {
-    /// A file that holds the server's address, which may change when the server restarts.
-    pub server_url_file: PathBuf,
+    pub server: ServerAddress,
     pub token: String,
     /// A name for people.
     pub name: String,
@@ -56,6 +57,8 @@ pub struct Options {
     pub provider_mirror: Option<PathBuf>,
     /// How many jobs run at once.
     pub jobs: usize,
+    /// How long a draining runner tries to hand over an apply's results, if that is longer than a few seconds.
+    pub apply_patience: Duration,
     pub for_jobs: JobOptions,
 }
 
@@ -77,7 +80,7 @@ pub enum RunnerError {
     Sandbox(String),
 }
 
-/// Runs jobs until `drain` completes. Then it gives back plans, finishes applies, and tries for a few seconds to
+/// Runs jobs until `drain` completes. Then it gives back plans, finishes applies, and tries for a while to
 /// deliver what is left; the next runner in the same directory delivers the rest.
 ///
 /// It must be called inside an actix `System`.
@@ -87,7 +90,9 @@ pub async fn run(options: Options, drain: impl Future<Output = ()>) -> Result<()
         let runner = Arc::clone(&runner);
         async move { runner.engines.warm_up().await }
     });
-    let work = async { tokio::join!(claim::run(&runner, &options), delivery::adopt_orphans(&runner)).0 };
+    let work = async {
+        tokio::join!(claim::run(&runner, &options), claim::leave(&runner, &options), delivery::adopt_orphans(&runner)).0
+    };
     let start_drain = async {
         drain.await;
         runner.drain.start();
@@ -100,6 +105,16 @@ pub async fn run(options: Options, drain: impl Future<Output = ()>) -> Result<()
     };
     warm_up.abort();
     result
+}
+
+/// How many applies have results in a runner's directory that the server has not taken.
+pub fn undelivered_applies(directory: &std::path::Path) -> io::Result<usize> {
+    let spools = disk::list(&Layout::create(directory)?.spools())?;
+    Ok(spools
+        .iter()
+        .filter_map(|path| delivery::Spool::adopt(path).ok()?)
+        .filter(|spool| spool.record.is_apply)
+        .count())
 }
 
 /// What all jobs share.
@@ -120,13 +135,12 @@ impl Runner {
             |path: &PathBuf| path.canonicalize().map_err(|cause| RunnerError::Mirror { path: path.clone(), cause });
         let mirror = options.provider_mirror.as_ref().map(find).transpose()?;
         Ok(Runner {
-            server: Arc::new(Server::new(options.server_url_file.clone())),
+            server: Arc::new(Server::new(options.server.clone())),
             providers: Arc::new(Providers::new(layout.clone(), mirror)),
             sandbox: sandbox::Sandbox::new(&options.for_jobs.sandbox, &layout).map_err(RunnerError::Sandbox)?,
             engines: Engines::new(&options.for_jobs.engines, &layout),
             layout,
-
-            drain: Drain::default(),
+            drain: Drain::new(options.apply_patience),
         })
     }
 }

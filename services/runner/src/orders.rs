@@ -60,24 +60,37 @@ impl JobOrders {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Drain(watch::Sender<bool>);
+pub struct Drain {
+    started: watch::Sender<bool>,
+    apply_patience: Duration,
+}
 
 impl Drain {
+    pub fn new(apply_patience: Duration) -> Drain {
+        Drain { apply_patience, ..Drain::default() }
+    }
+
     pub fn start(&self) {
-        self.0.send_replace(true);
+        self.started.send_replace(true);
     }
 
     pub fn has_started(&self) -> bool {
-        *self.0.borrow()
+        *self.started.borrow()
     }
 
     pub async fn started(&self) {
-        _ = self.0.subscribe().wait_for(|started| *started).await;
+        _ = self.started.subscribe().wait_for(|started| *started).await;
     }
 
     /// Completes a few seconds after the drain starts or this is called, whichever is later.
     pub async fn out_of_patience(&self) {
         self.started().await;
         tokio::time::sleep(DRAIN_PATIENCE).await;
+    }
+
+    /// The same for an apply's results, which may be gone with the runner's disk.
+    pub async fn out_of_patience_with_apply(&self) {
+        self.started().await;
+        tokio::time::sleep(self.apply_patience.max(DRAIN_PATIENCE)).await;
     }
 }

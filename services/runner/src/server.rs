@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use interlock_protocol::api::external::Backend;
 use interlock_protocol::client::{Call, Client, ClientError, Method};
-use interlock_protocol::runner::{Claim, Job, LogBatch, Orders, Report, Sighted, StateWrite};
+use interlock_protocol::runner::{Claim, Farewell, Job, LogBatch, Orders, Report, Sighted, StateWrite};
 use interlock_rules::staleness::PlanInputs;
 
 use crate::halt::Halt;
@@ -18,35 +18,55 @@ pub const MAX_FAULTS: usize = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
+#[derive(Debug, Clone)]
+pub enum ServerAddress {
+    Fixed(String),
+    /// In a file, since it may change when the server restarts.
+    InFile(PathBuf),
+}
+
 pub struct Server {
-    url_file: PathBuf,
+    address: ServerAddress,
     /// The address last read, and the client whose connections lead there.
     client: Mutex<Option<(String, Client)>>,
 }
 
 impl Server {
-    pub fn new(url_file: PathBuf) -> Server {
-        Server { url_file, client: Mutex::default() }
+    pub fn new(address: ServerAddress) -> Server {
+        Server { address, client: Mutex::default() }
     }
 
     pub async fn claim(&self, token: &str, claim: &Claim) -> Result<Option<Job>, ClientError> {
         self.client(token)?.call(Method::POST, &["runner", "claim"]).json(claim).fetch().await
     }
 
+    pub async fn leave(&self, token: &str, farewell: &Farewell) -> Result<(), ClientError> {
+        self.client(token)?.call(Method::POST, &["runner", "leave"]).json(farewell).send().await.map(drop)
+    }
+
     /// Reads the address for every call, since another program may have the port of a server that restarted.
     fn client(&self, token: &str) -> Result<Client, ClientError> {
         // The server may be about to write the file, so this is never final.
-        let unknown = |cause: String| ClientError::Unreachable {
-            server: format!("the address in {}", self.url_file.display()),
-            cause,
+        let unknown = |cause: String| ClientError::Unreachable { server: self.address.to_string(), cause };
+        let url = match &self.address {
+            ServerAddress::Fixed(url) => url.clone(),
+            ServerAddress::InFile(file) => std::fs::read_to_string(file).map_err(|error| unknown(error.to_string()))?,
         };
-        let url = std::fs::read_to_string(&self.url_file).map_err(|error| unknown(error.to_string()))?;
         let mut cached = self.client.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, client)) = cached.as_ref().filter(|(known, _)| *known == url) {
             return Ok(client.with_token(token));
         }
         let client = Client::new(&url, None).map_err(|error| unknown(error.to_string()))?;
         Ok(cached.insert((url, client)).1.with_token(token))
+    }
+}
+
+impl std::fmt::Display for ServerAddress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            ServerAddress::Fixed(url) => f.write_str(url),
+            ServerAddress::InFile(file) => write!(f, "the address in {}", file.display()),
+        }
     }
 }
 

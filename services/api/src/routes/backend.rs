@@ -4,8 +4,6 @@
 
 use actix_web::http::Method;
 use actix_web::{HttpResponse, Resource, web};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use interlock_control::{Actor, Channel, Error};
 use interlock_protocol::api::StateQuery;
 use serde_json::json;
@@ -70,12 +68,7 @@ pub(super) async fn enter(call: &Call) -> Result<Actor> {
 }
 
 pub(super) fn password(call: &Call) -> String {
-    basic_password(call).unwrap_or_else(|| call.bearer_token())
-}
-
-fn basic_password(call: &Call) -> Option<String> {
-    let pair = String::from_utf8(STANDARD.decode(call.credentials("basic")?).ok()?).ok()?;
-    Some(pair.split_once(':')?.1.to_owned())
+    call.basic_password().unwrap_or_else(|| call.bearer_token())
 }
 
 pub(super) fn never_not_found(error: Error) -> ApiError {

@@ -79,6 +79,12 @@ pub struct CreateArgs {
     /// How long a plan can wait before it goes stale, such as 4h [default: the server's]
     #[arg(long, value_name = "DURATION", value_parser = seconds)]
     plan_ttl: Option<u32>,
+    /// The pool whose runners plan and apply [default: default]
+    #[arg(long)]
+    pool: Option<String>,
+    /// Another pool for applies
+    #[arg(long, value_name = "POOL")]
+    apply_pool: Option<String>,
 }
 
 #[derive(Args)]
@@ -164,6 +170,8 @@ impl CreateArgs {
             stateful: self.stateful,
             labels: self.label,
             plan_ttl_seconds: self.plan_ttl,
+            pool: self.pool,
+            apply_pool: self.apply_pool,
         }
     }
 }

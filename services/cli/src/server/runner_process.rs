@@ -43,12 +43,14 @@ pub fn built_in_runner(args: BuiltInRunnerArgs) -> Result<()> {
         drop(server_alive);
     });
     let options = interlock_runner::Options {
-        server_url_file: args.server_url_file(),
+        server: interlock_runner::ServerAddress::InFile(args.server_url_file()),
         token: token.trim().to_owned(),
         name: format!("built-in-{}", std::process::id()),
         directory: args.directory,
         provider_mirror: args.provider_mirror,
         jobs: args.jobs,
+        // The next server starts a runner in the same directory.
+        apply_patience: Duration::ZERO,
         for_jobs: serde_json::from_str(&args.for_jobs)?,
     };
     actix_web::rt::System::new().block_on(async {

@@ -5,7 +5,7 @@ use interlock_protocol::runner::{Orders, StateWrite};
 use interlock_rules::run::RunEvent;
 use interlock_rules::state::check_write;
 use interlock_rules::variables::Phase;
-use interlock_store::{BlobKind, Job, State, StateId, StateStanding, StoreError, Word};
+use interlock_store::{BlobKind, Job, JobStatus, State, StateId, StateStanding, StoreError, Word};
 use serde_json::json;
 
 use super::{Assignment, JobPass, no_longer_wanted};
@@ -16,14 +16,14 @@ use crate::{Control, Error, Result};
 
 impl Control {
     pub async fn job_source(&self, pass: &JobPass) -> Result<Vec<u8>> {
-        let run = self.wanted(pass).await?.run;
+        let run = self.reading(pass).await?.run;
         self.with_mirror(&run.repo_id, move |mirror| Ok(mirror.archive(&run.commit_id)?)).await
     }
 
     /// The version that the plan is made from, whatever is current now. If it is lost, a plan gets nothing, and its
     /// review shows what is at stake and blocks it.
     pub async fn job_state(&self, pass: &JobPass) -> Result<Vec<u8>> {
-        let assignment = self.wanted(pass).await?;
+        let assignment = self.reading(pass).await?;
         let version = StateId::given(&assignment.subject()?.inputs.state_version);
         let digest = self.store.read().get(&version).await?.digest;
         let state = match self.store.vault(&pass.org).await?.get(BlobKind::State, &digest).await {
@@ -37,7 +37,7 @@ impl Control {
     }
 
     pub async fn job_artifact(&self, pass: &JobPass) -> Result<Vec<u8>> {
-        let run = self.wanted(pass).await?.run;
+        let run = self.reading(pass).await?.run;
         let digest = run.digest.ok_or_else(no_longer_wanted)?;
         self.store.vault(&pass.org).await?.get(BlobKind::Artifact, &digest).await.map_err(|error| match error {
             StoreError::MissingBlob(_) | StoreError::Damaged(_) => Error::Conflict(format!(
@@ -59,6 +59,7 @@ impl Control {
             let (mut work, assignment) = self.job_work(pass).await?;
             work.update(&Job { artifact: Some(digest), ..assignment.job }).await?;
             work.commit().await?;
+            self.note_storage(&pass.org).await?;
         }
         self.orders(pass).await
     }
@@ -74,6 +75,18 @@ impl Control {
         let job = self.store.read().get(&pass.job).await?;
         if *job.phase != Phase::Apply || !job.begun {
             return Err(Error::Forbidden("Only an apply that has begun writes state.".to_owned()));
+        }
+        // A report follows all of its job's states, so only a repeat can come after it.
+        if *job.status == JobStatus::Reported
+            && !self
+                .store
+                .read()
+                .states_of_job(&job.id)
+                .await?
+                .iter()
+                .any(|sent| sent.sequence == Some(sequence.into()))
+        {
+            return Err(no_longer_wanted());
         }
         let stored = StoredState::keep(&self.store.vault(&pass.org).await?, bytes).await?;
 
@@ -121,7 +134,16 @@ impl Control {
         self.orders(pass).await
     }
 
-    /// A job reads nothing once it is no longer wanted.
+    /// A runner that was given up on, or whose token is revoked, may still deliver, but reads nothing.
+    async fn reading(&self, pass: &JobPass) -> Result<Assignment> {
+        let assignment = self.wanted(pass).await?;
+        if pass.is_cut_off || *assignment.job.status != JobStatus::Active {
+            Err(no_longer_wanted())
+        } else {
+            Ok(assignment)
+        }
+    }
+
     pub(super) async fn wanted(&self, pass: &JobPass) -> Result<Assignment> {
         let db = self.store.read();
         let assignment = Assignment::load(&db, &pass.job).await?;

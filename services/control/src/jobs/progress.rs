@@ -2,9 +2,10 @@
 
 use interlock_protocol::runner::{Instruction, LogBatch, Orders};
 use interlock_rules::variables::Phase;
-use interlock_store::{Job, JobStatus, LogChunk, Signal, Word};
+use interlock_store::pools::RunnerTokenId;
+use interlock_store::{Job, JobStatus, LogChunk, RunId, Signal, Word};
 
-use super::JobPass;
+use super::{Assignment, JobPass};
 use crate::runs::log_purpose;
 use crate::{Control, Result};
 
@@ -54,10 +55,35 @@ impl Control {
         Ok(orders)
     }
 
+    /// Takes back the jobs of a revoked token that have changed nothing, which would otherwise wait for their silence
+    /// to be noticed. Gives the runs whose applies go on.
+    pub(crate) async fn recall_jobs(&self, token: &RunnerTokenId) -> Result<Vec<RunId>> {
+        let mut applying = Vec::new();
+        let jobs = self.store.read().active_jobs().await?;
+        for seen in jobs.into_iter().filter(|job| job.token_id.as_ref() == Some(token)) {
+            let mut work = self.system_work(&seen.org_id, "dispatch").await?;
+            let mut assignment = Assignment::load(&work, &seen.id).await?;
+            match assignment.job {
+                Job { status: Word(JobStatus::Abandoned | JobStatus::Reported), .. } => {}
+                Job { begun: true, .. } => applying.push(seen.run_id),
+                _ if assignment.is_planning() => {
+                    work.close_job(&assignment.job, JobStatus::Abandoned).await?;
+                    work.requeue(&assignment.workspace, &mut assignment.run).await?;
+                }
+                _ => work.abandon(assignment, "The runner's token was revoked.").await?,
+            }
+            work.commit().await?;
+        }
+        Ok(applying)
+    }
+
     /// An apply that is heard again while it still holds the lease is alive again: it can be cancelled, and a
     /// force-unlock warns of it. Its run stays interrupted until the report.
     async fn note_heartbeat(&self, pass: &JobPass) -> Result<()> {
         let (mut work, mut assignment) = self.job_work(pass).await?;
+        if *assignment.job.status == JobStatus::Reported {
+            return Ok(());
+        }
         if *assignment.job.status == JobStatus::Abandoned && assignment.holds_lease(&work).await? {
             assignment.job.status = Word(JobStatus::Active);
             work.save_run(&mut assignment.run).await?;

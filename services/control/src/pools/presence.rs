@@ -77,7 +77,7 @@ impl Control {
         if token.org_id.is_none() {
             // The built-in runner's token ends with its server, so whatever a job learned of it is gone by the next.
             let so_far = token.sealed.filter(|_| !token.is_built_in());
-            let sealed = token_is_sealed(so_far, claim.confinement != Confinement::None || token.is_built_in());
+            let sealed = token_is_sealed(so_far, claim.confinement != Confinement::None);
             let sealed = sealed.map_err(|refusal| Error::Conflict(refusal.to_string()))?;
             tx.update(&RunnerToken { sealed: Some(sealed), ..token }).await?;
         }

@@ -2,10 +2,16 @@
 
 use std::collections::HashMap;
 
+use interlock_protocol::api::pools::QuotaUse;
+use interlock_rules::access::Permission;
 use interlock_rules::pools::{Quota, Shortage, Urgency, Usage};
-use interlock_store::{Db, OrgId};
+use interlock_store::pools::OrgQuota;
+use interlock_store::{Db, Job, Org, OrgId, Signal};
+use serde_json::json;
 
-use crate::Result;
+use crate::installation::Admin;
+use crate::work::Event;
+use crate::{Actor, Control, Error, Result};
 
 /// Every quota, with what is used of it.
 pub(crate) struct Allowances(HashMap<OrgId, (Quota, Usage)>);
@@ -27,5 +33,88 @@ impl Allowances {
 
     pub fn admit(&self, org: &OrgId, urgency: Urgency) -> Result<(), Shortage> {
         self.0.get(org).map_or(Ok(()), |(quota, usage)| quota.admit(*usage, urgency))
+    }
+}
+
+impl Control {
+    pub async fn quota(&self, actor: &Actor) -> Result<QuotaUse> {
+        actor.require(Permission::Read)?;
+        self.quota_use(&actor.org, &self.store.read().active_jobs().await?).await
+    }
+
+    pub async fn quotas(&self, _: &Admin) -> Result<Vec<QuotaUse>> {
+        let db = self.store.read();
+        let (mut orgs, jobs) = (db.every_org().await?, db.active_jobs().await?);
+        orgs.sort_by_key(|org| std::cmp::Reverse(org.created_at));
+        let mut views = Vec::new();
+        for org in &orgs {
+            views.push(self.quota_use(org, &jobs).await?);
+        }
+        Ok(views)
+    }
+
+    /// Jobs that run already go on.
+    pub async fn quota_set(&self, admin: &Admin, org: &str, quota: Quota) -> Result<QuotaUse> {
+        let db = self.store.read();
+        let org = db.org_named(org).await?.ok_or_else(|| Error::no_such("organization", org, "admin quota list"))?;
+        let too_large =
+            |_| Error::Invalid("That is more bytes than can be counted. For no limit, give none.".to_owned());
+        let record = OrgQuota {
+            org_id: org.id.clone(),
+            jobs: quota.jobs.map(i64::from),
+            bytes: quota.bytes.map(i64::try_from).transpose().map_err(too_large)?,
+            stored_bytes: self.store.stored_bytes(&org.id).await?.cast_signed(),
+        };
+        let mut work = self.admin_work(admin).await?;
+        let before = work.quota(&org.id).await?;
+        match before {
+            Some(_) => work.update(&record).await?,
+            None => work.insert(&record).await?,
+        }
+        work.signal(Signal::Queue);
+        let before = before.map(|before| before.quota()).unwrap_or_default();
+        work.record(Event::new("quota.set", json!({"org": org.name, "before": before, "after": quota}))).await?;
+        work.commit().await?;
+        self.quota_use(&org, &db.active_jobs().await?).await
+    }
+
+    /// For what a person uploads. What a job that has started sends is always taken.
+    pub(crate) async fn require_storage(&self, org: &OrgId) -> Result<()> {
+        let Some(record) = self.store.read().quota(org).await? else { return Ok(()) };
+        let stored = self.store.stored_bytes(org).await?;
+        record.quota().has_room(stored).map_err(|shortage| Error::Conflict(shortage.to_string()))
+    }
+
+    /// Puts what the organization stores on record, where the claim's transaction reads it.
+    pub(crate) async fn note_storage(&self, org: &OrgId) -> Result<()> {
+        let Some(seen) = self.store.read().quota(org).await?.filter(|seen| seen.bytes.is_some()) else { return Ok(()) };
+        let stored_bytes = self.store.stored_bytes(org).await?.cast_signed();
+        if stored_bytes == seen.stored_bytes {
+            return Ok(());
+        }
+        let mut tx = self.store.begin().await?;
+        if let Some(record) = tx.quota(org).await? {
+            tx.update(&OrgQuota { stored_bytes, ..record }).await?;
+            tx.signal(Signal::Queue);
+        }
+        Ok(tx.commit().await?)
+    }
+
+    pub(super) async fn measure_storage(&self) -> Result<()> {
+        for record in self.store.read().quotas().await? {
+            if let Err(error) = self.note_storage(&record.org_id).await {
+                tracing::error!(org = %record.org_id, error = error.cause(), "cannot measure what is stored");
+            }
+        }
+        Ok(())
+    }
+
+    async fn quota_use(&self, org: &Org, active: &[Job]) -> Result<QuotaUse> {
+        Ok(QuotaUse {
+            org: org.name.clone(),
+            quota: self.store.read().quota(&org.id).await?.map(|record| record.quota()).unwrap_or_default(),
+            running_jobs: active.iter().filter(|job| job.org_id == org.id).count(),
+            stored_bytes: self.store.stored_bytes(&org.id).await?,
+        })
     }
 }

@@ -95,6 +95,15 @@ impl Control {
         self.run(actor, id).await
     }
 
+    pub(crate) async fn what_it_waits_for(
+        &self,
+        db: &Db<'_>,
+        workspace: &Workspace,
+        run: &Run,
+    ) -> Result<Option<String>> {
+        Ok(Wait::load(db, workspace, run).await?.reason)
+    }
+
     pub(crate) async fn run_view(
         &self,
         db: &Db<'_>,

@@ -34,6 +34,7 @@ impl Control {
     ) -> Result<api::Request> {
         let asked = self.asked(actor, workspace, Some(query.reason)).await?;
         require_managed(&asked.workspace, None)?;
+        self.require_storage(&actor.org.id).await?;
         let digest = StoredState::keep_checked(&self.store.vault(&actor.org.id).await?, file).await?.digest;
         let change = Change::PushState { over: asked.workspace.state_id.clone(), digest: digest.clone() };
         self.ask_to_replace(actor, asked, change, "a pushed file", &digest).await

@@ -29,6 +29,10 @@ pub struct NewWorkspace {
     /// Those whose policy has exemptions are added once a second person agrees.
     pub labels: Vec<String>,
     pub plan_ttl_seconds: Option<u32>,
+    /// The pool whose runners plan and apply: the shared `default` unless given.
+    pub pool: Option<String>,
+    /// Another pool for applies.
+    pub apply_pool: Option<String>,
 }
 
 /// What is left out stays as it is.

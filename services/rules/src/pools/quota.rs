@@ -8,17 +8,7 @@ use utoipa::ToSchema;
 
 use super::Urgency;
 
-const UNITS: [(&str, u64); 9] = [
-    ("TiB", 1 << 40),
-    ("GiB", 1 << 30),
-    ("MiB", 1 << 20),
-    ("KiB", 1 << 10),
-    ("B", 1),
-    ("TB", 1_000_000_000_000),
-    ("GB", 1_000_000_000),
-    ("MB", 1_000_000),
-    ("kB", 1_000),
-];
+const UNITS: [(&str, u64); 5] = [("TiB", 1 << 40), ("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10), ("B", 1)];
 
 /// Null means no limit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -54,7 +44,7 @@ pub enum Shortage {
 pub struct Size(pub u64);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0:?} is not a size. Give one such as 500MiB, 20GB or 1.5TiB.")]
+#[error("{0:?} is not a size. Give one such as 500MiB or 1.5TiB.")]
 pub struct SizeError(String);
 
 impl Quota {
@@ -86,13 +76,22 @@ impl Shortage {
     }
 }
 
+impl Size {
+    /// In words that read back as the same number.
+    pub fn exactly(self) -> String {
+        let (unit, bytes) = UNITS.into_iter().find(|(_, bytes)| self.0.is_multiple_of(*bytes)).unwrap_or(("B", 1));
+        format!("{} {unit}", self.0 / bytes)
+    }
+}
+
 impl FromStr for Size {
     type Err = SizeError;
 
+    /// `2G`, `2Gi`, `2GB` and `2 GiB` are all the same.
     fn from_str(text: &str) -> Result<Size, SizeError> {
         let number = text.trim().trim_end_matches(|c: char| c.is_ascii_alphabetic());
-        let unit = Some(&text.trim()[number.len()..]).filter(|unit| !unit.is_empty()).unwrap_or("B");
-        let unit = UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit));
+        let unit = text.trim()[number.len()..].to_ascii_uppercase();
+        let unit = UNITS.iter().find(|(name, _)| matches!(unit.strip_prefix(&name[..1]), Some("" | "I" | "B" | "IB")));
         let bytes = number.trim().parse::<f64>().ok().zip(unit).map(|(number, (_, bytes))| number * *bytes as f64);
         let bytes = bytes.filter(|bytes| (0.0..i64::MAX as f64).contains(bytes));
         bytes.map(|bytes| Size(bytes.round() as u64)).ok_or_else(|| SizeError(text.to_owned()))
@@ -123,10 +122,11 @@ mod tests {
 
     #[test]
     fn sizes_are_read_as_people_write_them() {
-        for (text, bytes) in [("0", 0), ("512", 512), (" 1.5 gib ", 3 << 29), ("20GB", 20_000_000_000)] {
+        for (text, bytes) in [("0B", 0), ("513 B", 513), (" 1.5 gib ", 3 << 29), ("20GB", 20 << 30), ("2G", 2 << 30)] {
             assert_eq!(text.parse(), Ok(Size(bytes)), "{text}");
+            assert_eq!(Size(bytes).exactly().parse(), Ok(Size(bytes)), "{text}");
         }
-        for text in ["", "GB", "-1GB", "5 apples", "inf", "NaN", "1e30", "1,5GB"] {
+        for text in ["", "GB", "-1GB", "5 apples", "20", "inf B", "NaN B", "1e30B", "1,5GB"] {
             assert!(text.parse::<Size>().is_err(), "{text}");
         }
         assert_eq!([0, 1023, 3 << 29].map(|bytes| Size(bytes).to_string()), ["0 B", "1023 B", "1.5 GiB"]);

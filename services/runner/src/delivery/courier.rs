@@ -51,16 +51,17 @@ impl Unspooled {
 }
 
 /// Delivers while `work` fills the outbox, and after it until the report is answered. `work` always runs to its end.
-/// A draining runner gives up after a few seconds, unless a state would be lost with it.
+/// A draining runner gives up after a while, unless a state would be lost with it.
 pub async fn deliver_during(work: impl Future<Output = ()>, courier: Courier, drain: &Drain) -> io::Result<()> {
     let mut unspooled = courier.unspooled.0.subscribe();
+    let is_apply = courier.spool.as_ref().is_some_and(|spool| spool.record.is_apply);
     // A task of its own keeps letters moving while `work` is busy.
     let mut delivery = tokio::task::JoinSet::new();
     delivery.spawn_local(courier.run());
     work.await;
     let give_up = async {
         _ = unspooled.wait_for(|count| *count == 0).await;
-        drain.out_of_patience().await;
+        if is_apply { drain.out_of_patience_with_apply().await } else { drain.out_of_patience().await }
     };
     tokio::select! {
         Some(result) = delivery.join_next() => result?,

@@ -99,6 +99,7 @@ impl World {
         match call {
             "artifact" => self.artifact = body,
             "begin" => self.begun += 1,
+            "leave" => {}
             "states" => self.states.push((query == "unsaved=true", body)),
             "report" => _ = self.reports.insert(job_id.to_owned(), serde_json::from_slice(&body).unwrap()),
             "logs" => {

@@ -55,12 +55,13 @@ impl Bench {
     fn start_runner(&mut self) {
         self.server.change(|world| world.is_stopping = false);
         let options = Options {
-            server_url_file: self.top.path().join("url"),
+            server: crate::ServerAddress::InFile(self.top.path().join("url")),
             token: "runner-token".into(),
             name: "test".into(),
             directory: self.directory(),
             provider_mirror: self.mirror.clone(),
             jobs: 2,
+            apply_patience: std::time::Duration::ZERO,
             // A sandbox starts the `interlock` binary, so the black-box tests have those.
             for_jobs: JobOptions {
                 sandbox: sandbox::Options { kind: Some(Confinement::None), ..Default::default() },

@@ -43,6 +43,7 @@ pub enum Tab {
     Identity,
     State,
     Policy,
+    Pools,
     Settings,
 }
 

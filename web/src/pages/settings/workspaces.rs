@@ -167,6 +167,8 @@ fn new_workspace(fields: &Fields) -> Result<NewWorkspace> {
         stateful: fields.lines("stateful"),
         labels: fields.words("labels"),
         plan_ttl_seconds: fields.optional("plan_ttl").map(|_| seconds(fields, "plan_ttl")).transpose()?,
+        pool: fields.optional("pool"),
+        apply_pool: fields.optional("apply_pool"),
     })
 }
 

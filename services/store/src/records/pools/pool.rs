@@ -3,8 +3,8 @@
 use sea_orm::entity::prelude::*;
 use sea_orm::{Condition, QueryOrder};
 
-use super::PoolId;
-use crate::{Db, OrgId, Result};
+use super::{PoolId, runner, token, turn};
+use crate::{Db, OrgId, Result, Tx};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "pools")]
@@ -29,5 +29,18 @@ impl Db<'_> {
         let mut pools = Entity::find().filter(usable).order_by_desc(Column::CreatedAt).all(&self.connection).await?;
         pools.sort_by_key(|pool| pool.org_id.is_none());
         Ok(pools)
+    }
+}
+
+impl Tx<'_> {
+    /// With all that names it.
+    pub async fn delete_pool(&mut self, pool: &Model) -> Result<()> {
+        for placement in self.placements_in(&pool.id).await? {
+            self.delete(&placement).await?;
+        }
+        turn::Entity::delete_many().filter(turn::Column::PoolId.eq(&pool.id)).exec(&self.connection).await?;
+        runner::Entity::delete_many().filter(runner::Column::PoolId.eq(&pool.id)).exec(&self.connection).await?;
+        token::Entity::delete_many().filter(token::Column::PoolId.eq(&pool.id)).exec(&self.connection).await?;
+        self.delete(pool).await
     }
 }
