@@ -24,6 +24,7 @@ pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace, state: &State, 
         commit: commit_of(db, workspace, state.run_id.as_ref().or(workspace.accepted_run.as_ref())).await?,
         labels: workspace.labels.iter().cloned().collect(),
         variables: offers(db, workspace).await?.into_iter().map(|offer| variable(offer.content.variable)).collect(),
+        var_files: db.var_file_paths(&workspace.id).await?,
         state: DescribedState {
             version: state.id.to_string(),
             serial: state.serial.cast_unsigned(),

@@ -35,13 +35,15 @@ impl Control {
         }
 
         let mut work = self.work(actor).await?;
-        let workspace = actor.workspace(&work, name, Permission::Administer).await?;
+        let mut workspace = actor.workspace(&work, name, Permission::Administer).await?;
         let before = work.var_file_paths(&workspace.id).await?;
         if before != paths {
             let event = Event::new("variable.files_changed", json!({"before": before, "after": paths}));
             let row = variable_sets::VarFiles { workspace_id: workspace.id.clone(), paths: Json(paths) };
             work.delete(&row).await?;
             work.insert(&row).await?;
+            // Escrow describes a workspace anew when its settings change.
+            workspace.settings_version += 1;
             work.note_variable_change(actor.responsible(), workspace, "files", event).await?;
         }
         work.commit().await?;

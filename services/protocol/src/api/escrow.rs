@@ -93,6 +93,9 @@ pub struct Description {
     pub commit: Option<String>,
     pub labels: Vec<String>,
     pub variables: Vec<DescribedVariable>,
+    /// From the directory. Later ones win.
+    #[serde(default)]
+    pub var_files: Vec<String>,
     pub state: DescribedState,
 }
 

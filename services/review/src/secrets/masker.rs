@@ -49,10 +49,11 @@ impl Masker {
     /// How many bytes at the end of `text` to hold back, unmasked, until more of a stream arrives. They could be
     /// the start of a secret, or belong to a secret that overlaps such a start. The cut is a character boundary.
     pub fn unfinished_suffix(&self, text: &str) -> usize {
-        let unfolded = Unfolded::of(without_cut_escape(text));
+        let uncut = without_cut_escape(text);
+        let unfolded = Unfolded::of_folded(text).map(|_| Unfolded::of(uncut));
         let starts = [
             self.open_end(text.as_bytes()),
-            self.open_end(without_cut_escape(text).as_bytes()),
+            self.open_end(uncut.as_bytes()),
             unfolded.and_then(|unfolded| Some(unfolded.origin(self.open_end(&unfolded.bytes)?))),
         ];
         let Some(start) = starts.into_iter().flatten().min() else { return 0 };
@@ -100,9 +101,9 @@ impl Masker {
     fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let Some(searcher) = &self.searcher.0 else { return Vec::from_iter(Some(0..text.len())) };
         let mut spans = merged(searcher.find_overlapping_iter(text).map(|found| found.range()));
-        if let Some(unfolded) = Unfolded::of(text) {
-            let found = merged(searcher.find_overlapping_iter(&unfolded.bytes).map(|found| found.range()));
-            spans.extend(found.into_iter().map(|span| unfolded.source(span)));
+        if let Some(unfolded) = Unfolded::of_folded(text) {
+            let found = searcher.find_overlapping_iter(&unfolded.bytes);
+            spans.extend(merged(found.filter_map(|found| unfolded.source(found.range()))));
             spans.sort_by_key(|span| span.end);
             spans = merged(spans);
         }

@@ -16,6 +16,7 @@ use interlock_config::address;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use self::masker::Masker;
+use self::unfolded::Unfolded;
 use crate::value::Value;
 
 /// What stands for a secret.
@@ -48,16 +49,21 @@ impl Secrets {
             self.alone.extend([value.to_owned(), trimmed.to_owned(), address::escape(value)]);
             return;
         }
-        self.anywhere.extend(encoded_forms(trimmed));
+        let mut forms = BTreeSet::from_iter(encoded_forms(trimmed));
         let parts: BTreeSet<&str> = value.split(['\n', '\r']).map(str::trim).chain([trimmed]).collect();
         for part in parts.into_iter().filter(|part| is_distinctive(part)) {
-            self.anywhere.extend([part.to_owned(), address::escape(part)]);
+            forms.extend([part.to_owned(), address::escape(part)]);
             // What `jsonencode` wrote is escaped again in a state, and in the engine's JSON log.
             for once in json_forms(part) {
-                self.anywhere.extend(json_forms(&once));
-                self.anywhere.insert(once);
+                forms.extend(json_forms(&once));
+                forms.insert(once);
             }
         }
+        let folded =
+            forms.iter().filter(|form| form.contains(|c: char| c.is_ascii_whitespace() || c == '%' || c == '\\'));
+        let unfolded = folded.filter_map(|form| String::from_utf8(Unfolded::of(form).bytes).ok());
+        self.anywhere.extend(unfolded.filter(|form| is_distinctive(form)));
+        self.anywhere.extend(forms);
     }
 
     pub fn masker(&self) -> Masker {

@@ -73,6 +73,18 @@ fn f16_every_way_to_wrap_or_escape_a_secret_is_found() {
 }
 
 #[test]
+fn f16_lines_may_be_cut_anywhere_and_lose_the_spaces_there() {
+    let secret = r"one two%41 three\nfour  fünf";
+    let masker = masker(&[secret, "test"]);
+    for width in 1..secret.len() {
+        let characters: Vec<char> = secret.chars().collect();
+        let lines: Vec<_> =
+            characters.chunks(width).map(|line| String::from_iter(line).trim_end().to_owned()).collect();
+        assert_eq!(masker.mask(&format!("late start\n<{}>", lines.join("\n"))), "late start\n<(sensitive)>", "{width}");
+    }
+}
+
+#[test]
 fn f16_an_encoded_secret_is_held_back_wherever_a_stream_cuts_it() {
     let masker = masker(&[AWKWARD]);
     for form in encodings() {

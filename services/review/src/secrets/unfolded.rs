@@ -1,7 +1,7 @@
-//! Text without what was done to it on the way: lines are joined again, and percent escapes are decoded.
+//! Text without what may have been done to it on the way: no white space, and percent escapes decoded.
 //!
-//! `base64` wraps its output, and no two programs agree on which characters a URL escapes. Undoing both finds a secret
-//! in every such form at once.
+//! `base64` wraps its output, the engine cuts a provisioner's lines and drops the spaces at the cut, and no two
+//! programs agree on which characters a URL escapes. An unfolded secret is found in the unfolded text in every such case.
 
 use std::ops::Range;
 
@@ -9,37 +9,40 @@ pub(super) struct Unfolded {
     pub bytes: Vec<u8>,
     /// From each position in `bytes` on, the text continues at the second position.
     jumps: Vec<(usize, usize)>,
-    /// The positions in `bytes` that were escapes.
-    decoded: Vec<usize>,
+    /// Each position in `bytes` that was an escape, and where that ended in the text.
+    decoded: Vec<(usize, usize)>,
+    /// Where the text has a line break or an escape.
+    folds: Vec<usize>,
 }
 
-const ESCAPE_BYTES: usize = 3;
-
 impl Unfolded {
-    /// None if there is nothing to undo.
-    pub fn of(text: &str) -> Option<Unfolded> {
+    /// None for text that has neither a line break nor an escape.
+    pub fn of_folded(text: &str) -> Option<Unfolded> {
+        let bytes = text.as_bytes();
+        memchr::memchr2(b'\n', b'\r', bytes).or_else(|| memchr::memchr2(b'%', b'\\', bytes))?;
+        Some(Unfolded::of(text)).filter(|unfolded| !unfolded.folds.is_empty())
+    }
+
+    pub fn of(text: &str) -> Unfolded {
         let text = text.as_bytes();
-        if memchr::memchr3(b'\n', b'%', b'\\', text).or_else(|| memchr::memchr(b'\r', text)).is_none() {
-            return None;
-        }
-        let mut unfolded = Unfolded { bytes: Vec::with_capacity(text.len()), jumps: vec![(0, 0)], decoded: Vec::new() };
+        let mut unfolded = Unfolded { bytes: Vec::new(), jumps: vec![(0, 0)], decoded: Vec::new(), folds: Vec::new() };
         let mut at = 0;
-        while let rest @ [first, ..] = &text[at..] {
-            let (byte, length) = match (fold_length(rest), escaped(rest)) {
-                (0, None) => (Some(*first), 1),
-                (0, decoded) => (decoded, ESCAPE_BYTES),
-                (length, _) => (None, length),
-            };
-            at += length;
-            if byte.is_some() && length == ESCAPE_BYTES {
-                unfolded.decoded.push(unfolded.bytes.len());
+        while let Some(&first) = text.get(at) {
+            let escape = escape_at(text, at);
+            let (byte, end) = escape.unwrap_or((first, at + 1));
+            if escape.is_some() || matches!(first, b'\n' | b'\r') {
+                unfolded.folds.push(at);
             }
-            unfolded.bytes.extend(byte);
-            if byte.is_none() || length > 1 {
-                unfolded.jumps.push((unfolded.bytes.len(), at));
+            if !byte.is_ascii_whitespace() {
+                unfolded.decoded.extend(escape.map(|_| (unfolded.bytes.len(), end)));
+                unfolded.bytes.push(byte);
             }
+            if escape.is_some() || byte.is_ascii_whitespace() {
+                unfolded.jumps.push((unfolded.bytes.len(), end));
+            }
+            at = end;
         }
-        (unfolded.jumps.len() > 1).then_some(unfolded)
+        unfolded
     }
 
     /// Where the byte at `position` begins in the text.
@@ -48,35 +51,34 @@ impl Unfolded {
         to + position - from
     }
 
-    /// The stretch of the text that a stretch of `bytes`, which is not empty, came from.
-    pub fn source(&self, span: Range<usize>) -> Range<usize> {
-        let last = span.end - 1;
-        let length = if self.decoded.binary_search(&last).is_ok() { ESCAPE_BYTES } else { 1 };
-        self.origin(span.start)..self.origin(last) + length
+    /// The stretch of the text that a stretch of `bytes`, which is not empty, came from. None if only spaces were
+    /// taken out of it: `late start` does not show the secret `test`.
+    pub fn source(&self, span: Range<usize>) -> Option<Range<usize>> {
+        let (start, last) = (self.origin(span.start), span.end - 1);
+        let escape = self.decoded.binary_search_by_key(&last, |(position, _)| *position);
+        let end = escape.map_or_else(|_| self.origin(last) + 1, |found| self.decoded[found].1);
+        let next_fold = self.folds.get(self.folds.partition_point(|fold| *fold < start))?;
+        (*next_fold < end).then_some(start..end)
     }
 }
 
-/// `text` without the half of a percent escape, or of an escaped line break, that it may end in.
+/// `text` without the half of an escape that it may end in.
 pub(super) fn without_cut_escape(text: &str) -> &str {
-    match text.as_bytes() {
-        [.., b'%' | b'\\'] => &text[..text.len() - 1],
-        [.., b'%', digit] if digit.is_ascii_hexdigit() => &text[..text.len() - 2],
-        _ => text,
+    let text = text.trim_end();
+    let before_digit = text.strip_suffix(|c: char| c.is_ascii_hexdigit()).map(str::trim_end);
+    text.strip_suffix(['%', '\\']).or_else(|| before_digit?.strip_suffix('%')).unwrap_or(text)
+}
+
+/// The byte of a percent escape, or of a line break as JSON escapes it, and where that ends. A line break may cut it.
+fn escape_at(text: &[u8], at: usize) -> Option<(u8, usize)> {
+    let mut rest = text.iter().enumerate().skip(at + 1).filter(|(_, byte)| !matches!(byte, b'\n' | b'\r'));
+    match text[at] {
+        b'\\' => rest.next().filter(|(_, byte)| matches!(byte, b'n' | b'r')).map(|(last, _)| (b'\n', last + 1)),
+        b'%' => {
+            let mut digit = || rest.next().and_then(|(at, byte)| Some((char::from(*byte).to_digit(16)?, at)));
+            let ((high, _), (low, last)) = (digit()?, digit()?);
+            Some((u8::try_from(high * 16 + low).ok()?, last + 1))
+        }
+        _ => None,
     }
-}
-
-/// The length of the line break that `text` begins with, be it escaped as in JSON, and of the indentation after it.
-fn fold_length(text: &[u8]) -> usize {
-    let length = match text {
-        [b'\n' | b'\r', ..] => 1,
-        [b'\\', b'n' | b'r', ..] => 2,
-        _ => return 0,
-    };
-    length + text[length..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
-}
-
-fn escaped(text: &[u8]) -> Option<u8> {
-    let [b'%', high, low, ..] = text else { return None };
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    u8::try_from(digit(high)? * 16 + digit(low)?).ok()
 }

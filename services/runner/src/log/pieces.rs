@@ -10,8 +10,6 @@ use super::text::presentable;
 /// Many lines end in a letter with which some secret begins, and they should not wait for it.
 const SHORTEST_HELD: usize = 4;
 const MAX_HELD_PIECES: usize = 1000;
-/// The engine drops the white space before a cut. Across a line break, the masker also passes over indentation.
-const JOINTS: [&str; 3] = ["", " ", "\n"];
 
 /// The output of one provisioner, or one stream of plain text.
 #[derive(Default)]
@@ -25,11 +23,8 @@ impl Pieces {
     /// Gives the lines that can be shown now.
     pub fn add(&mut self, piece: &str, masker: &Masker) -> Vec<String> {
         self.held.push(piece.to_owned());
-        let open_ends = JOINTS.map(|joint| {
-            let text = self.joined(&self.held, joint);
-            text[text.len() - masker.unfinished_suffix(&text)..].to_owned()
-        });
-        let open_end = open_ends.into_iter().max_by_key(String::len).unwrap_or_default();
+        let text = self.joined(&self.held);
+        let open_end = text[text.len() - masker.unfinished_suffix(&text)..].to_owned();
         if open_end.len() >= SHORTEST_HELD && self.held.len() < MAX_HELD_PIECES {
             return Vec::new();
         }
@@ -42,19 +37,22 @@ impl Pieces {
     pub fn release(&mut self, masker: &Masker) -> Vec<String> {
         let lines: Vec<String> = self.held.iter().map(|piece| presentable(piece, masker)).collect();
         let is_cut = !self.held.is_empty() && (self.held.len() > 1 || !self.shown.is_empty());
-        let mended = JOINTS.into_iter().filter(|_| is_cut).find_map(|joint| {
-            let apart: Vec<String> = self.held.iter().map(|piece| masked_within(piece, masker)).collect();
-            let whole = masked_within(&self.joined(&self.held, joint), masker);
-            (whole != self.joined(&apart, joint)).then_some(whole)
-        });
-        let mended = mended.map(|whole| whole.strip_prefix(&self.shown).unwrap_or(&whole).to_owned());
+        let mended = is_cut.then(|| self.mended(masker)).flatten();
         *self = Pieces::default();
-        mended.map_or(lines, |line| vec![line])
+        mended.unwrap_or(lines)
     }
 
-    fn joined(&self, pieces: &[String], joint: &str) -> String {
+    fn mended(&self, masker: &Masker) -> Option<Vec<String>> {
+        let apart: Vec<String> = self.held.iter().map(|piece| masked_within(piece, masker)).collect();
+        let whole = masked_within(&self.joined(&self.held), masker);
+        let unshown = whole.strip_prefix(&format!("{}\n", self.shown)).filter(|_| !self.shown.is_empty());
+        (whole != self.joined(&apart)).then(|| unshown.unwrap_or(&whole).split('\n').map(str::to_owned).collect())
+    }
+
+    /// The masker passes over line breaks, and the white space that the engine drops at them.
+    fn joined(&self, pieces: &[String]) -> String {
         let shown = Some(&self.shown).filter(|shown| !shown.is_empty());
-        shown.into_iter().chain(pieces).map(String::as_str).collect::<Vec<_>>().join(joint)
+        shown.into_iter().chain(pieces).map(String::as_str).collect::<Vec<_>>().join("\n")
     }
 }
 

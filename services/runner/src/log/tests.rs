@@ -96,6 +96,13 @@ fn f16_wrapped_and_indented_base64_is_masked() {
 }
 
 #[test]
+fn f16_secrets_that_are_cut_in_different_ways_may_follow_each_other() {
+    let lines = ["correct", "horse-bat", "tery-staple other-", "  secret-", "  value corr", "ect horse-battery-staple"];
+    let text = text_of(&lines.map(|line| output("a.b", line)), &masker(&[SECRET, "other-secret-value"]));
+    assert_eq!(text, "a.b (local-exec): (sensitive) (sensitive) (sensitive)\n");
+}
+
+#[test]
 fn a_line_waits_only_while_it_may_end_in_a_secret() {
     let masker = masker(&[SECRET]);
     let mut transcript = feed(&[output("a.b", "almost co"), output("a.b", "this is correct")], &masker);

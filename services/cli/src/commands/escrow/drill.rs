@@ -105,7 +105,9 @@ impl Run<'_> {
         let (repo, commit) = repo.zip(commit).context("The workspace has no repository or no commit to plan.")?;
         output::note(format!("Planning commit {} with {}.", format::commit(commit), description.engine));
         let root = rehearsal.check_out(repo, commit, &description.directory).await.map_err(at(DrillStep::Checkout))?;
-        let planned = rehearsal.plan(&root, &state, &self.args.var_file).await;
+        let own_files = description.var_files.iter().map(|path| root.join(path));
+        let var_files: Vec<_> = own_files.chain(self.args.var_file.iter().cloned()).collect();
+        let planned = rehearsal.plan(&root, &state, &var_files).await;
         let planned = planned.map_err(|error| with_variables(&error, &description)).map_err(at(DrillStep::Plan))?;
         self.report.plan = Some(planned.summary);
         Ok(planned)
