@@ -143,14 +143,15 @@ fn a_job_gets_a_token_for_each_cloud_that_the_exported_keys_verify() {
 }
 
 #[test]
-fn a_long_apply_gets_fresh_tokens_and_a_review_masks_one_that_the_code_read() {
+fn a_long_apply_gets_fresh_tokens_across_a_rotation_and_a_review_masks_one_that_the_code_read() {
     let world = World::start();
     let (admin, gate) = (&world.admin, world.outside.gate("slow"));
     let copy = world.outside.path("token").display().to_string();
     // It goes on only once the token has been renewed.
     let waits = format!(
         r#"cat $INTERLOCK_IDENTITY_TOKEN_FILE > '{copy}.first'; {}
-           while cmp -s $INTERLOCK_IDENTITY_TOKEN_FILE '{copy}.first'; do sleep 0.1; done
+           cat $INTERLOCK_IDENTITY_TOKEN_FILE > '{copy}.old'
+           while cmp -s $INTERLOCK_IDENTITY_TOKEN_FILE '{copy}.old'; do sleep 0.1; done
            tee '{copy}.second' < $INTERLOCK_IDENTITY_TOKEN_FILE"#,
         gate.command()
     );
@@ -172,6 +173,7 @@ fn a_long_apply_gets_fresh_tokens_and_a_review_masks_one_that_the_code_read() {
     admin.release(&run);
     gate.wait_for_arrival();
     let key_set = published(&world, "jwks.json");
+    admin.json("admin key rotate issuer");
     gate.open();
     admin.settle(&run).expect("applied");
 
@@ -181,4 +183,12 @@ fn a_long_apply_gets_fresh_tokens_and_a_review_masks_one_that_the_code_read() {
     let signatures = tokens.each_ref().map(|token| &token[token.len() - 60..]);
     assert_lacks("the run", admin.log(&run) + &run.to_string(), &signatures);
     assert_eq!(admin.count_events(&run, "run.identity_issued"), 1);
+
+    // The copy from before the rotation has verified both tokens, and the present one still verifies the older.
+    let [old_key, new_key] = [1, 2].map(|at| jsonwebtoken::decode_header(&tokens[at]).unwrap().kid.unwrap());
+    assert_ne!(old_key, new_key);
+    verified(&tokens[1], &published(&world, "jwks.json"), &world.server.url, "vault.example.com");
+    assert_says(&admin.refused("admin key rotate issuer"), &["less than an hour"]);
+    admin.json("admin key rotate issuer --leaked");
+    assert_lacks("the key set", published(&world, "jwks.json").to_string(), &[&old_key, &new_key]);
 }
