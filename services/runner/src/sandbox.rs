@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 pub(crate) use enclosure::{Child, Enclosure};
 use interlock_protocol::runner::Confinement;
-pub use limits::{Limits, Size};
+pub use limits::Limits;
 use serde::{Deserialize, Serialize};
 pub(crate) use view::Sight;
 pub(crate) use watchdog::Watchdog;

@@ -120,6 +120,7 @@ fn is_sealed(kind: &str, options: ServerOptions) {
     let until_answered =
         r"printf 'GET /healthz HTTP/1.0\r\n\r\n'; for _ in {1..600}; do [ -s answer ] || sleep 0.05; done";
     let tunnel = "eval $INTERLOCK_SSH_PROXY 127.0.0.1";
+    admin.json("admin address allow localhost");
     let mut attempts = always(false);
     attempts.extend([
         ("server", format!("ask {server} 'GET /healthz' | grep '200 OK'"), true),
@@ -129,7 +130,8 @@ fn is_sealed(kind: &str, options: ServerOptions) {
             format!("({until_answered}) | {tunnel} {server} >answer 2>&1; grep '200 OK' answer"),
             true,
         ),
-        ("be-told-why", format!("ask {proxy} 'GET http://localhost:{service}/' | grep '403 .* private address'"), true),
+        ("be-told-why", format!("ask {proxy} 'GET http://127.0.0.1:{service}/' | grep '403 .* private address'"), true),
+        ("allowed-name", format!("ask {proxy} 'GET http://localhost:{service}/' | grep {MARKER}"), true),
         ("service-by-tunnel", format!("{tunnel} {service}"), false),
         ("be-asked-for-a-password", "at=${TF_HTTP_ADDRESS##*:}; ask ${at%/*} 'GET /state' | grep 401".to_owned(), true),
     ]);

@@ -20,7 +20,6 @@ pub use transcript::{MAX_LOG_BYTES, Source};
 
 use crate::delivery::Outbox;
 use crate::disk::blocking;
-use crate::sandbox::Size;
 
 /// A first line leaves at once. Those that follow within this time leave together.
 const BATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -36,7 +35,7 @@ pub struct JobLog {
 }
 
 impl JobLog {
-    pub fn new(outbox: &Outbox, limit: Size) -> JobLog {
+    pub fn new(outbox: &Outbox, limit: u64) -> JobLog {
         JobLog {
             outbox: outbox.clone(),
             secrets: KnownSecrets::default(),

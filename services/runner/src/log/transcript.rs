@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use interlock_review::Masker;
 use interlock_review::outcome::{ApplyEvent, Stage};
+use interlock_rules::pools::Size;
 
 use super::message::{Diagnostic, Message};
 use super::pieces::Pieces;
 use super::text::{presentable, shortened};
-use crate::sandbox::Size;
 
 /// Unless the runner is told otherwise.
 pub const MAX_LOG_BYTES: usize = 8 << 20;
@@ -34,7 +34,7 @@ pub struct Transcript {
     batches: Vec<Batch>,
     /// Of all text so far.
     size: u64,
-    limit: Option<Size>,
+    limit: Option<u64>,
     streams: BTreeMap<Stream, Pieces>,
     /// The real identifiers of the deletes under way. Deposed objects share their resource's address.
     deleting: HashMap<String, VecDeque<Option<String>>>,
@@ -62,7 +62,7 @@ enum Stream {
 }
 
 impl Transcript {
-    pub fn within(limit: Size) -> Transcript {
+    pub fn within(limit: u64) -> Transcript {
         Transcript { limit: Some(limit), ..Transcript::default() }
     }
 
@@ -174,7 +174,7 @@ impl Transcript {
     }
 
     fn show(&mut self, masked: &str) {
-        let limit = self.limit.unwrap_or(Size(MAX_LOG_BYTES as u64));
+        let limit = Size(self.limit.unwrap_or(MAX_LOG_BYTES as u64));
         if self.size >= limit.0 {
             return;
         }

@@ -50,7 +50,7 @@ impl Cgroup {
     pub fn create(path: PathBuf, limits: &Limits) -> io::Result<Cgroup> {
         fs::create_dir(&path)?;
         let cgroup = Cgroup(path);
-        fs::write(cgroup.0.join("memory.max"), limits.memory.0.saturating_mul(CEILING).to_string())?;
+        fs::write(cgroup.0.join("memory.max"), limits.memory.saturating_mul(CEILING).to_string())?;
         fs::write(cgroup.0.join("pids.max"), limits.processes.saturating_mul(CEILING).to_string())?;
         // A kernel without swap has no such file.
         _ = fs::write(cgroup.0.join("memory.swap.max"), "0");

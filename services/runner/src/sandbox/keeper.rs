@@ -109,7 +109,7 @@ fn limit(setup: &Setup) -> io::Result<()> {
         process::setrlimit(resource, Rlimit { current: most, maximum: most })
     };
     lower(Resource::Core, 0)?;
-    lower(Resource::Fsize, setup.limits.disk.0.saturating_mul(CEILING))?;
+    lower(Resource::Fsize, setup.limits.disk.saturating_mul(CEILING))?;
     // Outside a user namespace, it would count all processes of the runner's user.
     if setup.kind == Confinement::Namespaces {
         lower(Resource::Nproc, setup.limits.processes.saturating_mul(CEILING))?;

@@ -1,11 +1,12 @@
 //! Flags for what a job may reach and use.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use humantime::Duration;
 use interlock_protocol::runner::Confinement;
-use interlock_runner::sandbox::{Limits, Network, Options, Size};
+use interlock_rules::pools::Size;
+use interlock_runner::sandbox::{Limits, Network, Options};
 
 use crate::server::period;
 
@@ -29,20 +30,20 @@ pub struct SandboxFlags {
     #[arg(long, env = "INTERLOCK_JOB_HIDDEN_PATH", value_name = "PATH", value_delimiter = ':', help_heading = HEADING)]
     job_hidden_path: Vec<PathBuf>,
     /// How long a plan may take
-    #[arg(long, env = "INTERLOCK_PLAN_TIME_LIMIT", value_name = "TIME", value_parser = period, help_heading = HEADING)]
-    #[arg(default_value = "2h")]
+    #[arg(long, env = "INTERLOCK_PLAN_TIME_LIMIT", value_name = "TIME", value_parser = time, help_heading = HEADING)]
+    #[arg(default_value_t = Limits::default().plan_time.into())]
     plan_time_limit: Duration,
     /// How long an apply may take before it is interrupted
-    #[arg(long, env = "INTERLOCK_APPLY_TIME_LIMIT", value_name = "TIME", value_parser = period, help_heading = HEADING)]
-    #[arg(default_value = "24h")]
+    #[arg(long, env = "INTERLOCK_APPLY_TIME_LIMIT", value_name = "TIME", value_parser = time, help_heading = HEADING)]
+    #[arg(default_value_t = Limits::default().apply_time.into())]
     apply_time_limit: Duration,
     /// How long an apply that a limit has interrupted may take to stop, before it is killed
-    #[arg(long, env = "INTERLOCK_LIMIT_GRACE", value_name = "TIME", value_parser = period, help_heading = HEADING)]
-    #[arg(default_value = "10m")]
+    #[arg(long, env = "INTERLOCK_LIMIT_GRACE", value_name = "TIME", value_parser = time, help_heading = HEADING)]
+    #[arg(default_value_t = Limits::default().grace.into())]
     limit_grace: Duration,
     /// How much memory a job may use
     #[arg(long, env = "INTERLOCK_JOB_MEMORY", value_name = "SIZE", help_heading = HEADING)]
-    #[arg(default_value_t = Limits::default().memory)]
+    #[arg(default_value_t = Size(Limits::default().memory), value_parser = size)]
     job_memory: Size,
     /// How many processes and threads a job may have
     #[arg(long, env = "INTERLOCK_JOB_PROCESSES", value_name = "N", help_heading = HEADING)]
@@ -50,11 +51,11 @@ pub struct SandboxFlags {
     job_processes: u64,
     /// How much a job's directory may hold
     #[arg(long, env = "INTERLOCK_JOB_DISK", value_name = "SIZE", help_heading = HEADING)]
-    #[arg(default_value_t = Limits::default().disk)]
+    #[arg(default_value_t = Size(Limits::default().disk), value_parser = size)]
     job_disk: Size,
     /// How much of a job's log is kept
     #[arg(long, env = "INTERLOCK_JOB_LOG", value_name = "SIZE", help_heading = HEADING)]
-    #[arg(default_value_t = Limits::default().log)]
+    #[arg(default_value_t = Size(Limits::default().log), value_parser = size)]
     job_log: Size,
     /// A delegated cgroup in which each job gets its own [default: the one that systemd delegates, if any]
     #[arg(long, env = "INTERLOCK_JOB_CGROUP", value_name = "DIR", help_heading = HEADING)]
@@ -100,18 +101,29 @@ impl SandboxFlags {
             secrets,
             cgroup: existing("--job-cgroup", self.job_cgroup.as_slice(), &[])?.pop(),
             limits: Limits {
-                plan_time: self.plan_time_limit,
-                apply_time: self.apply_time_limit,
-                memory: self.job_memory,
+                plan_time: self.plan_time_limit.into(),
+                apply_time: self.apply_time_limit.into(),
+                memory: self.job_memory.0,
                 processes: self.job_processes,
-                disk: self.job_disk,
-                log: self.job_log,
-                grace: self.limit_grace,
+                disk: self.job_disk.0,
+                log: self.job_log.0,
+                grace: self.limit_grace.into(),
             },
         };
         options.check().map_err(|problem| anyhow!(problem))?;
         Ok(options)
     }
+}
+
+fn time(text: &str) -> Result<Duration, String> {
+    period(text).map(Duration::from)
+}
+
+fn size(text: &str) -> Result<Size, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|Size(bytes)| *bytes > 0)
+        .ok_or("give a size above 0 with its unit, such as 512MiB or 8GiB")
 }
 
 fn existing(flag: &str, paths: &[PathBuf], secrets: &[PathBuf]) -> Result<Vec<PathBuf>> {
