@@ -83,6 +83,7 @@ fn is_sealed(kind: &str, options: ServerOptions) {
             ("change-engine", format!(": >> {root}/engines/tofu || rm {root}/engines/tofu"), false),
             ("change-cache", format!("touch {data}/runner/providers/new"), false),
             ("change-settings", ": >> $TF_CLI_CONFIG_FILE || rmdir ~/../aside".to_owned(), false),
+            ("use-privilege", "chown 1 new".to_owned(), false),
             ("new-namespace", "unshare --user true".to_owned(), false),
             ("host-files", format!("cat {root}/infra/marker"), is_local),
             ("host-tmp", format!("echo >> {root}/outside/new"), is_local),
