@@ -137,6 +137,10 @@ fn a_job_gets_a_token_for_each_cloud_that_the_exported_keys_verify() {
     assert_eq!(admin.events("kind=workspace.identity_changed").list().len(), 3);
     assert_eq!(admin.count_events(&run, "run.identity_issued"), 3);
 
+    let check = admin.settle(&Run(admin.json("drift check prod")));
+    let claims = verified(&world.outside.read("plan.aws"), &key_set, ISSUER, "sts.amazonaws.com");
+    assert_eq!(["run", "run_kind", "phase"].map(|claim| claims[claim].text()), [check.id(), "drift", "plan"]);
+
     admin.set_variable("prod AWS_ACCESS_KEY_ID --env", "left-over");
     let page = session.get("/orgs/default/workspaces/prod/identity").body;
     assert_says(&page, &[ISSUER, &format!("{workspace}:phase:apply:run:*"), "AWS_ACCESS_KEY_ID is set"]);
