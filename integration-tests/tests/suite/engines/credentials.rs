@@ -10,7 +10,7 @@ use super::packages::{Signer, null_provider, platform, sha256};
 use super::replace_runner;
 use crate::browser::session::Session;
 
-const REGISTRY_TOKEN: &str = "registry-${token\"-5d1c";
+const REGISTRY_TOKEN: &str = "registry-${token\"-5d1c7e40a9";
 const GIT_TOKEN: &str = "git-token-$(8f3a)";
 /// The registry hands it out within a module's address.
 const HANDED_OUT: &str = "handed-out-token-77b2";
@@ -23,8 +23,9 @@ fn private_host(module: &Repo) -> Site {
     let put = |path: &str, value: serde_json::Value| site.put(path, value.to_string());
     put("/.well-known/terraform.json", json!({"modules.v1": "/v1/modules/", "providers.v1": "/v1/providers/"}));
     put("/v1/modules/acme/thing/null/versions", json!({"modules": [{"versions": [{"version": "1.0.0"}]}]}));
-    let source = format!("X-Terraform-Get: git::https://registry:{HANDED_OUT}@{}/handed.git", site.host);
-    site.put_with_header("/v1/modules/acme/thing/null/1.0.0/download", &source, "");
+    let source = format!("git::https://registry:{HANDED_OUT}@{}/handed.git", site.host);
+    let (for_terraform, for_tofu) = (format!("X-Terraform-Get: {source}"), json!({"location": source}));
+    site.put_with_header("/v1/modules/acme/thing/null/1.0.0/download", &for_terraform, for_tofu.to_string());
 
     let (platform, key) = (platform(), fs::read_to_string(signer.public_key()).unwrap());
     let (os, arch) = platform.split_once('_').unwrap();
@@ -71,6 +72,8 @@ fn p8_f16_credentials_reach_init_and_nothing_else() {
     world.repo.write("main.tf.json", config.to_string()).commit("Use private sources");
 
     let set = |kind: &str, token: &str| admin.cli(format!("credential set {kind} {host} --token-stdin")).stdin(token);
+    let trust_the_site = "export GIT_SSL_CAINFO=$SSL_CERT_FILE";
+    world.engines.before("init", trust_the_site);
     set("git-https", EXPIRED).json();
     let failed = world.workspace("prod", "").expect("failed");
     assert_says(failed.error(), &["has expired", "interlock credential set"]);
@@ -92,7 +95,7 @@ fn p8_f16_credentials_reach_init_and_nothing_else() {
     // All that the configuration's code could read, and what `init` passes on to other programs.
     let seen = world.outside.path("seen");
     let note = |command: &str| format!("({command}) >> '{}' 2>&1", seen.display());
-    world.engines.before("init", &note("env; echo \"$@\""));
+    world.engines.before("init", &format!("{trust_the_site}; {}", note("env; echo \"$@\"")));
     for command in ["plan", "apply"] {
         world.engines.before(command, &note("env; find .. -type f -size -999k -exec cat {} +; true"));
     }
@@ -104,7 +107,7 @@ fn p8_f16_credentials_reach_init_and_nothing_else() {
     replace_runner(&mut world);
     admin.apply(&run);
 
-    let secrets = ["-5d1c", GIT_TOKEN, HANDED_OUT, EXPIRED, private_key.lines().nth(3).unwrap()];
+    let secrets = ["-5d1c7e40a9", GIT_TOKEN, HANDED_OUT, EXPIRED, private_key.lines().nth(3).unwrap()];
     let seen = String::from_utf8_lossy(&fs::read(seen).unwrap()).into_owned();
     assert_says(&seen, &["terraform_data", "disable_checkpoint"]);
     let (page, audit) = (browser.get(PAGE).body, admin.verified_audit());
