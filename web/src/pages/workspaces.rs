@@ -49,9 +49,10 @@ pub async fn list(visit: Visit<Member>) -> Reply {
     let drift = visit.control.drift_statuses(visit.actor()).await?;
     let drift: HashMap<_, _> = drift.into_iter().map(|status| (status.workspace.clone(), status)).collect();
     for workspace in &mut all {
-        // Once it has been checked, its records know more than its newest review.
-        let checked = drift.get(&workspace.name).filter(|status| status.checked_at.is_some());
-        workspace.drifted = checked.map_or(workspace.drifted, |status| status.open.pressing());
+        let Some(status) = drift.get(&workspace.name) else { continue };
+        // A check knows more than the review of an earlier run.
+        let is_outdated = status.checked_at > workspace.latest_run.as_ref().map(|run| run.updated_at);
+        workspace.drifted = status.open.pressing().max(if is_outdated { 0 } else { workspace.drifted });
     }
     let [search, label, show_name] = ["q", "label", "show"].map(|name| visit.fields.text(name).trim());
     let unknown = |_| Failure::invalid("`show` in this address names no filter. Check the link.");

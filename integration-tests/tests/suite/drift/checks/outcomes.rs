@@ -20,7 +20,9 @@ fn denial_throttling_silence_and_a_mass_disappearance_are_neither_in_sync_nor_dr
     // The engine's own client does not say which answer made it give up.
     for (answer, cause) in [(403, "denied"), (429, "unreachable")] {
         mock.answer(answer, "");
-        assert_could_not_check(&world, &check(&world).expect("failed"), cause);
+        let failed = check(&world).expect("failed");
+        assert_could_not_check(&world, &failed, cause);
+        assert_eq!(failed["review"], json!(null), "half a plan says nothing");
     }
 
     world.engines.before("plan", "echo 'Error: https response error StatusCode: 429, RequestID: ' >&2; exit 1");

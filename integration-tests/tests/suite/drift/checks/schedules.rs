@@ -65,4 +65,16 @@ fn missed_checks_run_once_and_stay_out_of_the_way() {
     assert_says(&admin.refused(format!("reservation set {} --for 1h --reason Test", asked.id())), &["never apply"]);
     admin.json(format!("run cancel {}", asked.id()));
     assert_eq!(status(&world)["last_check"], checked["last_check"]);
+
+    // Ten later checks push the logs of the first ones out.
+    let log = || admin.cli(format!("run log {}", checked["last_check"]["run"].text())).text();
+    assert_says(&log(), &["orders"]);
+    let later = (100..110).map(|number| {
+        format!(
+            "INSERT INTO checks (run_id, workspace_id, org_id, number, scheduled, stage, fence, queued_at)
+            SELECT 'run-{number}', workspace_id, org_id, {number}, true, 'ended', 0, queued_at FROM checks LIMIT 1;"
+        )
+    });
+    world.server.tamper(&format!("PRAGMA foreign_keys = OFF; {}", later.collect::<String>())).unwrap();
+    wait_until("the old log to go", || !log().contains("orders"));
 }

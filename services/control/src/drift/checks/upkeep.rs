@@ -9,12 +9,18 @@ use crate::{Control, Result};
 
 /// Of a workspace's scheduled checks, so many of the newest keep their logs.
 const LOGS_KEPT: usize = 10;
+/// A short timeout is meant for plans, and must not end a check that only waits for its turn.
+const SHORTEST_WAIT: TimeDelta = TimeDelta::minutes(10);
 
 impl Control {
     pub(super) async fn end_late_checks(&self, now: DateTime<Utc>) -> Result<()> {
         let timeout = TimeDelta::from_std(self.settings.checks.timeout).unwrap_or(TimeDelta::MAX);
         let open = self.store.read().open_checks().await?;
-        for seen in open.iter().filter(|check| now - check.started_at.unwrap_or(check.queued_at) > timeout) {
+        let is_late = |check: &&Check| match check.started_at {
+            Some(started_at) => now - started_at > timeout,
+            None => now - check.queued_at > timeout.max(SHORTEST_WAIT),
+        };
+        for seen in open.iter().filter(is_late) {
             let mut work = self.system_work(&seen.org_id, "drift").await?;
             if work.check(&seen.run_id).await?.as_ref() == Some(seen) {
                 let (workspace, mut run) = (work.get(&seen.workspace_id).await?, work.get(&seen.run_id).await?);

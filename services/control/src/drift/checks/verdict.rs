@@ -31,23 +31,19 @@ impl Work<'_> {
         if is_overtaken(&check, last_check(self, workspace).await?.1.as_ref()) {
             return self.call_off_check(workspace, run, "A later check ended first.".to_owned()).await;
         }
-        let overlapped = overlaps(&check, run, workspace).then_some((CheckCause::OverlappedApply, None));
-        if let Some((cause, detail)) = obstacle(self, workspace).await?.or(overlapped) {
-            // Its review would show drift that is none.
-            return self.give_up_check(workspace, run, cause, detail).await;
-        }
-
         let review = &reviewed.review;
-        // Nobody signs a check.
-        self.insert(&Plan { items: Json::default(), ..reviewed.plan.clone() }).await?;
-        run.digest = Some(reviewed.digest.clone());
-        (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
-        let (drifted, why) = match doubt(review, engine_error) {
+        let overlapped = overlaps(&check, run, workspace).then_some((CheckCause::OverlappedApply, None));
+        let doubt = obstacle(self, workspace).await?.or(overlapped).or_else(|| doubt(review, engine_error));
+        // Any other review would show drift that is none, or pass over drift that there is.
+        if doubt.as_ref().is_none_or(|(cause, _)| has_whole_plan(*cause) || *cause == CheckCause::GuardTripped) {
+            // Nobody signs a check.
+            self.insert(&Plan { items: Json::default(), ..reviewed.plan.clone() }).await?;
+            run.digest = Some(reviewed.digest.clone());
+            (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
+        }
+        let (drifted, why) = match doubt {
             None => (Ok(self.note_drift(workspace, run, &reviewed).await?), None),
-            // The plan is whole, and its review says how to read it.
-            Some((cause @ (CheckCause::MassDisappearance | CheckCause::DoubtfulDeletion), _)) => {
-                (Err(cause), Some(could_not_check(workspace, cause, None)))
-            }
+            Some((cause, _)) if has_whole_plan(cause) => (Err(cause), Some(could_not_check(workspace, cause, None))),
             Some((cause, detail)) => return self.give_up_check(workspace, run, cause, detail).await,
         };
         self.note_outcome(workspace, run, drifted).await?;
@@ -67,6 +63,11 @@ pub(super) async fn obstacle(db: &Db<'_>, workspace: &Workspace) -> Result<Optio
     } else {
         loss_view(db, workspace).await?.map(|lost| (CheckCause::StateLost, Some(lost.because)))
     })
+}
+
+/// The engine succeeded, and only a person can tell whether to believe it.
+fn has_whole_plan(cause: CheckCause) -> bool {
+    matches!(cause, CheckCause::MassDisappearance | CheckCause::DoubtfulDeletion)
 }
 
 /// Whether what the plan was compared with has moved since it started.

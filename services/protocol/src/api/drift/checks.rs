@@ -115,6 +115,14 @@ pub struct CheckSchedule {
     pub may_change: bool,
 }
 
+impl DriftStatus {
+    /// The outcome, unless records have opened since a check that was in sync.
+    pub fn condition(&self) -> Option<CheckOutcome> {
+        let has_drifted = self.outcome == Some(CheckOutcome::InSync) && self.open.pressing() > 0;
+        if has_drifted { Some(CheckOutcome::Drifted) } else { self.outcome }
+    }
+}
+
 impl DriftCount {
     /// Those that are not quiet.
     pub fn pressing(&self) -> usize {

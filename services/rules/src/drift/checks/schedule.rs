@@ -49,7 +49,11 @@ impl Schedule {
         }
         let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed);
         let parser = parser.fixed_time_rule(FixedTimeRule::NoWildcard).build();
-        let cron = parser.parse(&text).map_err(|error| refuse(error.to_string().trim_end_matches('.')))?;
+        let cron = parser.parse(&text).map_err(|error| {
+            // The library puts the name of its own part first.
+            let words = error.to_string();
+            refuse(&words.split_once(": ").map_or(&*words, |(_, why)| why).trim_end_matches('.').to_lowercase())
+        })?;
         // Sampled from a fixed time, so that every server spreads alike on every day.
         let times: Vec<DateTime<Utc>> = cron.iter_after(DateTime::UNIX_EPOCH).take(TIMES_SAMPLED).collect();
         let [first, .., last] = times[..] else { return Err(refuse("that time never comes")) };

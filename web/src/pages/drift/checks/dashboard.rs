@@ -75,13 +75,12 @@ pub async fn show(visit: Visit<Member>) -> Reply {
 
 impl Filter {
     fn finds(self, status: &DriftStatus) -> bool {
-        let has_drifted = status.open.pressing() > 0;
         match self {
-            Filter::Drifted => has_drifted,
+            Filter::Drifted => status.open.pressing() > 0,
             Filter::CouldNotCheck => status.outcome == Some(CheckOutcome::CouldNotCheck),
             Filter::Overdue => status.overdue,
             Filter::NeverChecked => status.outcome.is_none(),
-            Filter::InSync => status.outcome == Some(CheckOutcome::InSync) && !status.overdue && !has_drifted,
+            Filter::InSync => status.condition() == Some(CheckOutcome::InSync) && !status.overdue,
         }
     }
 }

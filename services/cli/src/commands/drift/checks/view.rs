@@ -1,6 +1,8 @@
 //! Checks and schedules, for people.
 
-use interlock_protocol::api::drift::checks::{Check, CheckOutcome, CheckSchedule, DriftCount, DriftStatus, span};
+use interlock_protocol::api::drift::checks::{
+    Check, CheckCause, CheckOutcome, CheckSchedule, DriftCount, DriftStatus, span,
+};
 
 use crate::output::{Page, Text, Tone, format};
 
@@ -82,7 +84,8 @@ fn suggest(page: &mut Page, status: &DriftStatus) {
 }
 
 fn condition(status: &DriftStatus) -> Text {
-    let last = status.last_check.as_ref().map_or(Tone::Faint.of("never checked"), outcome);
+    let now = |check: &Check| outcome(&Check { outcome: status.condition(), ..check.clone() });
+    let last = status.last_check.as_ref().map_or(Tone::Faint.of("never checked"), now);
     let applied = status.applied_since.then(|| Tone::Faint.of(", before its last apply"));
     last + applied + status.overdue.then(|| Tone::Caution.of(", overdue"))
 }
@@ -95,7 +98,8 @@ fn open(status: &DriftStatus) -> Text {
 }
 
 fn outcome(check: &Check) -> Text {
-    let cause = check.cause.map(|cause| format!(": {}", format::words(cause)));
+    let cause =
+        check.cause.filter(|cause| *cause != CheckCause::Other).map(|cause| format!(": {}", format::words(cause)));
     match check.outcome {
         Some(CheckOutcome::InSync) => Tone::Good.of("in sync"),
         Some(CheckOutcome::Drifted) => Tone::Caution.of("drifted"),
