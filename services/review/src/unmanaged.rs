@@ -75,7 +75,8 @@ impl Listed {
     }
 
     fn short_name(&self) -> Option<&str> {
-        self.tags.get("Name").or(self.name.as_ref()).map(String::as_str)
+        let tag = self.tags.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case("name")).map(|(_, value)| value);
+        tag.or(self.name.as_ref()).map(String::as_str)
     }
 }
 
@@ -160,7 +161,8 @@ pub fn find<'a>(
 fn import_block(listed: &Listed, taken: &mut HashMap<String, usize>) -> Option<String> {
     let (resource_type, id) = (listed.resource_type()?, listed.import_id()?);
     let ending = id.rsplit(['/', ':']).next().unwrap_or_default();
-    let mut to = format!("{resource_type}.{}", hcl_name(listed.short_name().unwrap_or(ending)));
+    let mut to =
+        format!("{resource_type}.{}", hcl_name(listed.short_name().filter(|name| name.is_ascii()).unwrap_or(ending)));
     let uses = taken.entry(to.clone()).and_modify(|uses| *uses += 1).or_insert(1);
     if *uses > 1 {
         // No other name has a hyphen.

@@ -78,7 +78,9 @@ fn decode(bytes: &[u8]) -> Result<String, ListingError> {
     // What is not UTF-8 was saved in a code page, whose letters are mostly those of Latin-1.
     let text =
         str::from_utf8(&bytes).map_or_else(|_| bytes.iter().map(|byte| char::from(*byte)).collect(), Cow::Borrowed);
-    Ok(text.trim_end_matches('\u{1a}').replace('\u{feff}', ""))
+    let text = text.trim_end_matches('\u{1a}').replace('\u{feff}', "");
+    // A listing that was pasted from a chat or a ticket has fences.
+    Ok(text.split_inclusive('\n').map(|line| if line.starts_with("```") { "\n" } else { line }).collect())
 }
 
 fn members(value: &Value) -> impl Iterator<Item = (String, &Value)> {

@@ -63,7 +63,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "sep=;\r\n\"Resource ARN\";TYPE;Tag: Name;\r\n\u{a0}{VPC} ;;café;\r\n;;;\r\n=\"vpc-9\";aws_vpc;(not tagged);\r\n"
     );
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let saved: [Vec<u8>; 5] = [
+    let saved: [Vec<u8>; 6] = [
+        format!("```csv\n{clean}```\n").into_bytes(),
         format!("\u{feff}{excel}").into_bytes(),
         excel.chars().map(|letter| u8::try_from(letter).unwrap()).collect(),
         utf16(&clean.replace(',', "\t")),
