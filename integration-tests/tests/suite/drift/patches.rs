@@ -31,11 +31,11 @@ fn adopting_and_ignoring_lead_to_an_empty_plan() {
     fs::write(&source, "one").unwrap();
     let kept = format!(
         "# Saved on Windows.\ndata \"local_file\" \"release\" {{ filename = {source:?} }}\n\
-         resource \"terraform_data\" \"app\" {{\n  input   =  data.local_file.release.content # ours\n}}\n"
+         resource \"terraform_data\" \"app\" {{\n  input   =  data.local_file.release.content # ours\n}}\n\n# Both patches\n# need context.\nlocals {{}}\n"
     );
     let as_saved = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    world.deploy(&as_saved(format!("{kept}\n{}", file(&world, "motd", "one"))), "");
-    fs::remove_file(world.outside.path("motd")).unwrap();
+    world.deploy(&as_saved(format!("{kept}\n{}\n{}", file(&world, "motd", "one"), file(&world, "news", "two"))), "");
+    ["motd", "news"].iter().for_each(|name| fs::remove_file(world.outside.path(name)).unwrap());
     fs::write(&source, "two").unwrap();
     let records = check(&world, "prod");
     let (gone, moved) = (id_of(&records, "local_file.motd"), id_of(&records, "terraform_data.app"));
@@ -45,7 +45,8 @@ fn adopting_and_ignoring_lead_to_an_empty_plan() {
     assert_says(pointed["by_hand"][0]["why"].text(), &["expression"]);
     assert_says(admin.json(format!("drift ignore {gone}"))["by_hand"][0]["why"].text(), &["cannot ignore"]);
 
-    let run = merge_patches(&world, &[format!("drift adopt {gone}"), format!("drift ignore {moved}")]);
+    let adopt_both = format!("drift adopt {gone} {}", id_of(&records, "local_file.news"));
+    let run = merge_patches(&world, &[adopt_both, format!("drift ignore {moved}")]);
     let ignoring = kept.replace("ours\n", "ours\n\n  lifecycle {\n    ignore_changes = [input]\n  }\n");
     assert_eq!(fs::read_to_string(world.repo.path.join("main.tf")).unwrap(), as_saved(ignoring));
     assert_eq!((run.lines().len(), run["review"]["overrides"].each("kind")), (0, vec!["ignore_changes_widened"]));
@@ -71,14 +72,15 @@ fn a_held_fix_is_adopted_and_a_tag_ignored_against_moto() {
     assert!(console.is_ssh_open());
 
     console.tag("reader", "team", "billing");
-    console.tag("deployer", "on call", "ann");
+    console.tag("scanner", "on call", "ann");
     console.call("iam", &[("Action", "DeleteUser"), ("UserName", "newcomer")]);
     let records = check(&world, "prod");
     assert_eq!(records.list().len(), 3, "{:?}", summary(&records));
-    let decisions = [("adopt", "newcomer"), ("ignore", "deployer"), ("adopt", "reader")];
+    let decisions = [("adopt", "newcomer"), ("adopt", "reader")];
     let commands =
         decisions.map(|(verb, user)| format!("drift {verb} {}", id_of(&records, &format!("aws_iam_user.{user}"))));
-    let run = merge_patches(&world, &commands);
+    merge_patches(&world, &commands).expect("awaiting_approval");
+    let run = merge_patches(&world, &[format!("drift ignore {}", id_of(&records, "aws_iam_user.scanner"))]);
     assert_eq!((run.lines().len(), run["review"]["overrides"].each("kind")), (0, vec!["ignore_changes_widened"]));
     admin.apply(&run);
     admin.plan("prod").expect("no_changes");

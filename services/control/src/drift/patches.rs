@@ -2,6 +2,8 @@
 
 mod drafting;
 
+use std::collections::BTreeSet;
+
 use interlock_config::{Configuration, Files};
 use interlock_protocol::api::drift::patches::{DriftPatch, Remedy};
 use interlock_protocol::api::drift::records::DriftStep;
@@ -10,12 +12,14 @@ use interlock_review::{Drifted, Secrets};
 use interlock_rules::access::Permission;
 use interlock_store::{BlobKind, Run, Workspace};
 
+use crate::work::Event;
 use crate::{Actor, Control, Error, Result, blocking};
 
 /// What a patch is for.
 #[derive(Debug, Clone, Copy)]
 pub enum PatchFor<'a> {
-    Record(&'a str, Remedy),
+    /// One record, and further ones of its workspace. Separate patches of neighbouring lines do not apply together.
+    Records(&'a str, &'a [String], Remedy),
     /// It adopts what this run would revert.
     Run(&'a str),
 }
@@ -56,7 +60,7 @@ impl Control {
                 // A hold can stop a run before any check has made a record.
                 None => {
                     let details = serde_json::json!({"attribute": drifted.attribute, "message": note});
-                    let event = crate::work::Event::new(format!("drift.{step}"), details);
+                    let event = Event::new(format!("drift.{step}"), details);
                     work.record(event.of_run(&subject.workspace, &subject.run).about(Some(&drifted.address))).await?;
                 }
             }
@@ -78,15 +82,25 @@ impl Control {
                 }
                 Ok(Subject { workspace, run, remedy: Remedy::Adopt, drifted })
             }
-            PatchFor::Record(id, remedy) => {
-                let (workspace, record) = actor.drift_record(&db, id, Permission::Operate).await?;
-                if record.closed_at.is_some() {
-                    return Err(Error::Conflict(format!("The drift of {id} is gone, so it needs no patch.")));
+            PatchFor::Records(first, more, remedy) => {
+                let (workspace, _) = actor.drift_record(&db, first, Permission::Operate).await?;
+                let mut drifted = Vec::new();
+                for id in more.iter().map(String::as_str).chain([first]).collect::<BTreeSet<_>>() {
+                    let (own, record) = actor.drift_record(&db, id, Permission::Operate).await?;
+                    if own.id != workspace.id {
+                        return Err(Error::Invalid(format!(
+                            "{id} is of another workspace than {first}. Make a patch for each workspace."
+                        )));
+                    }
+                    if record.closed_at.is_some() {
+                        return Err(Error::Conflict(format!("The drift of {id} is gone, so it needs no patch.")));
+                    }
+                    drifted.push(self.drifted(&record).await?);
                 }
                 let newest = db.newest_tracked_run(&workspace.id).await?.filter(|run| run.digest.is_some());
                 let run = newest.or(db.get_optional(workspace.accepted_run.as_ref()).await?);
                 let run = run.ok_or_else(|| Error::internal("a workspace has drift and no planned run"))?;
-                Ok(Subject { workspace, run, remedy, drifted: vec![self.drifted(&record).await?] })
+                Ok(Subject { workspace, run, remedy, drifted })
             }
         }
     }

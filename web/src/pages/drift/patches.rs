@@ -34,7 +34,7 @@ fn subject(visit: &Visit<Member>) -> PatchFor<'_> {
     let remedy = if visit.request.path().ends_with("/ignore") { Remedy::Ignore } else { Remedy::Adopt };
     match visit.request.match_info().get("run") {
         Some(run) => PatchFor::Run(run),
-        None => PatchFor::Record(visit.param("record"), remedy),
+        None => PatchFor::Records(visit.param("record"), &[], remedy),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use interlock_protocol::api::drift::patches::DriftPatch;
+use interlock_protocol::api::drift::patches::{DriftPatch, FurtherRecords};
 
 use crate::example;
 use crate::output::{self, Output, Tone};
@@ -16,26 +16,33 @@ pub enum Command {
         "interlock drift adopt --run RUN > adopt.patch",
     ]))]
     Adopt {
-        #[arg(required_unless_present = "run", conflicts_with = "run")]
-        record: Option<String>,
+        /// Records of one workspace
+        #[arg(value_name = "RECORD", required_unless_present = "run", conflicts_with = "run")]
+        records: Vec<String>,
         /// Adopt what this run would revert
         #[arg(long)]
         run: Option<String>,
     },
     /// Print the patch that adds an attribute to ignore_changes
     #[command(after_help = example(&["interlock drift ignore RECORD | git apply --unidiff-zero"]))]
-    Ignore { record: String },
+    Ignore {
+        /// Records of one workspace
+        #[arg(value_name = "RECORD", required = true)]
+        records: Vec<String>,
+    },
 }
 
 impl Command {
     pub async fn run(self, output: Output) -> Result<()> {
         let api = Session::open()?.org;
+        let for_records = async |remedy: &str, also: Vec<String>| {
+            let first = also.first().cloned().unwrap_or_default();
+            api.post(&["drift", "records", &first, remedy], &FurtherRecords { also }).await
+        };
         let reply = match self {
             Command::Adopt { run: Some(run), .. } => api.act(&["runs", &run, "adopt"]).await?,
-            Command::Adopt { record, .. } => {
-                api.act(&["drift", "records", &record.unwrap_or_default(), "adopt"]).await?
-            }
-            Command::Ignore { record } => api.act(&["drift", "records", &record, "ignore"]).await?,
+            Command::Adopt { records, .. } => for_records("adopt", records).await?,
+            Command::Ignore { records } => for_records("ignore", records).await?,
         };
         if output.is_json() {
             return output.json(&reply);

@@ -14,6 +14,13 @@ pub enum Remedy {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct FurtherRecords {
+    /// Records of the same workspace, which the one patch settles too.
+    #[serde(default)]
+    pub also: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct DriftPatch {
     pub remedy: Remedy,
     pub workspace: String,
