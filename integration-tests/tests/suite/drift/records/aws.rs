@@ -7,7 +7,7 @@ use super::holds::assert_held;
 use super::{check, summary};
 
 pub const CONFIG: &str = r#"
-data "aws_ssm_parameter" "release" { name = "release" }
+data "aws_iam_user" "release" { user_name = "release" }
 resource "aws_security_group" "web" {
   name = "web"
   ingress {
@@ -20,7 +20,7 @@ resource "aws_security_group" "web" {
 resource "aws_iam_user" "deployer" { name = "deployer" }
 resource "aws_iam_user" "reader" {
   name = "reader"
-  tags = { team = "shop", release = data.aws_ssm_parameter.release.insecure_value }
+  tags = { team = "shop", release = data.aws_iam_user.release.tags["current"] }
 }
 resource "aws_iam_user" "scanner" {
   name = "scanner"
@@ -37,8 +37,9 @@ impl Console {
     /// With the configuration applied.
     pub fn open(world: &World) -> Console {
         let console = Console(Moto::start());
+        console.call("iam", &[("Action", "CreateUser"), ("UserName", "release")]);
         console.publish("one");
-        let endpoints = ["ec2", "iam", "ssm", "sts"].map(|name| format!("{name} = \"{}\"\n", console.0.url)).concat();
+        let endpoints = ["ec2", "iam", "sts"].map(|name| format!("{name} = \"{}\"\n", console.0.url)).concat();
         let provider = format!(
             "provider \"aws\" {{\nregion = \"us-east-1\"\naccess_key = \"any-key-will-do\"\n\
              secret_key = \"any-secret-will-do\"\nskip_metadata_api_check = true\nendpoints {{\n{endpoints}}}\n}}\n"
@@ -62,9 +63,7 @@ impl Console {
     }
 
     pub fn publish(&self, release: &str) {
-        let body = json!({"Name": "release", "Type": "String", "Value": release, "Overwrite": true});
-        let call = self.to("ssm").header("X-Amz-Target", "AmazonSSM.PutParameter");
-        send(call.header("Content-Type", "application/x-amz-json-1.1").body(body.to_string())).expect(200);
+        self.tag("release", "current", release);
     }
 
     pub fn tag(&self, user: &str, key: &str, value: &str) {

@@ -3,7 +3,7 @@
 use chrono::Utc;
 use interlock_protocol::api::drift::records::HeldRun;
 use interlock_protocol::api::{NewRun, RunDetail};
-use interlock_review::{DriftedKind, Hold, Review, line_breaks_hold};
+use interlock_review::{Hold, Review, line_breaks_hold};
 use interlock_rules::access::Permission;
 use interlock_rules::run::RunKind;
 use interlock_store::drift::records::{DriftHold, DriftHoldId};
@@ -63,7 +63,7 @@ impl Control {
         let reverted = self.reverted_by(&db, &run).await?;
         Ok(Some(HeldRun {
             holds,
-            adoptable: reverted.iter().any(|one| one.kind == DriftedKind::Changed && !one.sensitive),
+            adoptable: reverted.iter().any(|one| !one.sensitive),
             may_run_rest: !back.rest.is_empty()
                 && is_of_head(&workspace, &run)
                 && actor.standing(Some(&workspace.id)).allows(Permission::Operate),

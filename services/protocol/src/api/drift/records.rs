@@ -188,6 +188,10 @@ pub struct HeldRun {
 }
 
 impl DriftRecord {
+    pub fn can_be_adopted(&self) -> bool {
+        (self.kind.is_reverted_by_plans() || self.kind == DriftedKind::Ignored) && !self.sensitive
+    }
+
     /// Its address and its attribute, for a heading.
     pub fn title(&self) -> String {
         match (self.address.as_str(), self.attribute.as_str()) {

@@ -97,8 +97,4 @@ impl RecordPage<'_> {
         let DriftRecord { state, live, planned, .. } = self.record;
         [("Last applied", cell(state)), ("Live", cell(live)), ("After an apply", cell(planned))]
     }
-
-    fn can_adopt(&self) -> bool {
-        matches!(self.record.kind, DriftedKind::Changed | DriftedKind::Ignored) && !self.record.sensitive
-    }
 }

@@ -88,8 +88,8 @@ fn choices(page: &mut Page, record: &DriftRecord) {
         None if kind == DriftedKind::Ignored => {}
         None => page.step("To plan the branch, which settles it once applied:", &["drift", "revert", id]),
     }
-    if matches!(kind, DriftedKind::Changed | DriftedKind::Ignored) && !record.sensitive {
-        page.step("To write the live value into the configuration:", &["drift", "adopt", id]);
+    if record.can_be_adopted() {
+        page.step("To make the configuration say what is live:", &["drift", "adopt", id]);
     }
     if kind == DriftedKind::Changed {
         page.step("To leave the attribute to whoever changes it:", &["drift", "ignore", id]);
