@@ -16,6 +16,7 @@ mod installation;
 mod live;
 mod patches;
 mod places;
+mod pools;
 mod reading;
 pub mod session;
 mod settings;

@@ -91,7 +91,7 @@ pub(crate) async fn wait_for_runner(db: &Db<'_>, run: &Run) -> Result<(String, b
     } else if pool.org_id.is_some() {
         "None is online. Start one with `interlock runner`."
     } else {
-        "None is online. An administrator of the installation starts one."
+        "None is online. Ask an administrator of the installation to start one."
     };
     Ok((format!("It waits for a runner of the pool {}. {cause}", pool.name), false))
 }
