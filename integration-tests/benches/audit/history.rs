@@ -43,7 +43,8 @@ pub fn fill(server: &Server, newest: &serde_json::Value, events: usize) -> u64 {
             let rows = std::mem::take(&mut chain.rows);
             let insert = format!(
                 "PRAGMA synchronous = OFF; PRAGMA cache_size = -200000; \
-                 INSERT INTO audit_events ({COLUMNS}) SELECT orgs.id, given.* FROM (VALUES {}) AS given CROSS JOIN orgs",
+                 INSERT INTO audit_events ({COLUMNS}) SELECT orgs.id, given.* FROM (VALUES {}) AS given CROSS JOIN orgs \
+                 WHERE orgs.name = 'default'",
                 rows.trim_end_matches(',')
             );
             server.tamper(&insert).expect("insert events");

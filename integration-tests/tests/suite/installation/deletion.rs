@@ -28,6 +28,7 @@ fn p5_p6_p9_a_deleted_organization_leaves_an_export_and_a_tombstone_and_nothing_
     admin.json("org create neighbour");
     let (neighbour, key) = (admin.in_org("neighbour"), Key::new(&world, "key.txt"));
     neighbour.cli("repo add theirs").arg(&world.repo.path).json();
+    neighbour.json("repo sync theirs");
     let (ann, service) = (world.person("ann", "approver"), admin.service("ci", "admin"));
 
     let delete = |confirm: &str| {
@@ -50,7 +51,7 @@ fn p5_p6_p9_a_deleted_organization_leaves_an_export_and_a_tombstone_and_nothing_
     let traces =
         [stored_keys(&world, "default"), ["marked_orders", "marked-kept", run.id()].map(Vec::from).to_vec()].concat();
     let mirrors = || fs::read_dir(data.join("git")).unwrap().count();
-    let mirrors_before = mirrors();
+    assert_eq!(mirrors(), 2);
 
     // While the export cannot be written, the organization is closed, and nothing of it is erased.
     fs::write(data.join("blobs/exports"), "in the way").unwrap();
@@ -68,7 +69,7 @@ fn p5_p6_p9_a_deleted_organization_leaves_an_export_and_a_tombstone_and_nothing_
     assert_eq!([&tombstone["requested_by"], &tombstone["confirmed_by"]], ["admin", "ann"]);
 
     assert_eq!(files_with(&world, &traces), Vec::<PathBuf>::new());
-    assert_eq!(mirrors(), mirrors_before - 1);
+    assert_eq!(mirrors(), 1);
     assert!(files_below(&data.join("blobs")).iter().all(|file| file.starts_with(data.join("blobs/exports"))));
     assert_says(&world.server.tamper("DELETE FROM audit_events").unwrap_err(), &["cannot be changed or removed"]);
     assert_eq!(admin.json("admin org list").each("name"), ["neighbour"]);
@@ -90,8 +91,8 @@ fn p5_p6_p9_a_deleted_organization_leaves_an_export_and_a_tombstone_and_nothing_
     admin.json("org export default default.age --discard");
     let unpack = Cli::new(clean_command("sh", &admin.home))
         .arg("-c")
-        .arg("cd ~ && age -d -i \"$0\" default.age | tar --zstd -xf -");
-    unpack.arg(&key.file).text();
+        .arg(r#"cd "$1" && age -d -i "$0" default.age | tar --zstd -xf -"#);
+    unpack.arg(&key.file).arg(&admin.home).text();
     let export = admin.home.join("default");
     let read = |name: &str| fs::read_to_string(export.join(name)).unwrap();
     assert_eq!(read("workspaces/prod/current.tfstate"), state);

@@ -42,5 +42,7 @@ pub async fn export(visit: Visit<Admin>) -> Reply {
 /// Those that have a value, cut short. The export has them whole.
 fn details(event: &AuditEvent) -> Vec<(&str, String)> {
     let given = event.details.iter().filter(|(name, value)| !value.is_null() && !name.ends_with("signature"));
-    given.map(|(name, value)| (name.as_str(), ui::clip(&ui::plain(value), 60))).collect()
+    let shown =
+        |text: String| ui::clip(&text, if text.bytes().all(|byte| byte.is_ascii_hexdigit()) { 16 } else { 200 });
+    given.map(|(name, value)| (name.as_str(), shown(ui::plain(value)))).collect()
 }
