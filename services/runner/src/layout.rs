@@ -5,7 +5,7 @@
 //! | `work/<workspace>/`, `work/<workspace>.lock` | the slot in which a workspace's jobs run, one at a time |
 //! | `spool/<job>/` | what a job has not delivered yet |
 //! | `refused/<job>/` | states that the server refused, for a person to look at |
-//! | `providers/<checksum>/` | unpacked providers |
+//! | `providers/<organization>/<checksum>/` | unpacked providers |
 //! | `engines/` | downloaded engines |
 //! | `trash/` | slots on their way out |
 
@@ -54,8 +54,8 @@ impl Layout {
         self.top.join("providers")
     }
 
-    pub fn provider(&self, checksum: &str) -> PathBuf {
-        self.providers().join(&*file_name(checksum))
+    pub fn provider(&self, tenant: &str) -> PathBuf {
+        self.providers().join(&*file_name(tenant))
     }
 
     pub fn engines(&self) -> PathBuf {
