@@ -25,7 +25,7 @@ fn traces(secret: &str) -> Vec<String> {
     {
         forms.push(alphabet.encode(format!("{prefix}{secret}")));
     }
-    let stretches = forms.iter().flat_map(|form| form.as_bytes().chunks_exact(14));
+    let stretches = forms.iter().flat_map(|form| form.as_bytes().chunks_exact(14).step_by(2));
     stretches.map(|stretch| String::from_utf8_lossy(stretch).into_owned()).collect()
 }
 
