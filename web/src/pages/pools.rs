@@ -137,6 +137,8 @@ async fn choose(visit: Visit<Member>) -> Reply {
     let chosen = PoolChoice { pool: visit.fields.trimmed("pool"), apply_pool: visit.fields.optional("apply_pool") };
     match visit.control.workspace_set_pools(visit.actor(), visit.param("workspace"), chosen).await {
         Ok(changed) => show_change(&changed, &visit.tab(Tab::Pools)),
+        // If the page itself is found, it is the form that names no pool.
+        Err(Error::NotFound(message)) => choice(&visit, Some(Error::Invalid(message))).await,
         Err(refusal) => choice(&visit, Some(refusal)).await,
     }
 }
