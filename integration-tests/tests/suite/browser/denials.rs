@@ -68,13 +68,16 @@ fn every_page_denies_whom_its_row_says() {
     assert_eq!(decisions(), before, "a denied request changed something");
 
     // The same requests get through with the role that the row names, though many then meet a conflict.
+    let mut faults = Vec::new();
     for row in &rows {
         if let Some(rank) = row.rank() {
             let reply = scene.send(row, &scene.members[rank]);
-            assert!([200, 303, 400, 409].contains(&reply.status), "{} {}: {reply:?}", row.method, row.route);
-            assert!(!header(&reply, "location").starts_with("/login"));
+            if ![200, 303, 400, 409].contains(&reply.status) || header(&reply, "location").starts_with("/login") {
+                faults.push(format!("{} {} as {}: {}", row.method, row.route, row.role, reply.status));
+            }
         }
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 impl Row {
