@@ -35,8 +35,7 @@ fn files_with(world: &World, pieces: &[Vec<u8>]) -> Vec<std::path::PathBuf> {
     let as_text = |bytes: &[u8]| bytes.iter().map(|byte| char::from(*byte)).collect::<String>();
     let mut files = files_below(&world.server.data());
     files.retain(|file| {
-        let is_small = file.metadata().is_ok_and(|file| file.len() < 16 << 20);
-        let content = is_small.then(|| as_text(&fs::read(file).unwrap_or_default())).unwrap_or_default();
+        let content = as_text(&fs::read(file).unwrap_or_default());
         pieces.iter().any(|piece| content.contains(&as_text(piece)))
     });
     files
