@@ -88,12 +88,6 @@ impl Forms {
         Forms { csrf_token: visit.csrf_token(), refusal }
     }
 
-    /// For a mistake that only the page can see.
-    pub fn mistaken<Who: Identity>(visit: &Visit<Who>, message: &str) -> Forms {
-        let refusal = Refusal::new(StatusCode::BAD_REQUEST, message.to_owned(), &visit.fields);
-        Forms { csrf_token: visit.csrf_token(), refusal: Some(refusal) }
-    }
-
     pub fn status(&self) -> StatusCode {
         self.refusal.as_ref().map_or(StatusCode::OK, |refusal| refusal.status)
     }

@@ -83,7 +83,7 @@ pub struct Control {
     refusals: Arc<audit::Tally>,
     pools: Arc<pools::Shared>,
     identity: Arc<identity::Shared>,
-    sign_on: Arc<sign_on::Shared>,
+
     installation: Arc<installation::Shared>,
 
     stage: Arc<watch::Sender<Stage>>,
@@ -136,7 +136,7 @@ impl Control {
             refusals: Arc::default(),
             pools: Arc::default(),
             identity: Arc::default(),
-            sign_on: Arc::default(),
+
             installation: Arc::default(),
 
             stage: Arc::new(watch::Sender::new(Stage::Serving)),

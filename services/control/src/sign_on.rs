@@ -26,10 +26,6 @@ pub struct Settings {
     pub trusted_proxies: Vec<TrustedProxy>,
 }
 
-/// What this server keeps in memory.
-#[derive(Default)]
-pub(crate) struct Shared {}
-
 pub(crate) async fn outdated(db: &Db<'_>, request: &Request, change: &SignOnChange) -> Result<Option<&'static str>> {
     let settings = db.sign_in_settings(&request.org_id).await?;
     Ok(match change {

@@ -171,22 +171,3 @@ async fn named(db: &Db<'_>, actor: &Actor, name: &str, permission: Permission) -
     let found = db.variable_sets(&actor.org.id).await?.into_iter().find(|set| set.name == name);
     found.ok_or_else(|| Error::no_such("variable set", name, "varset list"))
 }
-
-pub(crate) async fn outdated(
-    _db: &Db<'_>,
-    _request: &interlock_store::Request,
-    change: &interlock_store::variable_sets::VariableSetsChange,
-) -> Result<Option<&'static str>> {
-    match *change {}
-}
-
-impl Work<'_> {
-    /// `request` is absent for a change that needed no second person.
-    pub(crate) async fn make_variable_sets_change(
-        &mut self,
-        change: &interlock_store::variable_sets::VariableSetsChange,
-        _request: Option<&interlock_store::Request>,
-    ) -> Result<()> {
-        match *change {}
-    }
-}

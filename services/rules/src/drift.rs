@@ -2,4 +2,3 @@
 
 pub mod checks;
 pub mod records;
-pub mod unmanaged;

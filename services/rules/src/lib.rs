@@ -16,7 +16,6 @@ pub mod confirmations;
 pub mod escrow;
 pub mod external;
 pub mod freeze;
-pub mod history;
 pub mod lease;
 pub mod names;
 pub mod outputs;

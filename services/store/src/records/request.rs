@@ -113,9 +113,7 @@ pub enum Change {
     Pools {
         change: crate::pools::PoolsChange,
     },
-    VariableSets {
-        change: crate::variable_sets::VariableSetsChange,
-    },
+
     SignOn {
         change: crate::sign_on::SignOnChange,
     },

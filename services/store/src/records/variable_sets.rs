@@ -46,6 +46,3 @@ impl Db<'_> {
         Ok(sets.order_by_desc(Column::CreatedAt).all(&self.connection).await?)
     }
 }
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum VariableSetsChange {}

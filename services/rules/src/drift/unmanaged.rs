@@ -1,1 +1,0 @@
-//! Objects that exist and that no workspace manages.

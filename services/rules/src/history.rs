@@ -1,1 +1,0 @@
-//! A state's history, and the inventory of objects.
