@@ -12,6 +12,8 @@ ensure_test_programs() {
   ensure_program sqlite3 sqlite
   ensure_program age age
   ensure_program zstd zstd
+  ensure_program gpg gnupg
+  ensure_program gpgv gnupg
   ensure_moto
   ensure_gitea
   have ps || apt_install procps || die "The tests need ps. Install procps, then run this again."

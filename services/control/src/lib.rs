@@ -83,9 +83,7 @@ pub struct Control {
     refusals: Arc<audit::Tally>,
     pools: Arc<pools::Shared>,
     identity: Arc<identity::Shared>,
-
     installation: Arc<installation::Shared>,
-
     stage: Arc<watch::Sender<Stage>>,
 }
 
@@ -136,9 +134,7 @@ impl Control {
             refusals: Arc::default(),
             pools: Arc::default(),
             identity: Arc::default(),
-
             installation: Arc::default(),
-
             stage: Arc::new(watch::Sender::new(Stage::Serving)),
         })
     }

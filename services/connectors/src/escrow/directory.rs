@@ -97,7 +97,9 @@ mod tests {
         let at = |path: &str| root.path().join(path);
         ["data", "beside"].iter().for_each(|name| fs::create_dir(at(name)).unwrap());
         ["link", "beside/top"].iter().for_each(|name| std::os::unix::fs::symlink(at("data"), at(name)).unwrap());
-        let open = |path: &str| Directory::open(at(path).to_str().unwrap(), "top", &at("data"), true).err();
+        let open = |path: &str| {
+            Directory::open(at(path).to_str().unwrap(), "top", &at("data"), &Allowed::new(true, &[])).err()
+        };
         for path in ["data", "data/missing", "link", "beside/../data", "beside"] {
             assert!(matches!(open(path), Some(ShelfError::InsideData(_))), "{path}");
         }

@@ -116,7 +116,7 @@ fn file_offers(found: FileValues, declared: &[Declared]) -> Vec<Offer<Content>> 
 
 /// One entry for a variable that is the same in both phases, else one for each.
 fn by_phase(offers: &[Offer<Content>], declared: &[Declared], masker: &Masker) -> Vec<EffectiveVariable> {
-    let mut entries: BTreeMap<(bool, &str), Vec<(Contest<'_, Content>, Phase)>> = BTreeMap::new();
+    let mut entries: BTreeMap<(bool, &str), Vec<_>> = BTreeMap::new();
     for phase in [Phase::Plan, Phase::Apply] {
         for contest in contests(offers, phase) {
             entries.entry((contest.env, contest.key)).or_default().push((contest, phase));

@@ -42,7 +42,9 @@ pub struct Program {
 /// Asking an engine for its version takes about as long as a job may take to start, so the answer is kept for as long
 /// as the file stays the same.
 #[derive(Default)]
-pub struct Programs(Mutex<HashMap<(PathBuf, FileIdentity), Arc<OnceCell<Program>>>>);
+pub struct Programs(Mutex<HashMap<(PathBuf, FileIdentity), Answer>>);
+
+type Answer = Arc<OnceCell<Program>>;
 
 /// The engine's executable on `PATH`.
 pub fn find_engine(engine: Engine) -> Option<PathBuf> {

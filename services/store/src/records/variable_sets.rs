@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 pub use label_move::Model as LabelMove;
 use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
-use serde::{Deserialize, Serialize};
 pub use var_files::Model as VarFiles;
 
 use crate::{Db, OrgId, Result};
