@@ -1,9 +1,10 @@
 //! Patches that edit a few bytes of a configuration. Files are never printed through the parser, which changes them.
 //!
 //! `adopt` writes live values and `ignore` adds `ignore_changes`. `layout` knows lines and indentation, `values`
-//! reads and writes constants, and `unified` makes the diff.
+//! reads and writes constants, `credentials` tells secrets by their names, and `unified` makes the diff.
 
 mod adopt;
+mod credentials;
 mod ignore;
 mod layout;
 #[cfg(test)]
@@ -67,10 +68,12 @@ enum Obstacle {
     UnknownBlock,
     /// The configuration has a value for a key of a map that the block does not set.
     NotSet,
+    /// The provider keeps only a checksum of the value.
+    Checksum,
 }
 
 const MAX_HOPS: usize = 16;
-const SECRET: &str = "The value or its line holds a secret, which Interlock never writes. Edit it by hand.";
+const SECRET: &str = "The value or its line is or looks like a secret, which Interlock never writes. Edit it by hand.";
 
 impl<'a> Patcher<'a> {
     pub fn new(files: &'a Files, config: &'a Configuration, is_secret: &'a dyn Fn(&str) -> bool) -> Patcher<'a> {
@@ -95,6 +98,7 @@ impl<'a> Patcher<'a> {
             Obstacle::NotSet => {
                 point("The block does not set it. It may come from the provider, as default tags do.".to_owned())
             }
+            Obstacle::Checksum => point("The provider reports only a checksum of it. Edit it by hand.".to_owned()),
             Obstacle::UnknownBlock => {
                 point("It is unclear which nested block has drifted. Edit it by hand.".to_owned())
             }
@@ -189,7 +193,8 @@ impl<'a> Patcher<'a> {
     }
 
     fn keep(&mut self, path: String, before: &'a str, after: String, at: Location) -> Result<Location, Pointer> {
-        if (self.is_secret)(&unified::changed_lines(before, &after)) {
+        let changed = unified::changed_lines(before, &after);
+        if (self.is_secret)(&changed) || credentials::are_assigned(&changed, &unified::hunks(before, &after, 1)) {
             return Err(Pointer { location: Some(at), why: SECRET.to_owned() });
         }
         self.edited.insert(path, (before, after));

@@ -6,13 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use interlock_config::Configuration;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::plan::{Plan, ResourceChange, Values};
 use crate::value::Value;
-use crate::{Action, LostGuard, Masker, Override, OverrideKind};
+use crate::{Action, Inputs, LostGuard, Masker, Override, OverrideKind};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -120,7 +119,7 @@ impl Memory {
     pub(crate) fn after(
         &self,
         plan: &Plan,
-        config: Option<&Configuration>,
+        inputs: &Inputs,
         masker: &Masker,
         successors: impl Fn(&str) -> Vec<String>,
     ) -> Memory {
@@ -143,14 +142,14 @@ impl Memory {
                 next.intent.vanished.remove(entry.address.as_ref());
             }
             if plan.drift_of(entry).is_some() || self.remembered(entry).is_some() {
-                next.note(self, entry, entry.values(plan.drift_of(entry)), config, masker);
+                next.note(self, entry, entry.values(plan.drift_of(entry)), inputs, masker);
             }
         }
         for entry in plan.drift.iter().filter(is_current) {
             if entry.is_delete() {
                 next.intent.vanished.insert(entry.address.to_string());
             } else if !listed.contains_key(entry.address.as_ref()) {
-                next.note(self, entry, entry.refreshed_values(), config, masker);
+                next.note(self, entry, entry.refreshed_values(), inputs, masker);
             }
         }
         next
@@ -161,12 +160,13 @@ impl Memory {
         earlier: &'a Memory,
         entry: &ResourceChange,
         mut values: Values<'a>,
-        config: Option<&Configuration>,
+        inputs: &Inputs,
         masker: &Masker,
     ) {
         let recorded = values.state.clone();
         earlier.read_as_intended(entry, &mut values);
-        let resource = config.and_then(|config| config.resource(&entry.block()));
+        let resource = inputs.config.and_then(|config| config.resource(&entry.block()));
+        let is_held = inputs.history.holds.iter().any(|hold| hold.covers(&entry.address, masker));
         let (mut unless_accepted, mut if_accepted) = (BTreeMap::new(), BTreeMap::new());
         for (name, live) in values.live.members() {
             let (recorded, intended) = (recorded.get(name), values.state.get(name));
@@ -178,10 +178,11 @@ impl Memory {
             let has_drifted = !intended.survives_refresh_as(live);
             if has_drifted || !recorded.survives_refresh_as(live) {
                 unless_accepted.extend(remember(intended));
-                // What the plan leaves as it is, the configuration has adopted, unless it only looks away.
-                let is_ignored = resource.is_some_and(|resource| resource.ignores(name));
+                // What the plan leaves as it is, the configuration has adopted, unless it only looks away. Under a
+                // hold it stays an outside change, or the next commit could undo it as the configuration's own.
+                let stays_drift = is_held || resource.is_some_and(|resource| resource.ignores(name));
                 let is_kept = values.planned.get(name).same(live);
-                if_accepted.extend(is_kept.then(|| remember(if is_ignored { intended } else { live })).flatten());
+                if_accepted.extend(is_kept.then(|| remember(if stays_drift { intended } else { live })).flatten());
             }
         }
         self.intent.values.remove(entry.earlier_address());

@@ -109,6 +109,8 @@ pub struct Reviewed {
     /// Where [`History::memory`] was given. Only a check looks for what moved with no commit.
     pub drifted: Vec<Drifted>,
     pub held_back: Option<HeldBack>,
+    /// Of the objects that this plan's own refresh found gone, and that it makes again.
+    pub vanished_types: Vec<String>,
     edits: Edits,
 }
 
@@ -152,7 +154,7 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
     }
     let moves = Moves::new(inputs.config.into_iter().flat_map(Configuration::moves));
     let successors = |block: &str| moves.reachable_from(block).into_iter().collect();
-    let mut memory = earlier.map(|memory| memory.after(plan, inputs.config, &masker, successors));
+    let mut memory = earlier.map(|memory| memory.after(plan, inputs, &masker, successors));
     let restored = memory.iter_mut().flat_map(|memory| guard_changes.restored(memory, reading)).collect();
     let (overrides, override_sites) = guard_changes.take_overrides();
     guarded.append(&mut guard_changes.protected);
@@ -174,7 +176,10 @@ pub fn review(plan: &Plan, inputs: &Inputs) -> Reviewed {
         review.findings.insert(0, findings::move_unproven());
     }
     review.verdict = verdict(&review, plan, &inputs.history);
-    Reviewed { review, guarded, memory, restored, drifted, held_back, edits: Edits::new(line_sites, override_sites) }
+    let vanished = entries.iter().filter(|(entry, _)| plan.has_vanished(entry));
+    let vanished_types = vanished.map(|(entry, _)| entry.resource_type.to_string()).collect();
+    let edits = Edits::new(line_sites, override_sites);
+    Reviewed { review, guarded, memory, restored, drifted, held_back, vanished_types, edits }
 }
 
 /// All but those in the attributes of lines, which are noted while each line's values are at hand.

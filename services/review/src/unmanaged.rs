@@ -12,7 +12,7 @@ use interlock_config::address;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use self::aws::{Arn, Kind};
+use self::aws::{Arn, Class, Kind};
 pub use self::listing::{Listing, ListingError, MAX_LISTING_BYTES};
 use crate::inventory::Entry;
 use crate::pattern::Patterns;
@@ -95,29 +95,31 @@ impl<'a> Managed<'a> {
     /// A name alone does not tell: a role and a bucket can share one, and so can the roles of two accounts.
     pub fn has(&self, listed: &Listed) -> bool {
         let (arn, resource_type) = (listed.parsed_arn(), listed.resource_type());
-        if listed.arn.as_deref().is_some_and(|arn| self.0.contains_key(aws::bare(arn))) {
+        let named = |name: &str| self.0.get(name).into_iter().flatten().copied();
+        let is_itself = |entry: &Entry| !aws::borrows_arn(&entry.resource_type, resource_type);
+        if listed.arn.as_deref().is_some_and(|arn| named(aws::bare(arn)).any(is_itself)) {
             return true;
         }
-        let account = arn.map(|arn| arn.account).or(listed.account.as_deref());
-        let fits = |entry: &&Entry| {
+        let (account, class) = (arn.map(|arn| arn.account).or(listed.account.as_deref()), Class::of(listed));
+        let fits = |entry: &Entry| {
             let own = entry.arn.as_deref().and_then(Arn::parse);
-            let is_of_type = match (resource_type, arn) {
+            let is_of_type = match (resource_type, &class) {
                 (Some(listed), _) => aws::is_same_type(listed, &entry.resource_type),
-                (None, Some(arn)) => own.is_none_or(|own| own.service == arn.service),
-                (None, None) => true,
+                (None, Some(class)) => class.has(&entry.resource_type, own),
+                (None, None) => own.is_some() || !aws::borrows_name(&entry.resource_type),
             };
             is_of_type
                 && own.is_none_or(|own| {
                     own.may_be_in(account, listed.region()) && arn.is_none_or(|arn| arn.resource == own.resource)
                 })
         };
-        let names = [listed.id.as_deref(), listed.name.as_deref(), arn.map(|arn| arn.last_part())];
-        // Many types share a tag-like name, so it counts only where the id is not what a state would hold.
+        // Many types share a tag-like name, so it counts only for a known type, whose id a state would not hold.
         let has_random_id = Kind::of(listed).is_some_and(Kind::is_known_by_id) && listed.id.is_some();
-        let names = names.into_iter().flatten().take(if has_random_id { 1 } else { 3 });
-        names
-            .chain(listed.import_id().as_deref())
-            .any(|name| self.0.get(name).is_some_and(|all| all.iter().any(|one| fits(&one))))
+        let is_typed = resource_type.is_some() || class.as_ref().is_some_and(|class| !class.has_random_ids());
+        let name_tells = (is_typed && !has_random_id) || (listed.id.is_none() && arn.is_none());
+        let (name, import_id) = (listed.name.as_deref().filter(|_| name_tells), listed.import_id());
+        let names = [listed.id.as_deref(), name, arn.map(|arn| arn.last_part()), import_id.as_deref()];
+        names.into_iter().flatten().flat_map(named).any(fits)
     }
 }
 

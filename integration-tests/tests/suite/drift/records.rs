@@ -90,6 +90,7 @@ fn p8_what_moved_or_was_abandoned_is_no_outside_change_and_shows_no_secret() {
     let world = World::start();
     let (admin, source) = (&world.admin, world.outside.path("release"));
     fs::write(&source, "release-one").unwrap();
+    let path = source.display();
     let config = |size: u32| {
         format!(
             r#"
@@ -97,7 +98,11 @@ variable "key" {{ default = "none" }}
 data "local_file" "release" {{ filename = {source:?} }}
 resource "terraform_data" "app" {{ input = data.local_file.release.content }}
 resource "terraform_data" "key" {{ input = var.key }}
-resource "terraform_data" "size" {{ input = {size} }}
+resource "terraform_data" "size" {{
+  input = {size}
+  provisioner "local-exec" {{ command = "grep -qv broken {path}" }}
+}}
+
 "#
         )
     };
@@ -129,4 +134,14 @@ resource "terraform_data" "size" {{ input = {size} }}
     assert_eq!(history(&world, moved[0]["id"].text()), ["found", "closed"]);
     admin.apply(&admin.plan("prod"));
     assert_eq!((admin.json("drift list").list().len(), admin.json("drift list --all").list().len()), (0, 3));
+
+    // Applies of the accepted commit, whole or half, hide nothing from the checks after them.
+    fs::write(&source, "broken").unwrap();
+    let half = admin.plan("prod --replace terraform_data.size");
+    admin.release(&half);
+    admin.wait_for_status(&half, "failed");
+    fs::write(&source, "release-three").unwrap();
+    let records = check(&world, "prod");
+    assert_says(records.find("address", "terraform_data.size")["because"].text(), &["stopped halfway"]);
+    assert_eq!(records.find("address", "terraform_data.app")["live"], "broken");
 }

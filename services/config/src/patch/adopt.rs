@@ -36,6 +36,21 @@ impl<'a> Change<'a> {
             |item: &&Value| new.iter().position(|live| same(live, item)).map(|at| new.remove(at)).is_none();
         (items(self.wanted).iter().filter(&mut is_gone).collect(), new)
     }
+
+    /// Whether the items that both lists have stand in another order. In a set of plain values, they never do.
+    fn is_reordered(self) -> bool {
+        let mut live = items(self.live).iter();
+        let mut kept = items(self.wanted).iter().filter(|item| items(self.live).iter().any(|other| same(item, other)));
+        !kept.all(|item| live.any(|other| same(item, other)))
+    }
+
+    /// Whether each item can be found by its content.
+    fn goes_by_content(self) -> bool {
+        let has_twins = |all: &[Value]| (0..all.len()).any(|at| all[..at].iter().any(|other| same(&all[at], other)));
+        // A list that is not known until the apply is given as a text.
+        let is_known = self.wanted.is_array() || is_unset(self.wanted);
+        is_known && !has_twins(items(self.wanted)) && !has_twins(items(self.live))
+    }
 }
 
 pub(super) fn edits(source: &Source<'_>, resource: &Block, difference: &Difference) -> Result<Vec<Edit>, Obstacle> {
@@ -86,9 +101,13 @@ fn in_nested_blocks<'a>(
     edits: &mut Vec<Edit>,
 ) -> Result<Vec<&'a Value>, Obstacle> {
     let (gone, mut new) = change.gone_and_new();
+    // The order alone proves no list, since a plan's nulls can sort a set's blocks otherwise than the live zeros.
+    if !change.goes_by_content() || (gone.is_empty() && new.is_empty() && change.is_reordered()) {
+        return Err(Obstacle::UnknownBlock);
+    }
+    let is_alone = blocks.len() == 1 && items(change.wanted).len() == 1;
     for wanted in gone {
-        let fitting: Vec<&&Block> =
-            blocks.iter().filter(|block| blocks.len() == 1 || describes(block, wanted)).collect();
+        let fitting: Vec<&&Block> = blocks.iter().filter(|block| is_alone || describes(block, wanted)).collect();
         let [block] = fitting[..] else { return Err(Obstacle::UnknownBlock) };
         let differing = |live| change.inner(wanted, live).members().filter(|(_, one)| !same(one.wanted, one.live));
         match (0..new.len()).min_by_key(|at| differing(new[*at]).count()) {
@@ -134,10 +153,19 @@ fn rewritten(source: &Source<'_>, expression: &Expression, change: Change<'_>) -
         Expression::Array(list) if is_like(Value::is_array) => in_list(source, range(expression), list, change),
         _ => None,
     };
-    let is_replaceable = |old: &Value| change.sketched == 0 || old.is_null();
-    in_part
-        .or_else(|| constant(expression).filter(is_replaceable).map(|_| written(change.live)))
-        .ok_or(Obstacle::Expression)
+    if let Some(text) = in_part {
+        return Ok(text);
+    }
+    let old = constant(expression).filter(|old| change.sketched == 0 || old.is_null()).ok_or(Obstacle::Expression)?;
+    let is_hashed = is_checksum(change.wanted) && is_checksum(change.live) && !is_checksum(&old);
+    if is_hashed { Err(Obstacle::Checksum) } else { Ok(written(change.live)) }
+}
+
+/// SHA-1 or SHA-256, as some providers keep in the place of a script.
+fn is_checksum(value: &Value) -> bool {
+    value
+        .as_str()
+        .is_some_and(|text| matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 fn in_object(
@@ -170,10 +198,10 @@ fn in_object(
     source.collection(whole, &all, &additions).ok_or(Obstacle::Expression)
 }
 
-/// None if only the order differs, or an item that must go is not written out.
+/// None if content alone does not tell the items apart, or an item that must go is not written out.
 fn in_list(source: &Source<'_>, whole: std::ops::Range<usize>, list: &Array, change: Change<'_>) -> Option<String> {
     let (gone, mut new) = change.gone_and_new();
-    if gone.is_empty() && new.is_empty() {
+    if !change.goes_by_content() || change.is_reordered() || (gone.is_empty() && new.is_empty()) {
         return None;
     }
     let mut values: Vec<Option<Value>> = list.iter().map(constant).collect();
@@ -182,10 +210,18 @@ fn in_list(source: &Source<'_>, whole: std::ops::Range<usize>, list: &Array, cha
     let place = |values: &[Option<Value>], item: &Value| {
         values.iter().position(|value| value.as_ref().is_some_and(|value| same(value, item)))
     };
+    let wanted = items(change.wanted);
+    let is_in_order = values.len() == wanted.len()
+        && values.iter().zip(wanted).all(|(value, item)| value.as_ref().is_none_or(|value| same(value, item)));
     for item in gone {
         let at = place(&values, item)?;
         (all[at].text, values[at]) = (None, None);
     }
+    // A new item may belong before one that is an expression.
+    for at in (0..values.len()).filter(|at| is_in_order && all[*at].text.is_some()) {
+        values[at] = Some(wanted[at].clone());
+    }
+
     // A commit since the check may have added it.
     new.retain(|item| place(&values, item).is_none());
     let live = items(change.live);

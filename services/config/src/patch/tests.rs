@@ -85,6 +85,13 @@ fn a_list_keeps_its_comments_and_its_expressions() {
 }
 
 #[test]
+fn a_list_whose_order_counts_comes_out_as_the_live_one() {
+    assert_adopts(" n = [1, 0] ", "n", json!([1, 0]), json!([1, 0, 2, 0]), " n = [1, 0, 2, 0] ");
+    assert_adopts(" n = [1, 2] ", "n", json!([1, 2]), json!([2, 1, 3]), " n = [2, 1, 3] ");
+    assert_adopts(" n = [1, var.n] ", "n", json!([1, 3]), json!([1, 2, 3]), " n = [1, 2, var.n] ");
+}
+
+#[test]
 fn nested_blocks_are_found_by_content_and_not_by_position() {
     let rule = |port: u32, to: &str| json!({"port": port, "to": [to], "self": false, "note": ""});
     let block = |port: u32, to: &str| format!("\n  rule {{\n    port = {port}\n    to   = [\"{to}\"]\n  }}\n");
@@ -126,6 +133,14 @@ fn what_no_patch_can_write_is_pointed_to() {
         ("\n  dynamic \"size\" {}\n", size("a.b"), &[], "A dynamic block"),
         ("", difference("a.b", "tags/team", json!("a"), json!("b")), &[], "default tags"),
         ("", size("a.other"), &[], "has no block a.other"),
+        (" n = [c.d.id] ", difference("a.b", "n", json!("(known after apply)"), json!([1])), &[], "an expression"),
+        (" run = \"ls\" ", difference("a.b", "run", json!("a".repeat(40)), json!("b".repeat(40))), &[], "checksum"),
+        (
+            "\n  rule { n = 1 }\n  rule { n = 2 }\n",
+            difference("a.b", "rule", json!([{"n": 1}, {"n": 2}]), json!([{"n": 2}, {"n": 1}])),
+            &[],
+            "which nested block",
+        ),
     ] {
         let refusal = refusal(&[("main.tf", &resource(body))], of, instances);
         assert!(refusal.contains(expected), "{refusal}");
@@ -163,6 +178,23 @@ fn p8_a_secret_is_neither_written_nor_shown_as_context() {
     assert!(patch.ends_with("@@ -3 +3 @@\n-  size = 1\n+  size = 2\n"), "{patch}");
     assert!(adopt("note", json!("a"), json!(format!("x{SECRET_TEXT}"))).unwrap_err().contains("secret"));
     assert!(adopt("word", json!(SECRET_TEXT), json!("plain")).unwrap_err().contains("secret"));
+}
+
+#[test]
+fn p8_a_credential_that_nothing_marks_is_known_by_its_name() {
+    let adopt = |body: &str, path: &str, live: Value| {
+        let difference = difference("a.b", path, Value::Null, live);
+        run(&[("main.tf", &resource(body))], |patcher| patcher.adopt(&difference, &[]))
+    };
+    for (body, path, live) in [
+        (" env = {} ", "env/DB_PASSWORD", json!("new")),
+        ("\n  env {\n    name  = \"API_KEY\"\n    value = \"old\"\n  }\n", "env/0/value", json!("new")),
+        ("", "document", json!(r#"{"client-secret": "new"}"#)),
+        (" token = \"old\" ", "", Value::Null),
+    ] {
+        assert!(adopt(body, path, live).unwrap_err().contains("secret"), "{body}");
+    }
+    assert!(adopt("", "http_tokens", json!("required")).is_ok());
 }
 
 #[test]

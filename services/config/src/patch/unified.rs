@@ -2,22 +2,24 @@
 
 use similar::{ChangeTag, TextDiff};
 
+use super::credentials;
+
 const CONTEXT_LINES: usize = 3;
-/// A credential that no plan or state has marked yet shows only by its name.
-const CREDENTIAL_WORDS: [&str; 6] = ["password", "secret", "token", "credential", "access_key", "private_key"];
 
 /// It has no context where that could show a secret.
 pub(super) fn diff(path: &str, before: &str, after: &str, is_secret: &dyn Fn(&str) -> bool) -> String {
     if before == after {
         return String::new();
     }
-    let lines = TextDiff::from_lines(before, after);
-    let hunks = |context| lines.unified_diff().context_radius(context).to_string();
-    let wide = hunks(CONTEXT_LINES);
-    let lower = wide.to_lowercase();
-    let is_telling = is_secret(&wide) || CREDENTIAL_WORDS.iter().any(|word| lower.contains(word));
+    let wide = hunks(before, after, CONTEXT_LINES);
+    let shown = if is_secret(&wide) || credentials::are_mentioned(&wide) { hunks(before, after, 0) } else { wide };
     let (old, new) = (file_name("a", path), file_name("b", path));
-    format!("diff --git {old} {new}\n--- {old}\n+++ {new}\n{}", if is_telling { hunks(0) } else { wide })
+    format!("diff --git {old} {new}\n--- {old}\n+++ {new}\n{shown}")
+}
+
+pub(super) fn hunks(before: &str, after: &str, context: usize) -> String {
+    let lines = TextDiff::from_lines(before, after);
+    lines.unified_diff().context_radius(context).to_string()
 }
 
 pub(super) fn changed_lines(before: &str, after: &str) -> String {

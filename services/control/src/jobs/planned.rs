@@ -27,6 +27,7 @@ pub(crate) struct ReviewedPlan {
     pub plan: Plan,
     pub review: Review,
     pub survey: Survey,
+    pub vanished_types: Vec<String>,
     guarded: BTreeSet<String>,
     restored: Vec<(String, OverrideKind)>,
     sensitive_variables: Vec<String>,
@@ -110,7 +111,7 @@ impl Control {
         .await?;
 
         let commits = changes.commits.clone();
-        let Reviewed { review, guarded, memory, restored, drifted, held_back, .. } = self
+        let Reviewed { review, guarded, memory, restored, drifted, held_back, vanished_types, .. } = self
             .with_mirror(&run.repo_id, move |mirror| {
                 let mut authors = Authors::among(mirror, &commits);
                 reviewed.credit(|probes| authors.of(probes))?;
@@ -133,7 +134,16 @@ impl Control {
             outcome: Json::default(),
         };
         let survey = Survey { drifted, held_back };
-        Ok(ReviewedPlan { digest: digest.to_owned(), plan, review, survey, guarded, restored, sensitive_variables })
+        Ok(ReviewedPlan {
+            digest: digest.to_owned(),
+            plan,
+            review,
+            survey,
+            vanished_types,
+            guarded,
+            restored,
+            sensitive_variables,
+        })
     }
 }
 
@@ -147,7 +157,7 @@ impl Work<'_> {
         if let Some(why) = self.overtaken_by_hold(workspace, run).await? {
             return self.end(workspace, run, RunEvent::GoStale, Some(why)).await;
         }
-        let ReviewedPlan { digest, plan, review, survey, guarded, restored, sensitive_variables } = reviewed;
+        let ReviewedPlan { digest, plan, review, survey, guarded, restored, sensitive_variables, .. } = reviewed;
         self.hide_sensitive_variables(workspace, &sensitive_variables).await?;
         self.insert(&plan).await?;
         self.note_risk(run, &review).await?;

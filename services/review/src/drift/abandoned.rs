@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Drifted, DriftedKind};
-use crate::{Action, Cause, Review};
+use crate::{Action, Cause, Line, Review};
 
 /// `review` is that of the run which was not accepted, and `done` has the ids of the lines that were applied all the
 /// same. `because` says what became of the run.
@@ -11,8 +11,11 @@ pub fn abandoned(review: Option<&Review>, done: &BTreeSet<String>, because: &str
     const KIND: DriftedKind = DriftedKind::Abandoned;
     let lines = review.map_or(&[][..], |review| &review.lines);
     let mut found = Vec::from_iter(lines.is_empty().then(|| Drifted::new(KIND, "", "", String::new())));
-    let mut open: Vec<_> =
-        lines.iter().filter(|line| line.causes.contains(&Cause::Config) && !done.contains(&line.id)).collect();
+    // What merely follows from another line is left to that line, until it is done.
+    let is_asked = |line: &Line| {
+        line.causes.contains(&Cause::Config) || line.origins.iter().any(|origin| done.contains(&origin.id))
+    };
+    let mut open: Vec<_> = lines.iter().filter(|line| is_asked(line) && !done.contains(&line.id)).collect();
     // Beside an edit, an update without one is more likely a data source's or a variable's doing than the commit's.
     if open.iter().any(|line| line.edit.is_some()) {
         open.retain(|line| line.edit.is_some() || line.action != Action::Update);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::lines::Context;
 use crate::plan::ResourceChange;
-use crate::{Action, Cause, History, Line};
+use crate::{Action, Cause, History, Line, Masker};
 
 /// A hold that is in force.
 #[derive(Debug, Clone)]
@@ -16,6 +16,13 @@ pub struct Hold {
     pub address: String,
     /// Who placed it, until when and why, in words.
     pub terms: String,
+}
+
+impl Hold {
+    /// A key that holds a secret can be named only as it is shown.
+    pub(crate) fn covers(&self, object: &str, masker: &Masker) -> bool {
+        hold_covers(&self.address, object) || hold_covers(&self.address, &masker.mask_address(object))
+    }
 }
 
 /// How the lines of a blocked plan stand to the holds.
@@ -64,8 +71,7 @@ pub(crate) fn broken<'c>(
 ) -> Vec<(&'c Hold, Vec<String>)> {
     let history = &context.inputs.history;
     let by_hold = history.holds.iter().map(|hold| {
-        let covers =
-            |at: &str| hold_covers(&hold.address, at) || hold_covers(&hold.address, &context.masker.mask_address(at));
+        let covers = |at: &str| hold.covers(at, context.masker);
         let sides = |entry: &ResourceChange| [covers(&entry.address), covers(entry.earlier_address())];
         let by_lines = entries.iter().zip(lines).filter(|((entry, action), line)| {
             let sides = sides(entry);

@@ -142,6 +142,24 @@ fn abandoned_intent_is_what_the_commit_asked_for_and_did_not_get() {
 }
 
 #[test]
+fn what_follows_from_a_line_that_is_done_is_abandoned_too() {
+    let review = reviewed("cascade-from-deleted-outside", on_the_server()).review;
+    let topic = review.lines.iter().find(|line| line.address == "aws_sns_topic.alerts").unwrap();
+    let left = crate::abandoned(Some(&review), &[topic.id.clone()].into(), "");
+    assert!(left.iter().any(|one| one.address == "aws_ssm_parameter.alerts"), "{left:?}");
+}
+
+#[test]
+fn a_deletion_that_the_state_has_absorbed_no_longer_rests_on_the_providers_word() {
+    let gone = json!([entry("a.b", &["delete"], json!({}), Json::Null)]);
+    let create = plan(&[entry("a.b", &["create"], Json::Null, json!({}))]);
+    assert_eq!(run(in_a_check(false), &with(create.clone(), "resource_drift", gone.clone()), "").vanished_types, ["a"]);
+    let memory = run(on_the_server(), &with(plan(&[]), "resource_drift", gone), "").memory;
+    let later = run(History { memory, ..in_a_check(false) }, &create, "");
+    assert_eq!((later.vanished_types.len(), later.drifted[0].kind), (0, crate::DriftedKind::Deleted));
+}
+
+#[test]
 fn a_hold_covers_an_instance_a_block_or_a_module() {
     let object = r#"module.db["a.b"].x.y[0]"#;
     for held in [object, r#"module.db["a.b"].x.y"#, "module.db.x.y", "module.db", r#"module.db["a.b"]"#] {
@@ -185,5 +203,9 @@ fn p4_a_hold_blocks_every_way_to_lose_the_fix() {
     let resize = plan(&[entry("a.b", &["update"], size(2), size(1))]);
     assert!(!is_held(&absorbed.review) && !held(holding("a.b"), &resize));
     assert!(held(History { memory: absorbed.memory, ..holding("a.b") }, &resize));
+    let left_alone = with(refresh, "resource_changes", json!([entry("a.b", &["no-op"], size(2), size(2))]));
+    let after_accepting = |history| run(history, &left_alone, "").memory.map(Memory::accepted);
+    assert!(held(History { memory: after_accepting(holding("a.b")), ..holding("a.b") }, &resize));
+    assert!(!held(History { memory: after_accepting(on_the_server()), ..holding("a.b") }, &resize));
     assert!(held(History { former_objects: Some(crate::FormerObjects::Unknown), ..holding("a.b") }, &resize));
 }

@@ -41,6 +41,12 @@ pub(super) struct Arn<'a> {
     pub resource: &'a str,
 }
 
+/// A type that is not among the kinds, as far as an ARN or AWS Config spells it.
+pub(super) struct Class {
+    service: String,
+    kind: String,
+}
+
 static KINDS: LazyLock<Kinds> =
     LazyLock::new(|| serde_json::from_str(include_str!("../../data/aws_kinds.json")).expect("a test reads this file"));
 
@@ -84,6 +90,33 @@ impl Kind {
     }
 }
 
+impl Class {
+    pub fn of(listed: &Listed) -> Option<Class> {
+        let (service, kind) = match listed.parsed_arn() {
+            Some(arn) => (arn.service, arn.first_part()),
+            None => listed.kind.as_deref()?.strip_prefix("AWS::")?.split_once("::")?,
+        };
+        Some(Class { service: flat(service), kind: flat(kind) })
+    }
+
+    /// Such an id tells its kind by itself.
+    pub fn has_random_ids(&self) -> bool {
+        self.service == "ec2"
+    }
+
+    /// Whether an object of a state is of this class.
+    pub fn has(&self, resource_type: &str, arn: Option<Arn<'_>>) -> bool {
+        let spelled = flat(resource_type);
+        let is_of_service = spelled.contains(&self.service) || arn.is_some_and(|arn| flat(arn.service) == self.service);
+        let is_of_kind = spelled.ends_with(&self.kind) || arn.is_some_and(|arn| flat(arn.first_part()) == self.kind);
+        spelled.starts_with("aws") && (self.has_random_ids() || (is_of_service && is_of_kind))
+    }
+}
+
+fn flat(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], "")
+}
+
 impl<'a> Arn<'a> {
     pub fn parse(text: &'a str) -> Option<Arn<'a>> {
         match bare(text).splitn(6, ':').collect::<Vec<_>>()[..] {
@@ -92,6 +125,10 @@ impl<'a> Arn<'a> {
             }
             _ => None,
         }
+    }
+
+    fn first_part(&self) -> &'a str {
+        self.resource.trim_start_matches('/').split(['/', ':']).next().unwrap_or_default()
     }
 
     pub fn last_part(&self) -> &'a str {
@@ -119,4 +156,19 @@ pub(super) fn is_region(text: &str) -> bool {
 pub(super) fn is_same_type(listed: &str, managed: &str) -> bool {
     let usual = |name: &str| name.replace("aws_alb", "aws_lb").replace("aws_default_", "aws_");
     usual(listed) == usual(managed) || (listed, managed) == ("aws_db_instance", "aws_rds_cluster_instance")
+}
+
+/// Whether the type only adds to the object whose ARN it goes by, as a topic's policy or a secret's version does.
+pub(super) fn borrows_arn(managed: &str, listed: Option<&str>) -> bool {
+    let endings: &[&str] = match listed {
+        Some(_) => &["_policy", "_version", "_rotation"],
+        None => &["_resource_policy", "_web_acl_logging_configuration"],
+    };
+    listed != Some(managed) && managed.starts_with("aws_") && endings.iter().any(|ending| managed.ends_with(ending))
+}
+
+/// Whether the id of such an object, which has no ARN, is the name of another object.
+pub(super) fn borrows_name(managed: &str) -> bool {
+    ["aws_s3_bucket_", "random_"].iter().any(|start| managed.starts_with(start))
+        || (managed.starts_with("aws_") && managed.ends_with("_policy"))
 }

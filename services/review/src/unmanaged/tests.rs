@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use super::*;
 
 const ROLE: &str = "arn:aws:iam::012345678901:role/team/deploy";
+const TOPIC: &str = "arn:aws:sns:eu-west-1:012345678901:alerts";
 const VPC: &str = "arn:aws:ec2:eu-west-1:012345678901:vpc/vpc-0a1";
 
 fn entries() -> Vec<Entry> {
@@ -11,7 +12,8 @@ fn entries() -> Vec<Entry> {
         resource("aws_iam_role", json!({"id": "deploy", "name": "deploy", "arn": ROLE})),
         resource("aws_default_vpc", json!({"id": "vpc-0a1", "arn": VPC})),
         resource("aws_nat_gateway", json!({"id": "nat-0a1"})),
-        resource("aws_s3_bucket_policy", json!({"id": "logs"})),
+                resource("aws_s3_bucket_policy", json!({"id": "logs"})),
+        resource("aws_sns_topic_policy", json!({"id": TOPIC, "arn": TOPIC})),
         resource("aws_cloudwatch_log_group", json!({"id": "/a/b", "arn": "arn:aws:logs:eu-west-1:012345678901:log-group:/a/b"})),
     ]});
     crate::inventory::Inventory::of(state.to_string().as_bytes(), &Default::default(), None).unwrap().entries
@@ -38,6 +40,20 @@ fn a_name_in_another_account_or_of_another_type_is_another_object() {
     let others = ["arn:aws:iam::999999999999:role/team/deploy", "arn:aws:s3:::deploy", "arn:aws:s3:::logs"];
     let all: Vec<Value> = managed.iter().chain(&others).map(|arn| json!({"ResourceARN": arn, "Tags": []})).collect();
     assert_eq!(identifiers(json!({"ResourceTagMappingList": all})), others);
+}
+
+#[test]
+fn an_object_is_not_managed_by_its_policy_or_by_a_namesake() {
+    for listing in [
+        TOPIC,
+        "logs",
+        "arn:aws:events:eu-west-1:012345678901:rule/logs",
+        "id,type\ndeploy,AWS::Events::Rule",
+        "id,name\nvm-1,deploy",
+    ] {
+        assert_eq!(identifiers(listing).len(), 1, "{listing}");
+    }
+    assert!(identifiers("id,type\n/a/b,AWS::Logs::LogGroup\ndeploy,").is_empty());
 }
 
 #[test]

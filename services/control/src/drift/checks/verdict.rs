@@ -1,8 +1,6 @@
 //! Whether a check's plan can be believed.
 
-use std::collections::HashSet;
-
-use interlock_review::{DriftKind, FindingKind, Review};
+use interlock_review::FindingKind;
 use interlock_rules::drift::checks::CheckCause;
 use interlock_rules::run::RunEvent;
 use interlock_store::drift::checks::Check;
@@ -33,7 +31,7 @@ impl Work<'_> {
         }
         let review = &reviewed.review;
         let overlapped = overlaps(&check, run, workspace).then_some((CheckCause::OverlappedApply, None));
-        let doubt = obstacle(self, workspace).await?.or(overlapped).or_else(|| doubt(review, engine_error));
+        let doubt = obstacle(self, workspace).await?.or(overlapped).or_else(|| doubt(&reviewed, engine_error));
         // Any other review would show drift that is none, or pass over drift that there is.
         if doubt.as_ref().is_none_or(|(cause, _)| has_whole_plan(*cause) || *cause == CheckCause::GuardTripped) {
             // Nobody signs a check.
@@ -78,7 +76,10 @@ fn overlaps(check: &Check, run: &Run, workspace: &Workspace) -> bool {
 }
 
 /// What in the plan itself keeps it from being the whole truth.
-fn doubt(review: &Review, engine_error: Option<String>) -> Option<Doubt> {
+fn doubt(reviewed: &ReviewedPlan, engine_error: Option<String>) -> Option<Doubt> {
+    let review = &reviewed.review;
+    // A deletion that an apply has written into the state is not among these: a person has vouched for it.
+    let vanished: Vec<&str> = reviewed.vanished_types.iter().map(String::as_str).collect();
     let finding = |kinds: &[FindingKind]| {
         review.findings.iter().find(|finding| kinds.contains(&finding.kind)).map(|finding| finding.message.clone())
     };
@@ -90,17 +91,6 @@ fn doubt(review: &Review, engine_error: Option<String>) -> Option<Doubt> {
         .or_else(|| failure.map(|error| (CheckCause::of_error(&error), Some(error))))
         .or_else(|| because(CheckCause::MassDisappearance, &[FindingKind::MassDisappearance]))
         .or_else(|| because(CheckCause::Other, &[FindingKind::WorkspaceNameChanged]))
-        .or_else(|| Some((CheckCause::of_vanished(&vanished_types(review))?, None)))
+        .or_else(|| Some((CheckCause::of_vanished(&vanished)?, None)))
         .or_else(unread)
-}
-
-fn vanished_types(review: &Review) -> Vec<&str> {
-    let vanished = review.drift.iter().filter(|drift| drift.kind == DriftKind::Deleted);
-    let vanished: HashSet<&String> = vanished.map(|drift| &drift.address).collect();
-    review
-        .lines
-        .iter()
-        .filter(|line| vanished.contains(&line.address))
-        .map(|line| line.resource_type.as_str())
-        .collect()
 }

@@ -28,7 +28,7 @@ impl Work<'_> {
             let plan = self.plan(&run.id).await?;
             since.push((run, plan));
         }
-        let found = without_own_doing(found, &since);
+        let found = without_own_doing(found, check, &since);
         // What the accepted commit asks for as well is not the merged one's intent.
         let asked: HashMap<_, _> = found.iter().map(|one| ((&one.address, &one.attribute), &one.planned)).collect();
         let mut intent = self.abandoned_intent(check, &since).await?;
@@ -63,20 +63,24 @@ impl Work<'_> {
 }
 
 /// What an apply has done toward a newer commit differs from the accepted one, and is no drift.
-fn without_own_doing(mut found: Vec<Drifted>, since: &Since) -> Vec<Drifted> {
+fn without_own_doing(mut found: Vec<Drifted>, check: &Run, since: &Since) -> Vec<Drifted> {
     let mut touched = HashMap::new();
     for (run, plan) in since.iter().rev() {
         let lines = plan.iter().flat_map(|plan| plan.outcome.iter()).filter(|line| !line.effects.is_empty());
-        touched.extend(lines.map(|line| (line.address.as_str(), run)));
+        touched.extend(lines.map(|line| (line.address.as_str(), (run, line.progress == Progress::Done))));
     }
-    found.retain_mut(|drifted| match touched.get(drifted.address.as_str()) {
-        _ if drifted.kind != DriftedKind::Moved => true,
-        Some(run) if *run.kind == RunKind::Destroy => {
-            drifted.moved_by.clear();
-            drifted.because = format!("Run #{} destroyed it, and the branch still declares it.", run.number);
-            true
-        }
-        run => run.is_none(),
+    found.retain_mut(|drifted| {
+        let own = touched.get(drifted.address.as_str()).filter(|_| drifted.kind == DriftedKind::Moved);
+        let Some(&(run, is_done)) = own else { return true };
+        drifted.because = if *run.kind == RunKind::Destroy {
+            format!("Run #{} destroyed it, and the branch still declares it.", run.number)
+        } else if is_done {
+            return run.commit_id == check.commit_id;
+        } else {
+            format!("Run #{} stopped halfway through it, so it may be missing or broken. Plan again.", run.number)
+        };
+        drifted.moved_by.clear();
+        true
     });
     found
 }

@@ -117,6 +117,9 @@ impl CheckCause {
     pub fn explain(self, workspace: &str) -> String {
         let (check, show) =
             (format!("`interlock drift check {workspace}`"), format!("`interlock workspace show {workspace}`"));
+        let confirm = format!(
+            "apply `interlock run start {workspace} --refresh-only`, after which checks report the deletion as drift"
+        );
         match self {
             CheckCause::Denied => format!(
                 "Access was denied. Give the credentials of the plan phase the right to read all that the workspace manages, then run {check}."
@@ -139,10 +142,10 @@ impl CheckCause {
                 format!("The workspace is held, so its state may not say what exists. {show} gives the way out.")
             }
             CheckCause::MassDisappearance => format!(
-                "Many objects read as gone at once, which most likely means a wrong account, region or permission. Check the provider's settings and the credentials of the plan phase. If the objects really are gone, `interlock run start {workspace}` plans them anew."
+                "Many objects read as gone at once, which most likely means a wrong account, region or permission. Check the provider's settings and the credentials of the plan phase. If the objects really are gone, {confirm}."
             ),
             CheckCause::DoubtfulDeletion => format!(
-                "An S3 bucket reads as gone, but the AWS provider says that too when it is denied, throttled or gets no answer. Look whether the bucket exists. If it does, mend the access and run {check}; if not, `interlock run start {workspace}` plans it anew."
+                "An S3 bucket reads as gone, but the AWS provider says that too when it is denied, throttled or gets no answer. Look whether the bucket exists. If it does, mend the access and run {check}; if not, {confirm}."
             ),
             CheckCause::StateLost => format!(
                 "The state is not the one that Interlock knows. `interlock run start {workspace}` shows how it differs, and the ways out."
