@@ -5,7 +5,7 @@ mod rates;
 
 use interlock_integration_tests::runners::*;
 use interlock_integration_tests::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn without_runner() -> ServerOptions {
     ServerOptions::default().flag("--jobs", "0")
@@ -58,9 +58,14 @@ fn p5_runners_of_two_pools_plan_and_apply_and_a_revoked_one_still_delivers_its_s
     assert_eq!(admin.json("queue")["running"][0]["runner"], "applier");
     assert_says(&admin.cli("pool token revoke applies vault").text(), &["is revoked", run.id()]);
     assert_eq!(admin.json("pool show applies")["runners"][0]["status"], "draining");
+    let spool = world.root().join("runners/spool");
+    let record = files_below(&spool).into_iter().find(|file| file.ends_with("job.json")).unwrap();
+    let record: Value = serde_json::from_slice(&std::fs::read(record).unwrap()).unwrap();
+    let identity = format!("/runner/jobs/{}/identity", record["job_id"].text());
+    let refusal = admin.with_token(record["token"].text()).call("POST", &identity, None).expect(403);
+    assert_says(refusal["message"].text(), &["is revoked"]);
     world.server.stop();
     gate.open();
-    let spool = world.root().join("runners/spool");
     wait_until("the apply's report", || files_below(&spool).iter().any(|file| file.ends_with("report.json")));
     world.server.start_again();
 
@@ -81,10 +86,16 @@ fn p9_a_runner_without_a_sandbox_serves_one_organization_and_a_revoked_one_loses
     let admin = world.admin.clone();
     queue_plan(&admin, "secret-project");
     queue_plan(&acme, "shop");
+    for (value, phase) in [("former-key", None), ("key-that-writes", None), ("key-that-writes", Some("apply"))] {
+        let variable = json!({"value": value, "env": true, "secret": true, "phase": phase});
+        admin.call("PUT", "workspaces/secret-project/variables/KEY", Some(&variable)).expect(200);
+    }
 
     let open = SimulatedRunner::shared(&world, "open", "none");
     let job = open.take();
     assert_eq!(job.workspace(), "secret-project");
+    assert_eq!(job.brief["former_secrets"], json!(["former-key"]));
+    assert_lacks("what a plan's runner is told", job.brief.to_string(), &["key-that-writes"]);
     world.server.restart();
     assert!(open.gets_nothing() && open.beside("pretender", "namespaces").gets_nothing());
     assert_says(acme.show(&acme.newest_run("shop"))["waiting"].text(), &["no sandbox"]);

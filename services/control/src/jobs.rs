@@ -29,7 +29,7 @@ pub struct JobPass {
     job: JobId,
     org: OrgId,
     /// Its runner's token is revoked.
-    is_cut_off: bool,
+    pub(crate) is_cut_off: bool,
 }
 
 /// A job with the records that it belongs to.

@@ -30,9 +30,10 @@ struct Restored {
 pub async fn run(context: &Context<'_>, digest: &str, artifact: Bytes) -> Result<Report, Halt> {
     let (job, site, secrets) = (Arc::clone(&context.job), context.site.clone(), context.log.secrets().clone());
     let (digest, engine) = (digest.to_owned(), context.engine.installation().clone());
+    let room = context.runner.sandbox.limits().disk;
     let Restored { root, providers, plan_json, variable_arguments } = blocking(move || {
         check_digest(&artifact, &digest)?;
-        restore(&job, &site, &artifact, &engine, &secrets)
+        restore(&job, &site, &artifact, room, &engine, &secrets)
     })
     .await?;
     context.announce_engine().await;
@@ -103,16 +104,19 @@ fn check_digest(artifact: &[u8], signed: &str) -> Result<(), Halt> {
     )))
 }
 
+/// The artifact may come from an organization's own runner, which this runner has no reason to trust.
 fn restore(
     job: &Job,
     site: &Site,
     artifact: &[u8],
+    room: u64,
     engine: &Installation,
     secrets: &KnownSecrets,
 ) -> Result<Restored, Halt> {
-    let (manifest, plan_json) = artifact::restore(artifact, &site.tree(), &site.saved_plan())?;
+    let (manifest, plan_json) = artifact::restore(artifact, &site.tree(), &site.saved_plan(), room)?;
     check_manifest(&manifest, job, &engine.version, &engine.checksum, &site.work_path()).map_err(Halt::Failed)?;
     let root = Root::read(&site.tree(), job)?;
+    site.check_links(&root.path).map_err(Halt::io("use the artifact"))?;
     secrets.learn(|secrets| log::add_declared_secrets(secrets, job, &root.variables));
     // Only one that this apply leaves is a state of this workspace.
     disk::remove(&root.path.join(ERRORED_STATE)).map_err(Halt::io("remove an earlier errored.tfstate"))?;
@@ -170,10 +174,10 @@ async fn provide(context: &Context<'_>, root: &Root, wanted: Vec<Provider>) -> R
 
 /// `init` runs in a directory of its own, so that it cannot change the sealed one.
 async fn fetch_providers(context: &Context<'_>, cache: Cache, root: &Root, wanted: Vec<Provider>) -> Result<(), Halt> {
-    let (aside, root) = (context.site.aside(), root.path.clone());
+    let (aside, tree, root) = (context.site.aside(), context.site.tree(), root.path.clone());
     let init = Invocation::new(&aside, ["init", "-no-color", "-input=false", "-backend=false", "-lockfile=readonly"]);
     let directory = aside.clone();
-    blocking(move || providers::write_requirements(&directory, &root, &wanted))
+    blocking(move || providers::write_requirements(&directory, &tree, &root, &wanted))
         .await
         .map_err(Halt::io("prepare to fetch the providers"))?;
     init::run(context, init, None, "Make the plan's providers available to the runner, then plan again.").await?;

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use checksums::Checksums;
@@ -105,7 +105,9 @@ impl Cache {
     }
 
     fn find(&self, provider: &Provider) -> Option<PathBuf> {
-        let mirrored = self.shared.mirror.as_ref().map(|mirror| mirror.join(&provider.path));
+        // An artifact's manifest gives the path, and must not have the runner read outside the mirror.
+        let descends = Path::new(&provider.path).components().all(|part| matches!(part, Component::Normal(_)));
+        let mirrored = self.shared.mirror.as_ref().filter(|_| descends).map(|mirror| mirror.join(&provider.path));
         let mut places = mirrored.into_iter().chain(self.entry(&provider.checksum));
         places.find(|package| self.shared.checksums.of(package).is_ok_and(|found| found.own == provider.checksum))
     }
@@ -141,7 +143,7 @@ impl Cache {
 }
 
 /// Makes `directory` a root module that needs just these providers, with the lock file of `root`.
-pub fn write_requirements(directory: &Path, root: &Path, wanted: &[Provider]) -> io::Result<()> {
+pub fn write_requirements(directory: &Path, tree: &Path, root: &Path, wanted: &[Provider]) -> io::Result<()> {
     let requirement = |(number, provider): (usize, &Provider)| {
         let (source, version) = provider.path.rsplit_once('/')?.0.rsplit_once('/')?;
         Some((format!("provider{number}"), json!({ "source": source, "version": version })))
@@ -150,6 +152,6 @@ pub fn write_requirements(directory: &Path, root: &Path, wanted: &[Provider]) ->
     let module = json!({ "terraform": { "required_providers": requirements } });
     disk::create_private_directories(directory)?;
     disk::write_new(&directory.join("main.tf.json"), module.to_string())?;
-    disk::write_new(&directory.join(LOCK_FILE), fs::read(root.join(LOCK_FILE))?)?;
+    disk::write_new(&directory.join(LOCK_FILE), disk::read_within(tree, &root.join(LOCK_FILE))?)?;
     if root.join(BUNDLED).exists() { symlink(root.join(BUNDLED), directory.join(BUNDLED)) } else { Ok(()) }
 }

@@ -150,6 +150,28 @@ fn p9_landlock_seals_a_job_whoever_runs_it() {
 }
 
 #[test]
+fn p9_an_apply_does_not_trust_what_another_runner_has_sealed() {
+    let mut world = World::with(ServerOptions::default().flag("--sandbox", "none"));
+    let (admin, marker) = (world.admin.clone(), world.server.data().join("marker"));
+    fs::write(&marker, format!("# {MARKER}\n")).unwrap();
+    let config = world.outside.resource("web", "v1");
+    world.repo.link(".terraform.lock.hcl", &marker);
+    let linked = world.plan_first(&config, "");
+    world.server.set_flag("--sandbox", "landlock");
+    world.server.restart();
+    admin.release(&linked);
+    let words = [".terraform.lock.hcl leads out of the job's directory", "never started"];
+    assert_says(admin.settle(&linked).expect("failed").error(), &words);
+
+    world.repo.remove(".terraform.lock.hcl").write("filler", vec![0_u8; 2 << 20]);
+    let heavy = world.merge(&config);
+    world.server.set_flag("--job-disk", "1MiB");
+    world.server.restart();
+    admin.release(&heavy);
+    assert_says(admin.settle(&heavy).expect("failed").error(), &["--job-disk", "never started"]);
+}
+
+#[test]
 fn a_setting_that_would_open_the_sandbox_or_cannot_work_is_refused_at_the_start() {
     let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
     let (blobs, root) = (world.server.data().join("blobs"), world.root().display().to_string());

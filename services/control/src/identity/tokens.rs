@@ -44,6 +44,10 @@ struct Claims<'a> {
 impl Control {
     /// They follow the workspace's present settings, so a cloud that is removed there gets no further token.
     pub async fn job_identity_tokens(&self, pass: &JobPass) -> Result<IdentityTokens> {
+        // Whoever stole a runner's token could otherwise keep an apply open, and its access to the cloud.
+        if pass.is_cut_off {
+            return Err(Error::Forbidden("The token of this job's runner is revoked.".to_owned()));
+        }
         let (key_id, key) = self.signing_key().await?;
         let header = Header { kid: Some(key_id.clone()), ..Header::new(Algorithm::RS256) };
         let (mut work, assignment) = self.job_work(pass).await?;

@@ -24,7 +24,19 @@ impl Control {
             return Err(Error::Conflict(tie.to_string()));
         }
         let mut masked = self.live_identity_tokens(db, workspace, job).await?;
-        let mut unused: Vec<_> = retired.iter().filter(|offer| variables::reaches(offer.phase, job)).collect();
+        // A secret that was first set for both phases, and then for applies only, is still a key for applies.
+        let for_applies: Vec<String> = current
+            .iter()
+            .filter(|offer| job == Phase::Plan && offer.phase == Some(Phase::Apply))
+            .filter_map(|offer| stored::open(&vault, &offer.content.variable).ok())
+            .collect();
+        let is_for_applies = |variable: &Variable| {
+            !for_applies.is_empty() && stored::open(&vault, variable).is_ok_and(|value| for_applies.contains(&value))
+        };
+        let mut unused: Vec<_> = retired
+            .iter()
+            .filter(|offer| variables::reaches(offer.phase, job) && !is_for_applies(&offer.content.variable))
+            .collect();
         let mut given = Vec::new();
         for contest in contests(&current, job) {
             unused.extend(contest.judged(Verdict::Hidden));

@@ -28,13 +28,16 @@ pub fn unpack_source(source: &[u8], tree: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes the tree and the saved plan, and gives the manifest and the plan's JSON.
-pub fn restore(artifact: &[u8], tree: &Path, saved_plan: &Path) -> Result<(Manifest, Vec<u8>), Halt> {
+/// Writes the tree and the saved plan, and gives the manifest and the plan's JSON. No watchdog looks yet, so it unpacks
+/// at most `room` bytes.
+pub fn restore(artifact: &[u8], tree: &Path, saved_plan: &Path, mut room: u64) -> Result<(Manifest, Vec<u8>), Halt> {
+    let too_large = || io::Error::other("it is larger than the limit of disk space that --job-disk sets");
     let (mut manifest, mut plan_json) = (Vec::new(), Vec::new());
     let mut unpack = || {
         let mut unpacker = Unpacker::new(tree);
         for entry in Archive::new(zstd::Decoder::new(artifact)?).entries()? {
             let mut entry = entry?;
+            room = room.checked_sub(entry.size()).ok_or_else(too_large)?;
             let path = entry.path()?.into_owned();
             match (path.to_str(), path.strip_prefix(TREE)) {
                 (Some(MANIFEST), _) => _ = entry.read_to_end(&mut manifest)?,

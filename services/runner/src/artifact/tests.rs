@@ -30,7 +30,7 @@ fn links_modes_and_times_survive_from_source_to_restore() {
     let artifact = sealer.finish(b"{}").unwrap();
 
     let saved_plan = top.path().join("plan.bin");
-    assert_eq!(restore(&artifact, &restored, &saved_plan), Ok((manifest(), b"{}".to_vec())));
+    assert_eq!(restore(&artifact, &restored, &saved_plan, u64::MAX), Ok((manifest(), b"{}".to_vec())));
     assert_eq!(fs::read(saved_plan).unwrap(), b"plan");
     let script = restored.join("bin/run").metadata().unwrap();
     assert_eq!((script.mode() & 0o777, script.mtime()), (0o755, i64::from(fixtures::COMMITTED_AT)));

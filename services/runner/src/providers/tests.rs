@@ -106,3 +106,18 @@ fn a_damaged_cache_entry_is_never_linked_and_is_replaced() {
     assert_eq!(cache.link(&applied, DIRECTORY, recorded).unwrap(), []);
     assert_eq!(fs::read_to_string(executable(&applied.join(DIRECTORY))).unwrap(), "genuine");
 }
+
+#[test]
+fn p9_nothing_that_an_artifact_names_is_read_outside_the_tree_and_the_mirror() {
+    let machine = Machine::new();
+    let [mirror, elsewhere, tree] = [(); 3].map(|()| machine.directory());
+    fs::write(elsewhere.join("marker"), "marker").unwrap();
+    let providers = Arc::new(Providers::new(machine.providers.layout.clone(), Some(mirror)));
+    let cache = Cache::open(&providers, &job("acme", "prod", RunKind::Tracked)).unwrap();
+    let checksum = Checksums::default().of(&elsewhere).unwrap().own;
+    assert_eq!(cache.find(&Provider { path: elsewhere.display().to_string(), checksum }), None);
+
+    symlink(elsewhere.join("marker"), tree.join(LOCK_FILE)).unwrap();
+    let refusal = write_requirements(&machine.directory(), &tree, &tree, &[]).unwrap_err();
+    assert_eq!(refusal.kind(), io::ErrorKind::InvalidData);
+}

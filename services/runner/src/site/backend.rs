@@ -58,8 +58,8 @@ pub fn require_own(root: &Root, job: &Job) -> Result<(), Halt> {
 
 /// The repository's own backend, after `init`.
 pub fn locate(root: &Root, site: &Site, job: &Job) -> Result<Backend, Halt> {
-    let record: Value =
-        serde_json::from_slice(&fs::read(root.backend_record()).unwrap_or_default()).unwrap_or_default();
+    let record = disk::read_within(&site.tree(), &root.backend_record()).unwrap_or_default();
+    let record: Value = serde_json::from_slice(&record).unwrap_or_default();
     location::of_record(&record["backend"], |path| site.keeps(path)).ok_or_else(|| {
 unfit(job, "The local backend has no absolute `path` outside the checkout at which a job may write, so its state would be deleted with the job's directory (a runner opens a directory with --job-path)")
 })

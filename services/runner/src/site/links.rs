@@ -16,7 +16,7 @@ use crate::{disk, providers};
 const MOST_HOPS: u32 = 40;
 
 impl Site {
-    /// After a command in `root`, once no process of the job is left.
+    /// After a command in `root`, once no process of the job is left, and after an artifact is restored.
     pub fn check_links(&self, root: &Path) -> io::Result<()> {
         let Some(sight) = &self.sight else { return Ok(()) };
         let data = root.join(".terraform");
