@@ -95,9 +95,11 @@ fn p9_an_administrator_founds_tenants_without_joining_them_and_opens_only_listed
     ann.json("admin administrator remove admin");
     assert_says(&admin.refused("admin org list"), &["installation's administrators"]);
 
-    let kinds = "administrator.removed administrator.added address.removed address.allowed address.allowed \
+    ann.bare_cli("reset-password ann --data").arg(world.server.data()).json();
+
+    let kinds = "member.password_reset administrator.removed administrator.added address.removed address.allowed address.allowed \
         tenant.invited_again tenant.created tenant.created";
     assert_eq!(ann.json("admin audit list").each("kind").join(" "), kinds);
     let verify = ann.bare_cli(format!("audit verify - --key {}", ann.cli("admin audit key").text()));
-    assert_eq!(verify.stdin(ann.cli("admin audit export").text()).json()["events"], 8);
+    assert_eq!(verify.stdin(ann.cli("admin audit export").text()).json()["events"], 9);
 }

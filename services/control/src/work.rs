@@ -90,11 +90,16 @@ impl Event {
         }
     }
 
-    /// For what concerns an account: it is an event in each of the person's organizations.
+    /// For what concerns an account: it is an event in each of the person's organizations, and in the
+    /// installation's log if they administer that.
     pub async fn record_for_person(self, tx: &mut Tx<'_>, person: &str, actor: &str) -> Result<()> {
         let now = Utc::now();
-        for member in tx.memberships(person).await? {
-            let org = tx.get(&member.org_id).await?;
+        let mut logs: Vec<OrgId> = tx.memberships(person).await?.into_iter().map(|member| member.org_id).collect();
+        if tx.person(person).await?.is_some_and(|person| person.administers_installation) {
+            logs.push(OrgId::installation());
+        }
+        for log in logs {
+            let org = tx.get(&log).await?;
             self.clone().append(tx, &org, actor, now).await?;
         }
         Ok(())

@@ -7,6 +7,7 @@ use interlock_integration_tests::*;
 use serde_json::Value;
 
 use super::{files_with, large_state, stored_keys};
+use crate::drift::records::a_record_and_a_hold;
 use crate::escrow::Key;
 
 pub fn wait_until_deleted(heir: &Client, name: &str) -> Value {
@@ -46,12 +47,13 @@ fn p5_p6_p9_a_deleted_organization_leaves_an_export_and_a_tombstone_and_nothing_
     }
     gate.open();
     admin.settle(&run).expect("applied");
+    let [record, _] = a_record_and_a_hold(&world);
     let open = world.merge(&world.outside.resource("marked_orders", "v2")).expect("awaiting_approval");
     let (state, audit_key) = (admin.cli("state pull prod").text(), admin.cli("audit key").text());
     let traces =
         [stored_keys(&world, "default"), ["marked_orders", "marked-kept", run.id()].map(Vec::from).to_vec()].concat();
     let mirrors = || fs::read_dir(data.join("git")).unwrap().count();
-    assert_eq!(mirrors(), 2);
+    assert_eq!(mirrors(), 3);
 
     // While the export cannot be written, the organization is closed, and nothing of it is erased.
     fs::write(data.join("blobs/exports"), "in the way").unwrap();
@@ -99,6 +101,7 @@ fn p5_p6_p9_a_deleted_organization_leaves_an_export_and_a_tombstone_and_nothing_
     assert_says(&read("workspaces/marked-kept/current.tfstate"), &["second"]);
     assert_eq!(files_below(&export.join("workspaces/marked-kept/states")).len(), 3);
     assert_says(&read(&format!("workspaces/prod/runs/000001-{}/log.txt", run.id())), &["Apply complete"]);
+    assert_says(&read("drift.jsonl"), &[&record, "terraform_data.late"]);
     assert_says(&read("variables.json"), &["password"]);
     assert_says(&read("records/members.jsonl"), &["ann@"]);
     assert_says(read("records/runs.jsonl").lines().find(|line| line.contains(open.digest())).unwrap(), &["cancelled"]);

@@ -71,11 +71,19 @@ fn p6_p8_every_key_is_rotated_during_an_apply_and_everything_still_opens() {
     assert_says(&restore().arg(data.join("master.key")).refused(), &["of its day"]);
     assert_eq!(restore().arg(&retired).json()["workspaces"].each("name"), ["kept", "prod"]);
 
+    admin.json("pool create office");
+    let pool_tokens = ["pool token create office rack", "admin pool token create default rack"];
+    for create in pool_tokens {
+        admin.json(create);
+    }
     let renewed = admin.with_token(admin.json("admin key rotate tokens --leaked")["token"].text());
     for ended in [&admin, &service] {
         ended.call("GET", "/me", None).expect(401);
     }
     assert_eq!(renewed.json("token list").list().len(), 0);
+    for create in pool_tokens {
+        renewed.json(create);
+    }
     renewed.plan("prod").expect("no_changes");
 }
 

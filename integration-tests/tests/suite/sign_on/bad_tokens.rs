@@ -4,7 +4,7 @@ use interlock_integration_tests::*;
 use serde_json::json;
 
 use super::provider::{Provider, Signature};
-use super::tab::Tab;
+use super::tab::{Tab, onward};
 use super::{with_password, without_runner};
 
 #[test]
@@ -58,6 +58,12 @@ fn p9_only_a_right_token_in_the_browser_that_asked_signs_anyone_in() {
     // Whatever name and address the provider claims, it never reaches an account that exists.
     let newcomer = |claims| arrive(&mut Tab::open(&world), claims, Signature::Right);
     let as_admin = json!({"sub": "2", "preferred_username": "Admin@example.com", "email": "new@example.com"});
+    assert_says(&newcomer(as_admin.clone()).body, &["The member admin has your name"]);
+    let mut own_tab = Tab::of(&world, &admin);
+    let spare = json!({"sub": "9", "preferred_username": "spare", "email": "spare@example.com", "groups": []});
+    provider.will_say(spare, Signature::Right);
+    let there = onward(&own_tab.submit("/account", "/account/link", &[("org", "default")]));
+    assert_eq!(own_tab.get(&provider.authorize(&there)).status, 303);
     assert_says(&newcomer(as_admin).body, &["The member admin has your name"]);
     let as_pat = json!({"sub": "2", "preferred_username": "kim", "email_verified": false});
     assert_says(&newcomer(as_pat).body, &["The member pat has your name or address"]);
@@ -73,6 +79,30 @@ fn p9_only_a_right_token_in_the_browser_that_asked_signs_anyone_in() {
     assert_eq!(newcomer(as_lee).status, 303);
     let lee = admin.get("members").find("name", "lee.default").clone();
     assert_eq!((&lee["role"], &lee["emails"]), (&json!("operator"), &json!([])));
+
+    // A removal also holds for someone who was never linked.
+    let dee = world.person("dee", "viewer");
+    admin.json("user remove dee");
+    let as_dee = json!({"sub": "3", "preferred_username": "other", "email": dee.email()});
+    assert_says(&newcomer(as_dee.clone()).body, &["was removed", "sso readmit dee"]);
+    assert_says(&own_tab.get("/orgs/default/settings/sign-in").body, &["Never linked"]);
+    admin.json("sso readmit dee");
+    assert_eq!(newcomer(as_dee).status, 303);
+
+    // The provider cannot go while only it lets an admin in.
+    let (labs, mut pats_tab) = (admin.in_org("labs"), Tab::open(&world));
+    provider.will_say(json!({}), Signature::Right);
+    let back = provider.authorize(&pats_tab.begin_sso("labs"));
+    pats_tab.get(&back);
+    labs.json("user role pat.labs admin");
+    labs.json("pool create office");
+    labs.json("pool token create office rack");
+    labs.json("user invite kim --email kim@example.com --role viewer");
+    let leaving = labs.json("user remove admin");
+    assert_says(leaving["summary"].text(), &["replace the token rack of the pool office", "invite kim again"]);
+    labs.json("user role admin approver");
+    let pat = pats_tab.let_in(&admin).in_org("labs");
+    assert_says(&pat.refused("sso remove"), &["none could sign in afterwards"]);
 
     // Someone whom the provider drops loses the role, although that sign-in is refused.
     assert_eq!(newcomer(json!({"groups": ["SRE"], "preferred_username": "renamed"})).status, 403);

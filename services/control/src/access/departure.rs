@@ -1,11 +1,12 @@
 //! Removing a person, and all that would let them act afterwards.
 
+use interlock_rules::access::Role;
 use interlock_store::sign_on::Link;
-use interlock_store::{Json, MemberId, Token};
+use interlock_store::{Json, Member, MemberId, Token};
 use serde_json::json;
 
-use super::end_session;
 use super::members::view;
+use super::{Roster, end_session};
 use crate::work::{Event, Work};
 use crate::{Error, Result};
 
@@ -25,8 +26,45 @@ impl Work<'_> {
         if let Some(link) = seat.link.clone() {
             let (teams, own, removed_with) = (Json::default(), Json::default(), Some(member.emails.clone()));
             self.update(&Link { teams, own, removed_with, waived_until: None, ..link }).await?;
+        } else if member.joined && roster.settings.provider.is_some() {
+            let bar = self.bar(member);
+            self.insert(&bar).await?;
         }
         self.record(Event::new("member.removed", json!({"name": member.name, "before": view(seat, &roster)}))).await
+    }
+
+    /// What the person may know, and a removal cannot end without shutting others out.
+    pub(super) async fn loose_ends(&self, roster: &Roster, member: &Member) -> Result<Vec<String>> {
+        let mut steps = Vec::new();
+        for pool in self.pools(Some(&self.org.id)).await?.iter().filter(|pool| pool.org_id.is_some()) {
+            for token in self.runner_tokens(&pool.id).await? {
+                if token.revoked_at.is_none() && token.created_by == member.name {
+                    steps.push(format!("replace the token {} of the pool {}", token.name, pool.name));
+                }
+            }
+        }
+        if member.joined && member.role_in(None) == Some(Role::Admin) {
+            let invited = roster.seats.iter().filter(|seat| !seat.member.joined);
+            steps.extend(invited.map(|seat| format!("invite {} again", seat.member.name)));
+        }
+        Ok(steps)
+    }
+
+    /// A link to no provider. It keeps someone who was never linked from returning as a newcomer, who could then
+    /// sign what they themselves asked for.
+    fn bar(&self, member: &Member) -> Link {
+        Link {
+            org_id: self.org.id.clone(),
+            person: member.name.clone(),
+            issuer: String::new(),
+            subject: member.name.clone(),
+            profile: Json::default(),
+            teams: Json::default(),
+            own: Json::default(),
+            removed_with: Some(member.emails.clone()),
+            waived_until: None,
+            signed_in_at: self.now,
+        }
     }
 
     /// A token that opens something else lives on, but stays closed to this organization even if they return.

@@ -86,8 +86,13 @@ impl Control {
         let next = roster.without(&member.id);
         next.require_an_admin()?;
         let takes_two = roster.loses_second_person(&next);
+        let (mut summary, steps) =
+            (format!("Remove {name} from the organization"), work.loose_ends(&roster, &member).await?);
+        if !steps.is_empty() {
+            summary += &format!(" (they may know a token or a code that stays good: {})", steps.join(", "));
+        }
         let proposal = Proposal {
-            summary: format!("Remove {name} from the organization"),
+            summary,
             details: vec!["This leaves one person able to approve, who then acts alone.".to_owned()],
             ..Proposal::of(Change::RemoveMember { member: member.id })
         };

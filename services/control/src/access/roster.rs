@@ -25,6 +25,8 @@ pub(crate) struct Seat {
 #[derive(Clone)]
 pub(crate) struct Roster {
     pub seats: Vec<Seat>,
+    /// Those whom the provider must not let back in.
+    pub removed: Vec<Link>,
     pub settings: SignInSettings,
     pub workspaces: Vec<Workspace>,
 }
@@ -51,11 +53,13 @@ impl Seat {
 
 impl Roster {
     pub async fn load(db: &Db<'_>, org: &OrgId) -> Result<Roster> {
-        let links = db.sso_links(org).await?.into_iter().filter(|link| link.removed_with.is_none());
-        let mut links: BTreeMap<String, Link> = links.map(|link| (link.person.clone(), link)).collect();
+        let (removed, links): (Vec<Link>, Vec<Link>) =
+            db.sso_links(org).await?.into_iter().partition(|link| link.removed_with.is_some());
+        let mut links: BTreeMap<String, Link> = links.into_iter().map(|link| (link.person.clone(), link)).collect();
         let seat = |member: Member| Seat { link: links.remove(&member.name), member };
         Ok(Roster {
             seats: db.members(org).await?.into_iter().map(seat).collect(),
+            removed,
             settings: db.sign_in_settings(org).await?,
             workspaces: db.workspaces(org).await?,
         })
@@ -63,6 +67,11 @@ impl Roster {
 
     pub fn seat(&self, name: &str) -> Option<&Seat> {
         self.seats.iter().find(|seat| seat.member.name == name)
+    }
+
+    /// Whether the link is to the present provider.
+    pub fn is_current(&self, link: &Link) -> bool {
+        self.settings.provider.as_ref().is_some_and(|provider| provider.issuer == link.issuer)
     }
 
     pub fn members(&self) -> Vec<Member> {

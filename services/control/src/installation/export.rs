@@ -5,6 +5,7 @@ mod archive;
 use std::pin::pin;
 use std::sync::Arc;
 
+use chrono::DateTime;
 use futures_util::TryStreamExt;
 use interlock_protocol::runner::LogBatch;
 use interlock_store::installation::Tombstone;
@@ -47,6 +48,7 @@ impl Control {
             .archive
             .add("variables.json", serde_json::to_vec_pretty(&self.plain_variables(&tombstone.id).await?)?)
             .await?;
+        export.drift().await?;
         export.records().await?;
         export.audit_log().await?;
         let manifest = json!({
@@ -111,6 +113,22 @@ impl Export<'_> {
             bytes => self.archive.add(&name, bytes?).await?,
         }
         Ok(())
+    }
+
+    /// The records' own table holds these values only sealed.
+    async fn drift(&mut self) -> Result<()> {
+        let (db, mut part) = (self.control.store.read(), self.archive.part()?);
+        for span in db.drift_spans(&self.org.id, DateTime::UNIX_EPOCH).await? {
+            let record = db.get(&span.id).await?;
+            match self.control.drifted(&record).await {
+                Ok(values) => {
+                    let line = format!("{}\n", json!({"record": span.id, "values": values}));
+                    part.write(&line).await?;
+                }
+                Err(_) => self.lost.push(format!("{} in drift.jsonl", span.id)),
+            }
+        }
+        self.archive.add_part("drift.jsonl", part).await
     }
 
     async fn records(&mut self) -> Result<()> {

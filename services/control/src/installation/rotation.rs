@@ -4,7 +4,8 @@ use interlock_protocol::api::identity::KeyStatus;
 use interlock_protocol::api::installation::{KeyKind, Rotated, Rotation};
 use interlock_protocol::audit_chain::{KEY_ROTATED, Succession};
 use interlock_rules::installation::master_key::Next;
-use interlock_store::{Job, Org, TokenKind};
+use interlock_store::pools::RunnerToken;
+use interlock_store::{Job, Org, OrgId, Signal, TokenKind};
 use serde_json::json;
 
 use super::Admin;
@@ -167,9 +168,25 @@ impl Work<'_> {
         }
         self.control.store.destroy_old_token_keys(self).await?;
         self.delete_tokens_but(&admin.caller().token.id).await?;
+        self.revoke_runner_tokens(None).await?;
+        self.signal(Signal::Queue);
         for org in self.every_org().await? {
+            self.revoke_runner_tokens(Some(&org.id)).await?;
             self.org = org;
             self.record(Event::new(ROTATED, json!({"key": KeyKind::Tokens, "leaked": true}))).await?;
+        }
+        Ok(())
+    }
+
+    /// Their key is gone, so they must neither be listed as in force nor keep their names.
+    async fn revoke_runner_tokens(&mut self, owner: Option<&OrgId>) -> Result<()> {
+        for pool in self.pools(owner).await?.into_iter().filter(|pool| pool.org_id.as_ref() == owner) {
+            for token in self.runner_tokens(&pool.id).await? {
+                if token.revoked_at.is_none() && !token.is_built_in() {
+                    let revoked = RunnerToken { revoked_at: Some(self.now), ..token };
+                    self.update(&revoked).await?;
+                }
+            }
         }
         Ok(())
     }

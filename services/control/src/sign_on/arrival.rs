@@ -12,7 +12,9 @@ use serde_json::json;
 
 use super::flow::not_yours;
 use super::fresh::renew_proof;
-use super::objections::{email_of, in_no_team, lookalike, objection_to_newcomer, was_removed};
+use super::objections::{
+    email_of, in_no_team, lookalike, objection_to_newcomer, removed_lookalike, resembles_removed, was_removed,
+};
 use crate::access::{AccountWork, MAX_EMAILS, session_token};
 use crate::requests::done;
 use crate::work::{Event, Work};
@@ -94,6 +96,9 @@ impl Control {
             );
             return work.refuse(&identity, why).await;
         }
+        if let Some(removed) = removed_lookalike(&roster, &identity) {
+            return work.refuse(&identity, resembles_removed(removed)).await;
+        }
         let seat = roster.seat(name).ok_or_else(not_yours)?;
         let link = Link { own: Json(seat.own()), ..work.new_link(name, provider, &identity) };
         name.clone_into(&mut work.actor);
@@ -104,6 +109,7 @@ impl Control {
     }
 
     /// They return with their commit addresses and no role, and get those of their teams when they next sign in.
+    /// Someone whom the present provider never vouched for can only come as a newcomer.
     pub async fn sso_readmit(&self, actor: &Actor, name: &str) -> Result<Changed> {
         actor.require(Permission::Administer)?;
         let mut work = self.work(actor).await?;
@@ -112,10 +118,15 @@ impl Control {
         }
         let link = work.sso_link(&actor.org.id, name).await?;
         let mut link = link.ok_or_else(|| Error::no_such("removed person", name, "sso show"))?;
-        let member = Member { emails: link.removed_with.take().unwrap_or_default(), ..work.joined_member(name) };
-        work.update(&link).await?;
-        work.insert(&member).await?;
-        work.record(Event::new("member.joined", json!({"name": name, "readmitted": true}))).await?;
+        if work.roster().await?.is_current(&link) {
+            let member = Member { emails: link.removed_with.take().unwrap_or_default(), ..work.joined_member(name) };
+            work.update(&link).await?;
+            work.insert(&member).await?;
+            work.record(Event::new("member.joined", json!({"name": name, "readmitted": true}))).await?;
+        } else {
+            work.delete(&link).await?;
+            work.record(Event::new("member.readmitted", json!({"name": name}))).await?;
+        }
         work.commit().await?;
         Ok(done(format!("Let {name} sign in through the provider again")))
     }

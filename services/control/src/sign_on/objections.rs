@@ -22,6 +22,9 @@ pub(super) fn objection_to_newcomer(roster: &Roster, identity: &Identity, presen
             member.name
         ));
     }
+    if let Some(link) = removed_lookalike(roster, identity) {
+        return Some(resembles_removed(link));
+    }
     if let Some(caller) = present.filter(|caller| roster.seat(caller.name()).is_some_and(|seat| seat.member.joined)) {
         return Some(format!(
             "This browser is signed in as the member {}, and one person must not have two accounts. If that is you, \
@@ -32,16 +35,33 @@ pub(super) fn objection_to_newcomer(roster: &Roster, identity: &Identity, presen
     (!roster.settings.teams.iter().any(|team| team.admits(&identity.groups))).then(|| in_no_team(identity))
 }
 
-/// An address that is not verified counts too, as this only ever refuses.
 pub(super) fn lookalike<'a>(roster: &'a Roster, identity: &Identity, except: Option<&str>) -> Option<&'a Seat> {
-    let (name, email) = (newcomer::plain_name(&identity.login), email_of(identity));
-    let issuer = roster.settings.provider.as_ref().map(|provider| &provider.issuer);
     roster.seats.iter().filter(|seat| Some(seat.member.name.as_str()) != except).find(|seat| {
-        // The provider tells its own people apart, even two whose logins make the same name.
-        let is_told_apart = seat.link.as_ref().is_some_and(|link| Some(&link.issuer) == issuer);
-        email.as_ref().is_some_and(|email| seat.member.emails.contains(email))
-            || (!is_told_apart && seat.member.name.eq_ignore_ascii_case(&name))
+        // The provider tells its own people apart, even two whose logins make the same name. A login that is in no
+        // team tells nothing: where anyone can register, a member could link a spare one and keep their real one free.
+        let is_told_apart = seat
+            .link
+            .as_ref()
+            .is_some_and(|link| roster.is_current(link) && (!link.teams.is_empty() || link.own.highest().is_none()));
+        has_address(identity, &seat.member.emails) || (!is_told_apart && has_name(identity, &seat.member.name))
     })
+}
+
+/// Among those whom the present provider cannot name by their subject.
+pub(super) fn removed_lookalike<'a>(roster: &'a Roster, identity: &Identity) -> Option<&'a Link> {
+    roster.removed.iter().filter(|link| !roster.is_current(link)).find(|link| {
+        has_name(identity, &link.person)
+            || link.removed_with.as_ref().is_some_and(|emails| has_address(identity, emails))
+    })
+}
+
+fn has_name(identity: &Identity, name: &str) -> bool {
+    name.eq_ignore_ascii_case(&newcomer::plain_name(&identity.login))
+}
+
+/// An address that is not verified counts too, as this only ever refuses.
+fn has_address(identity: &Identity, emails: &[String]) -> bool {
+    email_of(identity).is_some_and(|email| emails.contains(&email))
 }
 
 pub(super) fn email_of(identity: &Identity) -> Option<String> {
@@ -60,5 +80,12 @@ pub(super) fn was_removed(link: &Link) -> String {
     format!(
         "You were removed from this organization. An admin can let you back with `interlock sso readmit {}`.",
         link.person
+    )
+}
+
+pub(super) fn resembles_removed(link: &Link) -> String {
+    let name = &link.person;
+    format!(
+        "{name} had your name or address, and was removed from this organization. An admin can let you in with `interlock sso readmit {name}`."
     )
 }

@@ -29,6 +29,7 @@ impl Control {
         let present_secret =
             roster.settings.provider.as_deref().filter(same_client).map(|old| old.client_secret.clone());
         provider.client_secret = provider.client_secret.or(present_secret.flatten());
+        work.require_way_back(&roster, Some(&provider)).await?;
         let summary = format!("Let people sign in through {}", provider.issuer);
         let details = consequences(&roster, &provider);
         let change =
@@ -45,6 +46,7 @@ impl Control {
         let Some(provider) = roster.settings.provider.as_deref() else {
             return Err(Error::Conflict("This organization has no provider. `interlock sso set` sets one.".to_owned()));
         };
+        work.require_way_back(&roster, None).await?;
         let change = SignOnChange::SetSsoProvider { provider: Some(provider.id.clone()), to: None };
         let proposal = Proposal {
             summary: format!("Stop signing in through {}", provider.issuer),
@@ -108,6 +110,7 @@ impl Control {
 impl Work<'_> {
     pub(super) async fn set_provider(&mut self, to: Option<&Provider>, request: Option<&RequestId>) -> Result<()> {
         let roster = self.roster().await?;
+        self.require_way_back(&roster, to).await?;
         let (before, next) = (roster.settings.provider.as_deref(), with_provider(&roster, to));
         self.save_sign_in_settings(&next.settings).await?;
         let details = json!({"before": before.map(provider_view), "after": to.map(provider_view), "request": request});
@@ -120,6 +123,22 @@ impl Work<'_> {
             }
         }
         self.save_seats(&roster, &next).await
+    }
+
+    /// An account that came through the provider has no password, and no other provider opens it.
+    async fn require_way_back(&self, roster: &Roster, to: Option<&Provider>) -> Result<()> {
+        if !changes_issuer(roster.settings.provider.as_deref(), to) {
+            return Ok(());
+        }
+        for seat in roster.seats.iter().filter(|seat| seat.member.joined && seat.own().role == Some(Role::Admin)) {
+            let person = self.person(&seat.member.name).await?;
+            if seat.link.is_none() || person.is_some_and(|person| person.password_hash.is_some()) {
+                return Ok(());
+            }
+        }
+        let message = "Every admin signs in only through the present provider, so none could sign in afterwards. Invite \
+            an admin who has a password first.";
+        Err(Error::Conflict(message.to_owned()))
     }
 }
 

@@ -72,11 +72,10 @@ pub(super) fn team_in_words(team: &Team, roster: &Roster) -> String {
 }
 
 pub(super) fn unlinked_approvers(roster: &Roster) -> Vec<String> {
-    let issuer = roster.settings.provider.as_ref().map(|provider| &provider.issuer);
     let is_unlinked = |seat: &&Seat| {
         seat.member.joined
             && seat.member.roles().highest().is_some_and(Role::approves)
-            && seat.link.as_ref().is_none_or(|link| Some(&link.issuer) != issuer)
+            && seat.link.as_ref().is_none_or(|link| !roster.is_current(link))
     };
     roster.seats.iter().filter(is_unlinked).map(|seat| seat.member.name.clone()).collect()
 }
