@@ -112,10 +112,11 @@ impl Work<'_> {
             ended_at: None,
         };
         self.insert(&check).await?;
-        Ok(match self.check_record(&workspace.id).await? {
+        match self.check_record(&workspace.id).await? {
             Some(record) => self.update(&CheckRecord { queued_at, ..record }).await?,
             None => self.insert(&CheckRecord::new(workspace_id, org_id, None, Past::beginning(queued_at))).await?,
-        })
+        }
+        Ok(())
     }
 }
 
