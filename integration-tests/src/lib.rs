@@ -15,6 +15,7 @@
 mod cli;
 mod client;
 mod engines;
+pub mod forges;
 mod git_host;
 pub mod gitea;
 mod http;

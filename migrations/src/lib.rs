@@ -18,6 +18,12 @@ mod m0015_variable_sets;
 mod m0016_identity;
 mod m0017_sign_on;
 mod m0018_installation;
+mod m0019_forges;
+mod m0020_previews;
+mod m0021_merges;
+mod m0022_triggers;
+mod m0023_order;
+mod m0024_notifications;
 mod tables;
 
 pub use sea_orm_migration::MigratorTrait;
@@ -46,6 +52,12 @@ impl MigratorTrait for Migrator {
             Box::new(m0016_identity::Migration),
             Box::new(m0017_sign_on::Migration),
             Box::new(m0018_installation::Migration),
+            Box::new(m0019_forges::Migration),
+            Box::new(m0020_previews::Migration),
+            Box::new(m0021_merges::Migration),
+            Box::new(m0022_triggers::Migration),
+            Box::new(m0023_order::Migration),
+            Box::new(m0024_notifications::Migration),
         ]
     }
 }

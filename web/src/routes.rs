@@ -5,8 +5,9 @@ use actix_web::{Handler, Scope, web};
 
 use crate::pages::run::actions;
 use crate::pages::{
-    account, audit, commit, drift, engines, escrow, external, history, identity, inbox, installation, log, outputs,
-    pools, requests, run, settings, sign_on, variable_sets, workspace, workspaces,
+    account, audit, commit, declared, drift, engines, escrow, external, forges, history, identity, inbox, installation,
+    log, merges, notifications, order, outputs, pools, previews, requests, run, settings, sign_on, triggers,
+    variable_sets, workspace, workspaces,
 };
 use crate::reply::Reply;
 use crate::visit::{Identity, Visit};
@@ -68,6 +69,13 @@ pub fn all() -> Vec<Route> {
         sign_on::routes(),
         installation::routes(),
         drift::patches::routes(),
+        notifications::routes(),
+        declared::routes(),
+        order::routes(),
+        triggers::routes(),
+        merges::routes(),
+        previews::routes(),
+        forges::routes(),
     ]
     .into_iter()
     .flatten()
@@ -108,6 +116,13 @@ mod tests {
         include_str!("../../integration-tests/tests/suite/browser/denied_variables.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_signon.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_keys.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_notifications.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_declared.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_order.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_triggers.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_merges.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_previews.txt"),
+        include_str!("../../integration-tests/tests/suite/browser/denied_forges.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_external.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_escrow.txt"),
         include_str!("../../integration-tests/tests/suite/browser/denied_outputs.txt"),

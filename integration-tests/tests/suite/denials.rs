@@ -4,15 +4,19 @@ mod approvals;
 mod audit;
 mod cast;
 mod checks;
+mod declared;
 mod drift;
 mod engines;
 mod escrow;
-mod external;
-mod history;
+mod forges;
 mod keys;
-mod outputs;
+mod merges;
+mod notifications;
+mod order;
 mod pools;
+mod previews;
 mod signon;
+mod triggers;
 mod unmanaged;
 mod variables;
 
@@ -48,6 +52,13 @@ fn rows() -> Vec<Row> {
         include_str!("denials/variables.txt"),
         include_str!("denials/signon.txt"),
         include_str!("denials/keys.txt"),
+        include_str!("denials/notifications.txt"),
+        include_str!("denials/declared.txt"),
+        include_str!("denials/order.txt"),
+        include_str!("denials/triggers.txt"),
+        include_str!("denials/merges.txt"),
+        include_str!("denials/previews.txt"),
+        include_str!("denials/forges.txt"),
         include_str!("denials/external.txt"),
         include_str!("denials/escrow.txt"),
         include_str!("denials/outputs.txt"),

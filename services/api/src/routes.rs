@@ -6,17 +6,23 @@ mod approvals;
 mod audit;
 pub(crate) mod backend;
 mod break_glass;
+mod declared;
 mod drift;
 mod engines;
 mod escrow;
 mod external;
+mod forges;
 mod freezes;
 mod history;
 mod identity;
 mod installation;
+mod merges;
+mod notifications;
+mod order;
 mod outputs;
 mod policy;
 mod pools;
+mod previews;
 mod repos;
 mod requests;
 mod runner;
@@ -24,6 +30,7 @@ mod runs;
 mod service;
 mod sign_on;
 mod state;
+mod triggers;
 mod variable_sets;
 mod workspaces;
 
@@ -59,6 +66,13 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Endpoint> {
         sign_on::ENDPOINTS,
         installation::ENDPOINTS,
         drift::patches::ENDPOINTS,
+        notifications::ENDPOINTS,
+        declared::ENDPOINTS,
+        order::ENDPOINTS,
+        triggers::ENDPOINTS,
+        merges::ENDPOINTS,
+        previews::ENDPOINTS,
+        forges::ENDPOINTS,
         runner::ENDPOINTS,
     ];
     modules.into_iter().flatten()

@@ -4,24 +4,31 @@ mod account;
 mod approvals;
 mod audit;
 mod break_glass;
+mod declared;
 mod drift;
 mod engines;
 mod escrow;
 mod external;
+mod forges;
 mod freeze;
 mod history;
 mod identity;
 mod installation;
+mod merges;
+mod notifications;
+mod order;
 mod org;
 mod outputs;
 mod policy;
 mod pools;
+mod previews;
 mod repo;
 mod request;
 pub mod run;
 mod sign_on;
 mod state;
 mod token;
+mod triggers;
 mod user;
 mod var;
 mod variable_sets;
@@ -55,6 +62,20 @@ pub enum ClientCommand {
     /// Connect git repositories
     #[command(subcommand)]
     Repo(repo::Command),
+    #[command(flatten)]
+    Notifications(notifications::Command),
+    #[command(flatten)]
+    Declared(declared::Command),
+    #[command(flatten)]
+    Order(order::Command),
+    #[command(flatten)]
+    Triggers(triggers::Command),
+    #[command(flatten)]
+    Merges(merges::Command),
+    #[command(flatten)]
+    Previews(previews::Command),
+    #[command(flatten)]
+    Forges(forges::Command),
     /// Read, replace and release a workspace's state
     #[command(subcommand)]
     State(state::Command),
@@ -119,6 +140,13 @@ impl ClientCommand {
             ClientCommand::Drift(command) => command.run(output).await,
             ClientCommand::Pools(command) => command.run(output).await,
             ClientCommand::Engines(command) => command.run(output).await,
+            ClientCommand::Notifications(command) => command.run(output).await,
+            ClientCommand::Declared(command) => command.run(output).await,
+            ClientCommand::Order(command) => command.run(output).await,
+            ClientCommand::Triggers(command) => command.run(output).await,
+            ClientCommand::Merges(command) => command.run(output).await,
+            ClientCommand::Previews(command) => command.run(output).await,
+            ClientCommand::Forges(command) => command.run(output).await,
             ClientCommand::VariableSets(command) => command.run(output).await,
             ClientCommand::Identity(command) => command.run(output).await,
             ClientCommand::SignOn(command) => command.run(output).await,

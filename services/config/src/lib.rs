@@ -7,9 +7,11 @@
 pub mod address;
 mod configuration;
 mod declarations;
+pub mod discovery;
 mod engine;
 mod expression;
 mod files;
+pub mod inputs;
 mod installed;
 mod lifecycle;
 mod literals;

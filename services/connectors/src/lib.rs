@@ -5,7 +5,9 @@
 
 pub mod address;
 pub mod escrow;
+pub mod forge;
 pub mod git;
+pub mod notify;
 pub mod oidc;
 pub mod receiver;
 pub mod webhook;

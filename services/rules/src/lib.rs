@@ -3,12 +3,19 @@
 //! Everything here takes values and returns values: no database, network or clock.
 
 pub mod access;
+pub mod declared;
 pub mod drift;
 pub mod engines;
+pub mod forges;
 pub mod identity;
 pub mod installation;
+pub mod merges;
+pub mod notifications;
+pub mod order;
 pub mod pools;
+pub mod previews;
 pub mod sign_on;
+pub mod triggers;
 pub mod variable_sets;
 
 pub mod break_glass;

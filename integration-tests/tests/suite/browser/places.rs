@@ -2,14 +2,34 @@
 
 mod drift;
 
+mod declared;
+mod forges;
 mod keys;
+mod merges;
+mod notifications;
+mod order;
 mod pools;
+mod previews;
 mod signon;
+mod triggers;
 mod variables;
 
 use interlock_integration_tests::World;
 
 pub fn all(world: &World) -> Vec<(&'static str, String)> {
-    [drift::places(world), keys::places(world), pools::places(world), signon::places(world), variables::places(world)]
-        .concat()
+    [
+        drift::places(world),
+        keys::places(world),
+        pools::places(world),
+        signon::places(world),
+        variables::places(world),
+        notifications::places(world),
+        declared::places(world),
+        order::places(world),
+        triggers::places(world),
+        merges::places(world),
+        previews::places(world),
+        forges::places(world),
+    ]
+    .concat()
 }

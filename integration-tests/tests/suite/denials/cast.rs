@@ -22,10 +22,7 @@ impl Cast {
         parameters.extend(make_gates(&world, &tokens["approver"]));
         parameters.extend(super::approvals::targets(&world, &parameters));
         parameters.extend(super::audit::targets(&world, &parameters));
-        parameters.extend(super::external::targets(&world, &parameters));
         parameters.extend(super::escrow::targets(&world, &parameters));
-        parameters.extend(super::outputs::targets(&world, &parameters));
-        parameters.extend(super::history::targets(&world, &parameters));
         parameters.extend(super::checks::targets(&world, &parameters));
         parameters.extend(super::drift::targets(&world, &parameters));
         parameters.extend(super::unmanaged::targets(&world, &parameters));
@@ -34,6 +31,13 @@ impl Cast {
         parameters.extend(super::variables::targets(&world, &parameters));
         parameters.extend(super::signon::targets(&world, &parameters));
         parameters.extend(super::keys::targets(&world, &parameters));
+        parameters.extend(super::notifications::targets(&world, &parameters));
+        parameters.extend(super::declared::targets(&world, &parameters));
+        parameters.extend(super::order::targets(&world, &parameters));
+        parameters.extend(super::triggers::targets(&world, &parameters));
+        parameters.extend(super::merges::targets(&world, &parameters));
+        parameters.extend(super::previews::targets(&world, &parameters));
+        parameters.extend(super::forges::targets(&world, &parameters));
         Cast { world, tokens, parameters }
     }
 

@@ -1,4 +1,4 @@
-//! Real objects for the parameters in `history.txt`.
+//! Real objects for the parameters in `previews.txt`.
 
 use std::collections::BTreeMap;
 

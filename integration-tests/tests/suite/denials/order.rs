@@ -1,4 +1,4 @@
-//! Real objects for the parameters in `outputs.txt`.
+//! Real objects for the parameters in `order.txt`.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Real objects for the parameters in `external.txt`.
+//! Real objects for the parameters in `merges.txt`.
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,3 @@
+//! A push to, and the discovery of, a repository of a thousand roots.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Stand-ins for GitHub and GitLab, written from their documentation.

@@ -1,0 +1,1 @@
+//! The pull request behind a run, and the forge accounts of people.

@@ -1,0 +1,5 @@
+//! The declarative file of workspaces.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

@@ -1,0 +1,5 @@
+//! A repository's connection to its forge, and what is reported there.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

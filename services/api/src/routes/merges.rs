@@ -1,0 +1,5 @@
+//! The pull request behind a run, and the forge accounts of people.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

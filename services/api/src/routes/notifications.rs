@@ -1,0 +1,5 @@
+//! Notifications by chat, email and webhook.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

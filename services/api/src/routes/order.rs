@@ -1,0 +1,5 @@
+//! Workspaces that come after others.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

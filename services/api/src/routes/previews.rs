@@ -1,0 +1,5 @@
+//! Pull requests and their previews.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

@@ -1,0 +1,5 @@
+//! Which workspaces a push concerns.
+
+use crate::endpoint::endpoints;
+
+endpoints!();

@@ -1,0 +1,15 @@
+//! The declarative file of workspaces.
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::output::Output;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub async fn run(self, _output: Output) -> Result<()> {
+        match self {}
+    }
+}

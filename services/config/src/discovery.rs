@@ -1,0 +1,1 @@
+//! Finds the roots of a repository.

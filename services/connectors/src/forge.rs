@@ -1,0 +1,1 @@
+//! The APIs of GitHub, GitLab and Gitea, behind one interface.

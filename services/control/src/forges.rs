@@ -1,0 +1,1 @@
+//! A repository's connection to its forge, and what is reported there.

@@ -1,0 +1,1 @@
+//! Notifications by chat, email and webhook.

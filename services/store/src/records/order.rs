@@ -1,0 +1,1 @@
+//! Workspaces that come after others.
