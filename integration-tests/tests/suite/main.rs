@@ -56,7 +56,6 @@ mod state;
 mod story;
 mod tenants;
 mod triggers;
-mod triggers;
 mod unfinished_work;
 mod variable_sets;
 mod variables;
