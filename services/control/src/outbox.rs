@@ -1,22 +1,54 @@
 //! Delivers the messages that must reach another service: at least once, and in the order of their queue.
 //!
 //! An operation posts a [`Message`] in its own transaction, with `Tx::post`. A new kind of message needs an arm in
-//! `send`, and one in `confirm` if its delivery is to be remembered. A message is tried until it is confirmed or its
-//! queue is emptied.
+//! `send`, which says how the [`Attempt`] went, and one in `settle`, which remembers its [`Fate`].
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use chrono::{TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use interlock_connectors::receiver::TIME_LIMIT;
 use interlock_store::{Message, Parcel, Signal, Tx};
 use tokio::task::JoinHandle;
 
-use crate::{Control, Result};
+use crate::{Control, Error, Result};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 const AT_ONCE: usize = 32;
 const LONGEST_PAUSE_SECONDS: i64 = 300;
+/// After this long, a message that still fails makes way for those behind it.
+const PATIENCE: TimeDelta = TimeDelta::hours(24);
+/// The longest that a receiver's `Retry-After` is believed.
+const LONGEST_WAIT: TimeDelta = TimeDelta::hours(2);
+
+/// What a sender says of one attempt.
+pub(crate) enum Attempt {
+    Delivered,
+    /// Nothing failed, and more is to be sent at that time.
+    Unfinished(DateTime<Utc>),
+    /// It may pass. `not_before` is the time that the receiver asked for.
+    Failed {
+        error: Error,
+        not_before: Option<DateTime<Utc>>,
+    },
+    /// Sending the same again would get the same answer.
+    Refused(Error),
+}
+
+/// What becomes of a message after an attempt.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Fate {
+    Delivered,
+    Continued { at: DateTime<Utc> },
+    Retried { at: DateTime<Utc>, error: String },
+    GivenUp { error: String },
+}
+
+impl From<Result<()>> for Attempt {
+    fn from(result: Result<()>) -> Attempt {
+        result.map_or_else(|error| Attempt::Failed { error, not_before: None }, |()| Attempt::Delivered)
+    }
+}
 
 impl Control {
     pub(crate) async fn run_outbox(&self) {
@@ -49,20 +81,22 @@ impl Control {
 
     async fn attempt(&self, queue: &str) -> Result<()> {
         let Some(parcel) = self.claim_parcel(queue).await? else { return Ok(()) };
-        let sent = self.send(&parcel).await;
+        let attempt = self.send(&parcel).await;
+        if let Attempt::Failed { error, .. } | Attempt::Refused(error) = &attempt {
+            tracing::warn!(queue, attempts = parcel.attempts, error = error.cause(), "a delivery failed");
+        }
         let mut tx = self.store.begin().await?;
         if tx.first_parcel(queue).await?.is_none_or(|first| first.created_at != parcel.created_at) {
             return Ok(());
         }
-        match sent {
-            Ok(()) => {
-                self.confirm(&mut tx, &parcel).await?;
-                tx.finish_parcel(&parcel, Utc::now()).await?;
-            }
-            Err(error) => {
-                tracing::warn!(queue, attempts = parcel.attempts, error = error.cause(), "a delivery failed");
-                let due_at = Some(Utc::now() + pause_after(parcel.attempts));
-                tx.update(&Parcel { error: Some(error.to_string()), due_at, ..parcel }).await?;
+        let now = Utc::now();
+        let fate = fate_of(&parcel, attempt, now);
+        self.settle(&mut tx, &parcel, &fate).await?;
+        match fate {
+            Fate::Delivered | Fate::GivenUp { .. } => tx.finish_parcel(&parcel, now).await?,
+            Fate::Continued { at } => tx.continue_parcel(parcel, at, now).await?,
+            Fate::Retried { at, error } => {
+                tx.update(&Parcel { error: Some(error), due_at: Some(at), ..parcel }).await?
             }
         }
         Ok(tx.commit().await?)
@@ -81,17 +115,41 @@ impl Control {
         Ok(Some(parcel))
     }
 
-    async fn send(&self, parcel: &Parcel) -> Result<()> {
-        match *parcel.message {
-            Message::AuditEvents { first, last } => self.send_audit_events(parcel, first, last).await,
+    async fn send(&self, parcel: &Parcel) -> Attempt {
+        match &*parcel.message {
+            Message::AuditEvents { first, last } => self.send_audit_events(parcel, *first, *last).await.into(),
         }
     }
 
-    async fn confirm(&self, tx: &mut Tx<'_>, parcel: &Parcel) -> Result<()> {
-        match *parcel.message {
-            Message::AuditEvents { last, .. } => self.confirm_audit_events(tx, &parcel.queue, last).await,
+    async fn settle(&self, tx: &mut Tx<'_>, parcel: &Parcel, fate: &Fate) -> Result<()> {
+        match &*parcel.message {
+            Message::AuditEvents { last, .. } => match fate {
+                Fate::Delivered => self.confirm_audit_events(tx, &parcel.queue, *last).await,
+                _ => Ok(()),
+            },
         }
     }
+}
+
+fn fate_of(parcel: &Parcel, attempt: Attempt, now: DateTime<Utc>) -> Fate {
+    // A stream of the audit log must have no gap, however long its receiver is away.
+    let can_be_dropped = !matches!(*parcel.message, Message::AuditEvents { .. });
+    let (error, not_before, is_hopeless) = match attempt {
+        Attempt::Delivered => return Fate::Delivered,
+        Attempt::Unfinished(at) => return Fate::Continued { at },
+        Attempt::Failed { error, not_before } => (error, not_before, now - parcel.created_at > PATIENCE),
+        Attempt::Refused(error) => (error, None, true),
+    };
+    if is_hopeless && can_be_dropped {
+        return Fate::GivenUp { error: error.to_string() };
+    }
+    let at = (now + pause_after(parcel.attempts)).max(not_before.map_or(now, |at| believed(at, now)));
+    Fate::Retried { at, error: error.to_string() }
+}
+
+/// The time that a receiver asked for, within reason.
+pub(crate) fn believed(retry_at: DateTime<Utc>, now: DateTime<Utc>) -> DateTime<Utc> {
+    retry_at.min(now + LONGEST_WAIT)
 }
 
 pub(crate) fn pause_after(attempts: i32) -> TimeDelta {

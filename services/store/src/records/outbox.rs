@@ -55,6 +55,29 @@ impl Tx<'_> {
         .await
     }
 
+    /// For a message whose content is how things stand: one that no attempt has begun will say the same.
+    pub async fn post_once(&mut self, org: &OrgId, queue: &str, message: Message, now: DateTimeUtc) -> Result<()> {
+        let last = in_queue(queue).order_by_desc(Column::Position).one(&self.connection).await?;
+        match last.filter(|last| last.attempts == 0 && *last.message == message) {
+            Some(waiting) if waiting.due_at.is_some_and(|at| at > now) => {
+                self.signal(Signal::Outbox);
+                self.update(&Model { due_at: Some(now), ..waiting }).await
+            }
+            Some(_) => Ok(()),
+            None => self.post(org, queue, message, now).await,
+        }
+    }
+
+    /// Has the first message of its queue sent again at `at`, unless the same message was posted meanwhile.
+    pub async fn continue_parcel(&mut self, parcel: Model, at: DateTimeUtc, now: DateTimeUtc) -> Result<()> {
+        let behind = in_queue(&parcel.queue).filter(Column::Position.gt(parcel.position)).all(&self.connection).await?;
+        if behind.iter().any(|other| other.message == parcel.message) {
+            return self.finish_parcel(&parcel, now).await;
+        }
+        self.signal(Signal::Outbox);
+        self.update(&Model { attempts: 0, error: None, due_at: Some(at), ..parcel }).await
+    }
+
     /// Removes the first message of its queue, and makes the next one due.
     pub async fn finish_parcel(&mut self, parcel: &Model, now: DateTimeUtc) -> Result<()> {
         self.delete(parcel).await?;
