@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -62,12 +62,12 @@ impl Host {
             return reply(stream, "401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"", "result", b"");
         }
         if head[0].starts_with("POST") {
-            return reply(stream, "200 OK", "result", &self.upload_pack(&[], &body)?);
+            return reply(stream, "200 OK", "result", &upload_pack(&self.repo, &[], &body)?);
         }
         let refs = if self.failing.load(Ordering::SeqCst) {
             packet(&format!("ERR the token {} has expired\n", self.token))
         } else {
-            self.upload_pack(&["--advertise-refs"], b"")?
+            upload_pack(&self.repo, &["--advertise-refs"], b"")?
         };
         let advertisement = [packet("# service=git-upload-pack\n"), b"0000".to_vec(), refs].concat();
         reply(stream, "200 OK", "advertisement", &advertisement)
@@ -78,28 +78,28 @@ impl Host {
         let credentials = basic.and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
         credentials.is_some_and(|credentials| credentials.ends_with(format!(":{}", self.token).as_bytes()))
     }
-
-    fn upload_pack(&self, flags: &[&str], input: &[u8]) -> io::Result<Vec<u8>> {
-        let mut git = clean_command("git", &self.repo);
-        git.args(["upload-pack", "--stateless-rpc"]).args(flags).arg(&self.repo);
-        let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        child.stdin.take().expect("a piped standard input").write_all(input)?;
-        Ok(child.wait_with_output()?.stdout)
-    }
 }
 
-fn header<'a>(head: &'a [String], name: &str) -> Option<&'a str> {
+pub(crate) fn upload_pack(repo: &Path, flags: &[&str], input: &[u8]) -> io::Result<Vec<u8>> {
+    let mut git = clean_command("git", repo);
+    git.args(["upload-pack", "--stateless-rpc"]).args(flags).arg(repo);
+    let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    child.stdin.take().expect("a piped standard input").write_all(input)?;
+    Ok(child.wait_with_output()?.stdout)
+}
+
+pub(crate) fn header<'a>(head: &'a [String], name: &str) -> Option<&'a str> {
     let mut fields = head.iter().filter_map(|line| line.split_once(':'));
     fields.find(|(field, _)| field.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
 }
 
-fn read_body(head: &[String], reader: &mut impl Read) -> io::Result<Vec<u8>> {
+pub(crate) fn read_body(head: &[String], reader: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut body = vec![0; header(head, "content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
     reader.read_exact(&mut body)?;
     Ok(body)
 }
 
-fn packet(text: &str) -> Vec<u8> {
+pub(crate) fn packet(text: &str) -> Vec<u8> {
     format!("{:04x}{text}", text.len() + 4).into_bytes()
 }
 

@@ -1,5 +1,6 @@
 //! A real Gitea on loopback, as an identity provider or a forge.
 
+pub(crate) mod project;
 mod visitor;
 
 use std::net::TcpListener;
@@ -59,10 +60,18 @@ impl Gitea {
     /// Calls a path below `/api/v1` as [`OWNER`], and expects success.
     #[track_caller]
     pub fn api(&self, method: &str, path: &str, body: &Value) -> Value {
-        let call = request(method, &format!("{}/api/v1{path}", self.url)).basic_auth(OWNER, Some(PASSWORD));
-        let reply = send(call.json(body));
+        self.api_as(OWNER, method, path, body)
+    }
+
+    #[track_caller]
+    pub fn api_as(&self, user: &str, method: &str, path: &str, body: &Value) -> Value {
+        let reply = self.call(user, method, path, body);
         assert!((200..300).contains(&reply.status), "Gitea refused {method} {path}: {reply:?}");
         serde_json::from_str(&reply.body).unwrap_or_default()
+    }
+
+    fn call(&self, user: &str, method: &str, path: &str, body: &Value) -> Reply {
+        send(request(method, &format!("{}/api/v1{path}", self.url)).basic_auth(user, Some(PASSWORD)).json(body))
     }
 
     /// Their address is `NAME@example.com`, and counts as verified.

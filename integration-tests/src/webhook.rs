@@ -1,4 +1,4 @@
-//! Push events, signed as each forge signs them.
+//! Events, signed as each forge signs them.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -8,7 +8,7 @@ use sha2::Sha256;
 
 use crate::{Json, Reply, request, send};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Forge {
     GitHub,
     GitLab,
@@ -35,17 +35,22 @@ impl Webhook {
 
     #[track_caller]
     pub fn deliver(&self, forge: Forge, payload: &Value) -> Reply {
+        self.deliver_event(forge, if forge == Forge::GitLab { "Push Hook" } else { "push" }, payload)
+    }
+
+    #[track_caller]
+    pub fn deliver_event(&self, forge: Forge, event: &str, payload: &Value) -> Reply {
         static DELIVERIES: AtomicU64 = AtomicU64::new(1);
         let (body, delivery) = (payload.to_string(), DELIVERIES.fetch_add(1, Ordering::Relaxed));
         let post = request("POST", &self.url).header("Content-Type", "application/json");
         let signed = match forge {
             Forge::GitHub => post
-                .header("X-GitHub-Event", "push")
+                .header("X-GitHub-Event", event)
                 .header("X-GitHub-Delivery", delivery)
                 .header("X-Hub-Signature-256", format!("sha256={}", self.signature(&body))),
-            Forge::GitLab => post.header("X-Gitlab-Event", "Push Hook").header("X-Gitlab-Token", &self.secret),
+            Forge::GitLab => post.header("X-Gitlab-Event", event).header("X-Gitlab-Token", &self.secret),
             Forge::Gitea => post
-                .header("X-Gitea-Event", "push")
+                .header("X-Gitea-Event", event)
                 .header("X-Gitea-Delivery", delivery)
                 .header("X-Gitea-Signature", self.signature(&body)),
         };

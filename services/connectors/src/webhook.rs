@@ -1,7 +1,7 @@
 //! Verifies and reads the webhooks of GitHub, GitLab, Gitea and Forgejo.
 //!
-//! A delivery is a hint to fetch. It can be repeated or come late, so the branch's head is always read from the
-//! repository.
+//! A delivery is a hint to fetch. It can be repeated or come late, so a branch's head is always read from the
+//! repository, and a pull request from the forge's API.
 
 mod payload;
 mod signature;
@@ -10,10 +10,17 @@ mod tests;
 
 const EVENT_HEADERS: [&str; 4] = ["x-forgejo-event", "x-gitea-event", "x-github-event", "x-gitlab-event"];
 const PUSH_EVENTS: [&str; 2] = ["push", "Push Hook"];
+/// Gitea also files a push to a pull request, and a change of its labels, under `pull_request`.
+const PULL_REQUEST_EVENTS: [&str; 2] = ["pull_request", "Merge Request Hook"];
+
+/// GitHub and GitLab.com send no delivery beyond 25 MB. Gitea sets no limit, and lists few of a push's commits.
+pub const MAX_BODY_BYTES: usize = 25 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Delivery {
     Push(Push),
+    /// Something happened to the pull request with this number.
+    PullRequest(u64),
     /// Rightly signed, but a tag, a ping or some other event.
     Ignored,
 }
@@ -41,7 +48,7 @@ pub enum WebhookError {
          forge's webhook settings; `interlock repo update --rotate-webhook-secret` makes a new one."
     )]
     BadSignature,
-    #[error("The delivery is signed but cannot be read: {0}. Have the forge send its push event as JSON.")]
+    #[error("The delivery is signed but cannot be read: {0}. Have the forge send its events as JSON.")]
     Malformed(String),
 }
 
@@ -51,6 +58,7 @@ pub fn verify(header: impl Fn(&str) -> Option<String>, body: &[u8], secret: &str
     let json = payload::json_in(body);
     signature::check(&header, body, &json, secret)?;
     match EVENT_HEADERS.into_iter().find_map(&header) {
+        Some(event) if PULL_REQUEST_EVENTS.contains(&event.trim()) => payload::read_pull_request(&json),
         Some(event) if !PUSH_EVENTS.contains(&event.trim()) => Ok(Delivery::Ignored),
         _ => payload::read_push(&json),
     }

@@ -1,4 +1,4 @@
-//! Reads a push from any forge's payload. Only `ref` is required; a field in an unexpected shape counts as absent.
+//! Reads any forge's payload. A push needs only `ref`; a field in an unexpected shape counts as absent.
 
 use std::borrow::Cow;
 
@@ -10,6 +10,8 @@ use crate::git::{is_branch_name, is_commit_id};
 const EMAIL_FIELDS: &[&str] = &["/pusher/email", "/user_email"];
 /// Gitea's, GitLab's, then GitHub's, whose `name` is the login.
 const LOGIN_FIELDS: &[&str] = &["/pusher/login", "/pusher/username", "/user_username", "/pusher/name", "/sender/login"];
+/// GitLab's `id` counts over the whole installation; its `iid` is the number.
+const NUMBER_FIELDS: &[&str] = &["/pull_request/number", "/object_attributes/iid", "/number"];
 
 /// The body, or its `payload` field if it is a form. The content type is not asked, as `curl -d` calls JSON a form.
 pub(super) fn json_in(body: &[u8]) -> Cow<'_, [u8]> {
@@ -22,8 +24,7 @@ pub(super) fn json_in(body: &[u8]) -> Cow<'_, [u8]> {
 }
 
 pub(super) fn read_push(json: &[u8]) -> Result<Delivery, WebhookError> {
-    let payload: Value = serde_json::from_str(String::from_utf8_lossy(json).trim_start_matches('\u{feff}'))
-        .map_err(|error| WebhookError::Malformed(format!("its body is not JSON ({error})")))?;
+    let payload = parse(json)?;
     let reference = payload["ref"].as_str().ok_or_else(|| WebhookError::Malformed("it has no `ref`".to_owned()))?;
     let Some(branch) = branch_of(reference) else { return Ok(Delivery::Ignored) };
     let commits = payload["commits"].as_array().into_iter().flatten();
@@ -35,6 +36,18 @@ pub(super) fn read_push(json: &[u8]) -> Result<Delivery, WebhookError> {
         pusher_email: first_text(&payload, EMAIL_FIELDS).filter(|email| email.contains('@')),
         pusher_login: first_text(&payload, LOGIN_FIELDS),
     }))
+}
+
+pub(super) fn read_pull_request(json: &[u8]) -> Result<Delivery, WebhookError> {
+    let payload = parse(json)?;
+    let number = NUMBER_FIELDS.iter().find_map(|field| payload.pointer(field)?.as_u64());
+    let number = number.filter(|number| (1..=u64::from(u32::MAX)).contains(number));
+    number.map(Delivery::PullRequest).ok_or_else(|| WebhookError::Malformed("it names no pull request".to_owned()))
+}
+
+fn parse(json: &[u8]) -> Result<Value, WebhookError> {
+    serde_json::from_str(String::from_utf8_lossy(json).trim_start_matches('\u{feff}'))
+        .map_err(|error| WebhookError::Malformed(format!("its body is not JSON ({error})")))
 }
 
 /// Forges send the full reference. A script that sends a bare name means the branch.

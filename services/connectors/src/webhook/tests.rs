@@ -106,6 +106,21 @@ fn tags_and_other_events_are_ignored() {
 }
 
 #[test]
+fn a_pull_request_event_gives_only_its_number() {
+    let body = r#"{"action":"synchronize","number":7,"pull_request":{"id":900,"number":7}}"#;
+    assert_eq!(from_github("pull_request", body), Ok(Delivery::PullRequest(7)));
+    assert_eq!(from_github("pull_request", &as_form(body)), Ok(Delivery::PullRequest(7)));
+    assert_eq!(from_github("pull_request_review_thread", body), Ok(Delivery::Ignored));
+    let gitea = [("x-gitea-event", "pull_request"), ("x-gitea-signature", &digest(body, SECRET))];
+    assert_eq!(deliver(&gitea, body), Ok(Delivery::PullRequest(7)));
+    let gitlab = [("x-gitlab-event", "Merge Request Hook"), ("x-gitlab-token", SECRET)];
+    assert_eq!(deliver(&gitlab, r#"{"object_attributes":{"id":900,"iid":7}}"#), Ok(Delivery::PullRequest(7)));
+    for body in ["{}", r#"{"number":-1}"#, r#"{"number":18446744073709551615}"#] {
+        assert!(matches!(from_github("pull_request", body), Err(WebhookError::Malformed(_))), "{body}");
+    }
+}
+
+#[test]
 fn nothing_passes_without_the_right_signature() {
     let right = digest(MINIMAL, SECRET);
     for wrong in [&digest(MINIMAL, "other"), &digest("{}", SECRET), &right[..32], "not hex", SECRET] {

@@ -28,7 +28,9 @@ impl Control {
             self.store.vault(&repo.org_id).await?.open_json(&webhook_purpose(&repo.id), &repo.webhook_secret)?;
         let push = match webhook::verify(header, body, &secret) {
             Ok(Delivery::Push(push)) => push,
-            Ok(Delivery::Ignored) => return Ok(Done { message: "Only pushes to branches start runs.".to_owned() }),
+            Ok(Delivery::Ignored | Delivery::PullRequest(_)) => {
+                return Ok(Done { message: "Only pushes to branches start runs.".to_owned() });
+            }
             Err(error @ WebhookError::Malformed(_)) => return Err(Error::Invalid(error.to_string())),
             Err(error) => return Err(Error::Unauthenticated(error.to_string())),
         };
