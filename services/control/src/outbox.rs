@@ -46,7 +46,17 @@ pub(crate) enum Fate {
 
 impl From<Result<()>> for Attempt {
     fn from(result: Result<()>) -> Attempt {
-        result.map_or_else(|error| Attempt::Failed { error, not_before: None }, |()| Attempt::Delivered)
+        result.map_or_else(Attempt::failed, |()| Attempt::Delivered)
+    }
+}
+
+impl Attempt {
+    pub fn failed(error: Error) -> Attempt {
+        let not_before = match error {
+            Error::Throttled { retry_after_seconds, .. } => Some(after_wait(Duration::from_secs(retry_after_seconds))),
+            _ => None,
+        };
+        Attempt::Failed { error, not_before }
     }
 }
 
@@ -117,12 +127,16 @@ impl Control {
 
     async fn send(&self, parcel: &Parcel) -> Attempt {
         match &*parcel.message {
+            Message::Webhook { connection } => self.send_webhook(connection).await.unwrap_or_else(Attempt::failed),
+            Message::PullReport { repo, number } => self.send_report(repo, *number).await.unwrap_or_else(Attempt::failed),
             Message::AuditEvents { first, last } => self.send_audit_events(parcel, *first, *last).await.into(),
         }
     }
 
     async fn settle(&self, tx: &mut Tx<'_>, parcel: &Parcel, fate: &Fate) -> Result<()> {
         match &*parcel.message {
+            Message::Webhook { connection } => crate::forges::settle_webhook(tx, connection, fate).await,
+            Message::PullReport { .. } => Ok(()),
             Message::AuditEvents { last, .. } => match fate {
                 Fate::Delivered => self.confirm_audit_events(tx, &parcel.queue, *last).await,
                 _ => Ok(()),
@@ -143,13 +157,13 @@ fn fate_of(parcel: &Parcel, attempt: Attempt, now: DateTime<Utc>) -> Fate {
     if is_hopeless && can_be_dropped {
         return Fate::GivenUp { error: error.to_string() };
     }
-    let at = (now + pause_after(parcel.attempts)).max(not_before.map_or(now, |at| believed(at, now)));
+    let at = (now + pause_after(parcel.attempts)).max(not_before.map_or(now, |at| at.min(now + LONGEST_WAIT)));
     Fate::Retried { at, error: error.to_string() }
 }
 
-/// The time that a receiver asked for, within reason.
-pub(crate) fn believed(retry_at: DateTime<Utc>, now: DateTime<Utc>) -> DateTime<Utc> {
-    retry_at.min(now + LONGEST_WAIT)
+/// The end of the wait that a receiver asked for, within reason.
+pub(crate) fn after_wait(wait: Duration) -> DateTime<Utc> {
+    Utc::now() + TimeDelta::from_std(wait).unwrap_or(LONGEST_WAIT).min(LONGEST_WAIT)
 }
 
 pub(crate) fn pause_after(attempts: i32) -> TimeDelta {
@@ -158,7 +172,36 @@ pub(crate) fn pause_after(attempts: i32) -> TimeDelta {
 
 #[cfg(test)]
 mod tests {
+    use interlock_store::{Json, OrgId, RepoId};
+
     use super::*;
+
+    #[test]
+    fn a_message_waits_as_asked_and_only_the_audit_log_is_never_given_up() {
+        let (start, error) = (DateTime::UNIX_EPOCH, || Error::Invalid("no".to_owned()));
+        let fate = |message: &Message, attempt, hours| {
+            let parcel = Parcel {
+                queue: String::new(),
+                position: 1,
+                org_id: OrgId::generate(),
+                message: Json(message.clone()),
+                attempts: 1,
+                error: None,
+                due_at: None,
+                created_at: start - TimeDelta::hours(hours),
+            };
+            match fate_of(&parcel, attempt, start) {
+                Fate::Retried { at, .. } => Some((at - start).num_seconds()),
+                _ => None,
+            }
+        };
+        let failed = |wait| Attempt::Failed { error: error(), not_before: Some(start + TimeDelta::seconds(wait)) };
+        let report = Message::PullReport { repo: RepoId::generate(), number: 1 };
+        assert_eq!([-5, 90, 1 << 30].map(|wait| fate(&report, failed(wait), 0)), [1, 90, 7200].map(Some));
+        assert_eq!([fate(&report, failed(0), 25), fate(&report, Attempt::Refused(error()), 0)], [None, None]);
+        let audit = Message::AuditEvents { first: 1, last: 1 };
+        assert_eq!([fate(&audit, failed(0), 25), fate(&audit, Attempt::Refused(error()), 0)], [Some(1), Some(1)]);
+    }
 
     #[test]
     fn pauses_double_up_to_five_minutes() {

@@ -13,6 +13,7 @@ use serde_json::json;
 pub(crate) use sources::{Source, missing_branch};
 pub(crate) use sync::{FetchLocks, follows_same_source};
 
+use crate::forges::connection_view;
 use crate::work::Event;
 use crate::{Actor, Control, Error, Result, blocking};
 
@@ -23,7 +24,13 @@ impl Control {
         names::check_name(&new.name)?;
         let (location, credentials) = Location::parse(&new.url)?;
         let remote = Remote { location, credentials, host_key: None, allowed: self.allowed_addresses().await? };
-        let remote = probed(with_access(remote, new.access)?).await?;
+        let remote = with_access(remote, new.access)?;
+        let forge = match new.forge {
+            Some(forge) => Some(self.try_forge(&remote.location.to_string(), forge, None).await?),
+            None => None,
+        };
+        let credentials = remote.credentials.clone().or_else(|| forge.as_ref()?.git_credentials.clone());
+        probe(Remote { credentials, ..remote.clone() }).await?;
 
         let mut work = self.work(actor).await?;
         if work.repo_named(&actor.org.id, &new.name).await?.is_some() {
@@ -47,8 +54,12 @@ impl Control {
         work.insert(&repo).await?;
         work.record(Event::new("repo.added", json!({"name": repo.name, "url": repo.url, "host_key": repo.host_key})))
             .await?;
+        if let Some(forge) = forge {
+            work.connect_forge(&repo, forge).await?;
+        }
         work.commit().await?;
-        Ok(api::Repo { webhook_secret: Some(secret), ..self.repo_view(repo) })
+        self.hint_pull(&repo.id, None);
+        Ok(api::Repo { webhook_secret: Some(secret), ..self.repo_view(repo).await? })
     }
 
     /// The address cannot change: that would move workspaces to other code without a second person.
@@ -57,9 +68,13 @@ impl Control {
         let repo = named(&self.store.read(), &actor.org.id, name).await?;
         let access = &change.access;
         let new_credentials = access.token.is_some() || access.ssh_key.is_some();
-        let needs_probe = new_credentials || access.host_key.is_some();
-        let remote = with_access(self.remote(&repo).await?, change.access)?;
-        let remote = if needs_probe { probed(remote).await? } else { remote };
+        let needs_probe = new_credentials || access.host_key.is_some() || change.forget_credentials;
+        let remote = self.own_remote(&repo).await?;
+        let credentials = remote.credentials.clone().filter(|_| !change.forget_credentials);
+        let remote = with_access(Remote { credentials, ..remote }, change.access)?;
+        if needs_probe {
+            probe(self.with_forge_token(&repo, remote.clone()).await?).await?;
+        }
 
         let mut work = self.work(actor).await?;
         let (vault, mut repo) = (work.vault().await?, work.get(&repo.id).await?);
@@ -70,6 +85,7 @@ impl Control {
         let secret = change.rotate_webhook_secret.then(random_hex::<32>);
         if let Some(secret) = &secret {
             repo.webhook_secret = vault.seal_json(&webhook_purpose(&repo.id), secret)?;
+            work.install_webhook(&repo.id).await?;
         }
         work.update(&repo).await?;
         let details = json!({
@@ -78,7 +94,7 @@ impl Control {
         });
         work.record(Event::new("repo.updated", details)).await?;
         work.commit().await?;
-        Ok(api::Repo { webhook_secret: secret, ..self.repo_view(repo) })
+        Ok(api::Repo { webhook_secret: secret, ..self.repo_view(repo).await? })
     }
 
     pub async fn repo_remove(&self, actor: &Actor, name: &str) -> Result<Done> {
@@ -89,6 +105,9 @@ impl Control {
             let message = format!("The workspace {} uses {name}. Move or delete it first.", workspace.name);
             return Err(Error::Conflict(message));
         }
+        if let Some(connection) = work.forge_connection(&repo.id).await? {
+            work.disconnect_forge(&connection.id).await?;
+        }
         work.delete(&repo).await?;
         work.record(Event::new("repo.removed", json!({"name": name, "url": repo.url}))).await?;
         work.commit().await?;
@@ -98,12 +117,16 @@ impl Control {
 
     pub async fn repos(&self, actor: &Actor) -> Result<Vec<api::Repo>> {
         actor.require(Permission::Read)?;
-        Ok(self.store.read().repos(&actor.org.id).await?.into_iter().map(|repo| self.repo_view(repo)).collect())
+        let mut views = Vec::new();
+        for repo in self.store.read().repos(&actor.org.id).await? {
+            views.push(self.repo_view(repo).await?);
+        }
+        Ok(views)
     }
 
     pub async fn repo(&self, actor: &Actor, name: &str) -> Result<api::Repo> {
         actor.require(Permission::Read)?;
-        Ok(self.repo_view(named(&self.store.read(), &actor.org.id, name).await?))
+        self.repo_view(named(&self.store.read(), &actor.org.id, name).await?).await
     }
 
     pub async fn repo_sync(&self, actor: &Actor, name: &str) -> Result<api::Repo> {
@@ -121,7 +144,20 @@ impl Control {
         }
     }
 
-    async fn remote(&self, repo: &Repo) -> Result<Remote> {
+    /// Ask before each fetch: a forge's token may be short-lived.
+    pub(crate) async fn remote(&self, repo: &Repo) -> Result<Remote> {
+        self.with_forge_token(repo, self.own_remote(repo).await?).await
+    }
+
+    pub(crate) fn webhook_url(&self, repo: &RepoId) -> String {
+        format!("{}/api/v1/webhooks/{repo}", self.public_url())
+    }
+
+    pub(crate) async fn webhook_secret(&self, repo: &Repo) -> Result<String> {
+        Ok(self.store.vault(&repo.org_id).await?.open_json(&webhook_purpose(&repo.id), &repo.webhook_secret)?)
+    }
+
+    async fn own_remote(&self, repo: &Repo) -> Result<Remote> {
         let vault = self.store.vault(&repo.org_id).await?;
         let credentials =
             repo.credentials.as_ref().map(|sealed| vault.open_json(&credentials_purpose(&repo.id), sealed));
@@ -133,16 +169,18 @@ impl Control {
         })
     }
 
-    fn repo_view(&self, repo: Repo) -> api::Repo {
-        api::Repo {
-            webhook_url: format!("{}/api/v1/webhooks/{}", self.public_url(), repo.id),
+    async fn repo_view(&self, repo: Repo) -> Result<api::Repo> {
+        let connection = self.store.read().forge_connection(&repo.id).await?;
+        Ok(api::Repo {
+            forge: connection.map(|connection| connection_view(&repo, connection)),
+            webhook_url: self.webhook_url(&repo.id),
             webhook_secret: None,
             name: repo.name,
             url: repo.url,
             fetched_at: repo.fetched_at,
             error: repo.error,
             created_at: repo.created_at,
-        }
+        })
     }
 }
 
@@ -169,8 +207,8 @@ fn with_access(remote: Remote, access: RepoAccess) -> Result<Remote> {
     Ok(Remote { credentials, host_key: access.host_key.or(remote.host_key), ..remote })
 }
 
-async fn probed(remote: Remote) -> Result<Remote> {
-    blocking(move || Ok(remote.probe().map(|_| remote.clone())?)).await
+async fn probe(remote: Remote) -> Result<()> {
+    blocking(move || Ok(remote.probe().map(drop)?)).await
 }
 
 fn seal_credentials(vault: &Vault, repo: &RepoId, remote: &Remote) -> Result<Option<Vec<u8>>> {

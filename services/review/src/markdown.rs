@@ -4,6 +4,7 @@
 
 mod entry;
 mod inert;
+pub mod pull;
 #[cfg(test)]
 mod tests;
 

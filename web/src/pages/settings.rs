@@ -14,7 +14,7 @@ mod overview;
 mod people;
 mod policy;
 mod reading;
-mod repos;
+pub(super) mod repos;
 mod shell;
 mod state;
 mod tokens;

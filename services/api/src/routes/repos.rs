@@ -55,7 +55,7 @@ async fn sync_repo(call: Call) -> Reply<Repo> {
     Ok(Json(call.control.repo_sync(&actor, call.param("repo")).await?))
 }
 
-/// Take a signed push event from GitHub, GitLab or Gitea.
+/// Take a signed event of a push or a pull request from GitHub, GitLab or Gitea.
 #[utoipa::path(post, path = "/api/v1/webhooks/{repo}", tag = "repos", security(()), request_body = Object, responses((status = 202, body = Done)))]
 async fn receive_webhook(call: Call, body: Body) -> Result<HttpResponse> {
     let body = body.bytes(MAX_WEBHOOK_BYTES).await?;

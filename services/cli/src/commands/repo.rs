@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
+use interlock_protocol::api::forges::WebhookState;
 use interlock_protocol::api::{NewRepo, Repo, RepoAccess, RepoChange};
 use interlock_protocol::client::Method;
 
+use super::forges::{self, ForgeArgs};
 use crate::output::{Output, Page, Text, Tone, format};
 use crate::session::Api;
 use crate::{example, input};
@@ -14,7 +16,10 @@ use crate::{example, input};
 #[derive(Subcommand)]
 pub enum Command {
     /// Connect a repository, and print its webhook's address and secret
+    ///
+    /// With --forge, pull requests get previews, the webhook is installed, and the token is the forge's.
     #[command(after_help = example(&[
+        "interlock repo add infra https://github.com/acme/infra.git --forge github --token-stdin < token.txt",
         "interlock repo add infra https://git.example.com/acme/infra.git --token-stdin < token.txt",
         "interlock repo add infra git@git.example.com:acme/infra.git --ssh-key-file deploy_key --host-key 'ssh-ed25519 AAAA…'",
     ]))]
@@ -24,6 +29,8 @@ pub enum Command {
         url: String,
         #[command(flatten)]
         access: AccessArgs,
+        #[command(flatten)]
+        forge: Box<ForgeArgs>,
     },
     /// List the repositories
     #[command(after_help = example(&["interlock repo list"]))]
@@ -35,6 +42,7 @@ pub enum Command {
     #[command(after_help = example(&["interlock repo update infra --token-stdin < token.txt"]))]
     #[command(group = ArgGroup::new("change").required(true).multiple(true).args([
         "token_stdin", "username", "ssh_key_file", "ssh_passphrase_stdin", "host_key", "rotate_webhook_secret",
+        "forget_credentials",
     ]))]
     #[command(override_usage = "interlock repo update <NAME> <OPTIONS>")]
     Update {
@@ -44,6 +52,9 @@ pub enum Command {
         /// Make a new secret. The old one stops working at once
         #[arg(long)]
         rotate_webhook_secret: bool,
+        /// Fetch with the forge's credentials from now on, or with none
+        #[arg(long, conflicts_with_all = ["token_stdin", "ssh_key_file"])]
+        forget_credentials: bool,
     },
     /// Fetch now, and plan the workspaces whose branch has moved
     #[command(after_help = example(&["interlock repo sync infra"]))]
@@ -75,14 +86,16 @@ pub struct AccessArgs {
 impl Command {
     pub async fn run(self, api: &Api, output: Output) -> Result<()> {
         match self {
-            Command::Add { name, url, access } => {
-                let repo = NewRepo { name, url: absolute_if_local(url), access: access.read()? };
+            Command::Add { name, url, access, forge } => {
+                let mut access = access.read()?;
+                let forge = forge.is_given().then(|| forge.read(access.token.take())).transpose()?;
+                let repo = NewRepo { name, url: absolute_if_local(url), access, forge };
                 output.show(&api.post(&["repos"], &repo).await?, added)
             }
             Command::List => output.show(&api.get(&["repos"]).await?, list),
             Command::Show { name } => output.show(&api.get(&["repos", &name]).await?, |repo| details(&repo)),
-            Command::Update { name, access, rotate_webhook_secret } => {
-                let change = RepoChange { access: access.read()?, rotate_webhook_secret };
+            Command::Update { name, access, rotate_webhook_secret, forget_credentials } => {
+                let change = RepoChange { access: access.read()?, rotate_webhook_secret, forget_credentials };
                 output.show(&api.send(Method::PATCH, &["repos", &name], &change).await?, |repo| details(&repo))
             }
             Command::Sync { name } => output.show(&api.act(&["repos", &name, "sync"]).await?, |repo| details(&repo)),
@@ -126,9 +139,13 @@ fn details(repo: &Repo) -> Page {
         ("Webhook URL", repo.webhook_url.as_str().into()),
         ("Webhook secret", repo.webhook_secret.as_deref().into()),
     ]);
-    if repo.webhook_secret.is_some() {
+    if let Some(forge) = &repo.forge {
         page.gap();
-        page.line("The secret is shown only this once. Give both to the forge, as a webhook for pushes in JSON.");
+        page.append(forges::details(forge));
+    }
+    if repo.webhook_secret.is_some() && repo.forge.as_ref().is_none_or(|forge| forge.webhook == WebhookState::Manual) {
+        page.gap();
+        page.line("The secret is shown only this once. Give both to the forge, as a JSON webhook for pushes and pull requests.");
         page.line("Without a webhook, Interlock notices a merge when it next polls.");
     }
     if let Some(error) = &repo.error {
@@ -144,10 +161,11 @@ fn fetched(repo: &Repo) -> Text {
 fn list(repos: Vec<Repo>) -> Page {
     let rows = repos.iter().map(|repo| {
         let health = if repo.error.is_some() { Tone::Danger.of("failing") } else { Tone::Good.of("ok") };
-        [repo.name.as_str().into(), health, fetched(repo), repo.url.as_str().into()]
+        let forge = repo.forge.as_ref().map_or_else(|| "none".into(), forges::health);
+        [repo.name.as_str().into(), health, forge, fetched(repo), repo.url.as_str().into()]
     });
     Page::list(
-        ["NAME", "STATUS", "FETCHED", "URL"],
+        ["NAME", "STATUS", "FORGE", "FETCHED", "URL"],
         rows,
         "No repositories. `interlock repo add NAME URL` connects one.",
     )

@@ -1,4 +1,4 @@
-//! Webhooks. One is a hint to fetch: the branch's head is always read from the repository itself.
+//! Webhooks. One is only a hint: a branch's head is read from the repository, and a pull request from the forge.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -9,7 +9,6 @@ use interlock_protocol::api::Done;
 use interlock_rules::names::fold_email;
 use interlock_store::{Push, Repo, RepoId};
 
-use super::webhook_purpose;
 use crate::{Control, Error, Result};
 
 /// Forges give up on a delivery after ten seconds. A slower fetch goes on after the reply.
@@ -24,22 +23,33 @@ impl Control {
                 "No repository has this webhook address. `interlock repo list` shows the right ones.".to_owned(),
             )
         })?;
-        let secret: String =
-            self.store.vault(&repo.org_id).await?.open_json(&webhook_purpose(&repo.id), &repo.webhook_secret)?;
-        let push = match webhook::verify(header, body, &secret) {
-            Ok(Delivery::Push(push)) => push,
-            Ok(Delivery::Ignored) => return Ok(Done { message: "Only pushes to branches start runs.".to_owned() }),
-            Err(error @ WebhookError::Malformed(_)) => return Err(Error::Invalid(error.to_string())),
-            Err(error) => return Err(Error::Unauthenticated(error.to_string())),
+        let secret = self.webhook_secret(&repo).await?;
+        let delivery = webhook::verify(header, body, &secret).map_err(|error| match error {
+            WebhookError::Malformed(_) => Error::Invalid(error.to_string()),
+            _ => Error::Unauthenticated(error.to_string()),
+        })?;
+        let is_connected = self.note_delivery(&repo.id).await?;
+        let message = match delivery {
+            Delivery::Push(push) => self.hear_of_push(&repo, &push).await?,
+            Delivery::PullRequest(number) if is_connected => {
+                self.hint_pull(&repo.id, i64::try_from(number).ok());
+                "Interlock reads the pull request from the forge, and previews what is new."
+            }
+            Delivery::PullRequest(_) => "Pull requests get previews once `interlock forge connect` has connected the forge.",
+            Delivery::Ignored => "Only pushes to branches and pull requests start runs.",
         };
-        self.note_pusher(&repo, &push).await?;
+        Ok(Done { message: message.to_owned() })
+    }
+
+    async fn hear_of_push(&self, repo: &Repo, push: &webhook::Push) -> Result<&'static str> {
+        self.note_pusher(repo, push).await?;
 
         let workspaces = self.store.read().workspaces_of_repo(&repo.id).await?;
         if !workspaces.iter().any(|workspace| workspace.branch == push.branch) {
-            return Ok(Done { message: "No workspace tracks this branch.".to_owned() });
+            return Ok("No workspace tracks this branch.");
         }
         let _ = tokio::time::timeout(REPLY_WITHIN, self.sync_soon(&repo.id)).await;
-        Ok(Done { message: "Interlock reads the branch from the repository, and plans what is new.".to_owned() })
+        Ok("Interlock reads the branch from the repository, and plans what is new.")
     }
 
     /// Pushes to any branch count, since a commit keeps its id when it is merged.

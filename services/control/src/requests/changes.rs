@@ -48,6 +48,7 @@ pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
             }
             Ok(outdated_about_person(members, &request.change))
         }
+        (Change::DisconnectForge { connection }, _) => crate::forges::outdated(db, connection).await,
         (Change::External { change }, _) => crate::external::outdated(db, request, change).await,
         (Change::Escrow { change }, _) => crate::escrow::outdated(db, request, change).await,
         (Change::Pools { change }, _) => crate::pools::outdated(db, request, change).await,
@@ -164,6 +165,7 @@ impl Work<'_> {
             (Change::ConfirmState { .. }, Some(workspace), Some(request)) => {
                 self.confirm_state(&workspace, request).await
             }
+            (Change::DisconnectForge { connection }, ..) => self.disconnect_forge(connection).await,
             (Change::External { change }, _, Some(request)) => self.make_external_change(change, request).await,
             (Change::Escrow { change }, _, Some(request)) => self.make_escrow_change(change, request).await,
             (Change::Pools { change }, _, request) => self.make_pools_change(change, request).await,

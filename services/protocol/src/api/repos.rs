@@ -4,6 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::forges::{ForgeConnection, NewForge};
+
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewRepo {
@@ -11,6 +13,9 @@ pub struct NewRepo {
     pub url: String,
     #[serde(default)]
     pub access: RepoAccess,
+    /// Connects its forge too. Over HTTPS, a repository without credentials of its own is fetched with the forge's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forge: Option<NewForge>,
 }
 
 /// How to reach a repository: a token for HTTPS, or a key and a pinned host key for SSH.
@@ -30,6 +35,8 @@ pub struct RepoAccess {
 pub struct RepoChange {
     pub access: RepoAccess,
     pub rotate_webhook_secret: bool,
+    /// Fetches then use the forge's credentials, or none.
+    pub forget_credentials: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -42,5 +49,7 @@ pub struct Repo {
     pub fetched_at: Option<DateTime<Utc>>,
     /// Why the last fetch failed.
     pub error: Option<String>,
+    /// Null for a repository that is only fetched.
+    pub forge: Option<ForgeConnection>,
     pub created_at: DateTime<Utc>,
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::inert::{code, fenced, prose};
 use super::*;
 
-fn line(action: &str, address: &str, stateful: bool) -> Value {
+pub(super) fn line(action: &str, address: &str, stateful: bool) -> Value {
     json!({
         "id": address, "needs_sign_off": action != "update", "address": address, "type": "t", "action": action,
         "create_first": false, "importing": false, "stateful": stateful, "forced_by": [], "causes": ["config"],
@@ -15,7 +15,7 @@ fn line(action: &str, address: &str, stateful: bool) -> Value {
     })
 }
 
-fn review(lines: impl IntoIterator<Item = Value>, findings: Value) -> Review {
+pub(super) fn review(lines: impl IntoIterator<Item = Value>, findings: Value) -> Review {
     serde_json::from_value(json!({
         "format_version": 1, "verdict": "needs_sign_off", "summary": {"add": 1, "change": 1, "destroy": 1},
         "lines": Vec::from_iter(lines), "drift": [], "overrides": [], "findings": findings, "outputs": [],

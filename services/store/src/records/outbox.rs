@@ -4,7 +4,8 @@ use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect};
 use serde::{Deserialize, Serialize};
 
-use crate::{Db, Json, OrgId, Result, Signal, Tx};
+use crate::forges::ForgeId;
+use crate::{Db, Json, OrgId, RepoId, Result, Signal, Tx};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "outbox")]
@@ -28,6 +29,10 @@ pub struct Model {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Message {
+    /// Installs a connection's webhook, or removes it once the connection has ended.
+    Webhook { connection: ForgeId },
+    /// Brings a pull request's comment and statuses up to date.
+    PullReport { repo: RepoId, number: i64 },
     /// A stretch of the audit log, for the stream that owns the queue.
     AuditEvents { first: i64, last: i64 },
 }

@@ -104,6 +104,9 @@ pub enum Change {
     RemoveMember {
         member: MemberId,
     },
+    DisconnectForge {
+        connection: crate::forges::ForgeId,
+    },
     External {
         change: crate::external::ExternalChange,
     },

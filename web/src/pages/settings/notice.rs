@@ -24,6 +24,8 @@ pub enum Outcome {
     Revoked,
     #[strum(message = "Fetched. Each branch that moved has a new run.")]
     Fetched,
+    #[strum(message = "The forge answers. What it has missed is being sent.")]
+    ForgeChecked,
     #[strum(message = "Saved. A plan that was waiting is now stale, and the next run uses the change.")]
     VariablesChanged,
     #[strum(message = "The workspace is created, and its first plan is queued. If its providers need credentials, \

@@ -2,12 +2,14 @@
 
 use askama::Template;
 use interlock_control::Error;
+use interlock_protocol::api::forges::{ForgeHealth, WebhookState};
 use interlock_protocol::api::{NewRepo, Repo, RepoAccess, RepoChange};
 use interlock_rules::access::Permission;
 
 use super::notice::Outcome;
 use super::shell::{Area, Shell};
 use crate::fields::Fields;
+use crate::pages::forges;
 use crate::reply::Reply;
 use crate::routes::{Route, get, post};
 use crate::ui;
@@ -50,6 +52,12 @@ struct RepoPage<'a> {
     workspaces: usize,
 }
 
+impl RepoPage<'_> {
+    fn installs_webhook(&self) -> bool {
+        self.repo.forge.as_ref().is_some_and(|forge| forge.webhook != WebhookState::Manual)
+    }
+}
+
 async fn list(visit: Visit<Member>) -> Reply {
     let mut repos = visit.control.repos(visit.actor()).await?;
     repos.sort_by(|a, b| a.name.cmp(&b.name));
@@ -63,7 +71,8 @@ async fn new(visit: Visit<Member>) -> Reply {
 
 async fn add(visit: Visit<Member>) -> Reply {
     let fields = &visit.fields;
-    let new = NewRepo { name: fields.trimmed("name"), url: fields.trimmed("url"), access: access(fields) };
+    let forge = Some(forges::given(fields)).filter(|forge| *forge != Default::default());
+    let new = NewRepo { name: fields.trimmed("name"), url: fields.trimmed("url"), access: access(fields), forge };
     match visit.control.repo_add(visit.actor(), new).await {
         Ok(repo) => render(&visit, &repo, None).await,
         Err(refusal) => render_new(&visit, Some(refusal)).await,
@@ -82,7 +91,7 @@ async fn sync(visit: Visit<Member>) -> Reply {
 }
 
 async fn set_access(visit: Visit<Member>) -> Reply {
-    let change = RepoChange { access: access(&visit.fields), ..RepoChange::default() };
+    let change = RepoChange { access: access(&visit.fields), forget_credentials: visit.fields.is_on("forget"), ..RepoChange::default() };
     match visit.control.repo_update(visit.actor(), visit.param("repo"), change).await {
         Ok(repo) => Outcome::Saved.show_at(&visit.links().repo(&repo.name)),
         Err(refusal) => render_named(&visit, Some(refusal)).await,
@@ -112,7 +121,7 @@ async fn render_new(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
     shell.in_settings(Area::Repositories, "Connect a repository", shell.links.new_repo(), &page).await
 }
 
-async fn render_named(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
+pub async fn render_named(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
     render(visit, &visit.control.repo(visit.actor(), visit.param("repo")).await?, refusal).await
 }
 

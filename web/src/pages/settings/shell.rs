@@ -180,7 +180,7 @@ impl Area {
     pub fn purpose(self) -> &'static str {
         match self {
             Area::Overview => "",
-            Area::Repositories => "Where the configuration comes from. Interlock reads them, and never writes.",
+            Area::Repositories => "Where the configuration comes from. Interlock reads them, and never pushes.",
             Area::Workspaces => "Each is one directory of a repository, on one branch, with its own state.",
             Area::People => "Who may look, start runs, sign and administer.",
             Area::Tokens => "For scripts and CI. A token never signs, approves or confirms.",
