@@ -33,14 +33,16 @@ impl Control {
         let mut work = self.work(actor).await?;
         work.connect_forge(&repo, tried).await?;
         work.commit().await?;
-        self.hint_pull(&repo.id, None);
+        self.reconcile_pulls_soon(&repo.id, None);
         self.forge(actor, &repo.name).await
     }
 
     pub async fn forge(&self, actor: &Actor, repo: &str) -> Result<ForgeConnection> {
         actor.require(Permission::Read)?;
-        let (repo, connection) = connected(&self.store.read(), actor, repo).await?;
-        Ok(connection_view(&repo, connection))
+        let db = self.store.read();
+        let repo = named(&db, &actor.org.id, repo).await?;
+        let connection = db.forge_connection(&repo.id).await?;
+        Ok(connection_view(&repo, connection.ok_or_else(|| Error::NotFound(not_connected(&repo.name)))?))
     }
 
     /// Tries the credentials. If they work, installs the webhook anew and sends whatever the forge has missed.
@@ -57,7 +59,7 @@ impl Control {
         work.install_webhook(&repo.id).await?;
         reports::catch_up(&mut work, &connection).await?;
         work.commit().await?;
-        self.hint_pull(&repo.id, None);
+        self.reconcile_pulls_soon(&repo.id, None);
         self.forge(actor, &repo.name).await
     }
 
@@ -125,10 +127,10 @@ fn fetches(repo: &Repo, connection: &Connection) -> bool {
 
 async fn connected(db: &Db<'_>, actor: &Actor, name: &str) -> Result<(Repo, Connection)> {
     let repo = named(db, &actor.org.id, name).await?;
-    let connection = db.forge_connection(&repo.id).await?.ok_or_else(|| {
-        Error::NotFound(format!(
-            "The repository {name} is not connected to a forge. `interlock forge connect {name}` does that."
-        ))
-    })?;
+    let connection = db.forge_connection(&repo.id).await?.ok_or_else(|| Error::Conflict(not_connected(name)))?;
     Ok((repo, connection))
+}
+
+fn not_connected(name: &str) -> String {
+    format!("The repository {name} is not connected to a forge. `interlock forge connect {name}` does that.")
 }

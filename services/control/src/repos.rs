@@ -58,7 +58,7 @@ impl Control {
             work.connect_forge(&repo, forge).await?;
         }
         work.commit().await?;
-        self.hint_pull(&repo.id, None);
+        self.reconcile_pulls_soon(&repo.id, None);
         Ok(api::Repo { webhook_secret: Some(secret), ..self.repo_view(repo).await? })
     }
 

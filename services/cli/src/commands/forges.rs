@@ -110,7 +110,7 @@ impl ForgeArgs {
 pub fn health(connection: &ForgeConnection) -> Text {
     let tone = match connection.health {
         ForgeHealth::Working => Tone::Good,
-        ForgeHealth::Limited | ForgeHealth::Throttled => Tone::Warning,
+        ForgeHealth::Limited | ForgeHealth::Throttled => Tone::Caution,
         ForgeHealth::Failing => Tone::Danger,
     };
     tone.of(connection.health.to_string())

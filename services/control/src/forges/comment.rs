@@ -39,7 +39,7 @@ impl Control {
             return Ok(Step::MoreAt(until));
         }
 
-        let Some(report) = self.pull_report(&pull.id).await? else { return Ok(Step::Unchanged) };
+        let Some(report) = self.pull_report(&repo.id, pull.number).await? else { return Ok(Step::Unchanged) };
         let site = format!("{}/orgs/{}", self.public_url(), org.name);
         let limit = client_kind(*connection.kind).comment_limit().min(DEFAULT_LIMIT);
         let text = blocking(move || Ok(render(&comment(&site, &report, &outcomes), limit))).await?;
@@ -76,7 +76,7 @@ impl Control {
 fn is_worth_a_comment(view: &api::PullRequest) -> bool {
     view.state == PullState::Open
         && match view.stage {
-            PullStage::Pending | PullStage::Dormant => false,
+            PullStage::Pending => false,
             PullStage::NeedsAllowance | PullStage::Conflict | PullStage::Failed => true,
             PullStage::Previewed => view.previews.iter().any(|preview| !preview.switched_off),
         }
@@ -102,7 +102,7 @@ fn comment<'a>(site: &str, report: &'a PullReport, outcomes: &'a [PullOutcome]) 
             (_, PullStage::Pending) => Stage::Unexamined,
             (_, PullStage::NeedsAllowance) => Stage::AwaitsAllowance(message),
             (_, PullStage::Conflict) => Stage::Conflicts(&view.conflicts),
-            (_, PullStage::Dormant | PullStage::Failed) => Stage::NotPreviewed(message),
+            (_, PullStage::Failed) => Stage::NotPreviewed(message),
             (_, PullStage::Previewed) => Stage::Examined,
         },
         previews: previews.map(|(preview, review)| planned(view, preview, review.as_ref())).collect(),

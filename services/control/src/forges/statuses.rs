@@ -106,7 +106,6 @@ fn open_pull(view: &api::PullRequest) -> OpenPull {
     OpenPull {
         progress: match view.stage {
             PullStage::Pending => Progress::Unexamined,
-            PullStage::Dormant => Progress::Dormant,
             PullStage::NeedsAllowance => Progress::AwaitsAllowance,
             PullStage::Conflict => Progress::Conflicts,
             PullStage::Failed => Progress::Unreadable,

@@ -32,7 +32,7 @@ impl Control {
         let message = match delivery {
             Delivery::Push(push) => self.hear_of_push(&repo, &push).await?,
             Delivery::PullRequest(number) if is_connected => {
-                self.hint_pull(&repo.id, i64::try_from(number).ok());
+                self.reconcile_pulls_soon(&repo.id, i64::try_from(number).ok());
                 "Interlock reads the pull request from the forge, and previews what is new."
             }
             Delivery::PullRequest(_) => "Pull requests get previews once `interlock forge connect` has connected the forge.",

@@ -3,6 +3,7 @@
 //! Branch protection can require the overall one, so it is green only when everything is known and planned. A plan
 //! that needs signatures is green: those are given after the merge, so red would keep it from ever getting them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -29,8 +30,6 @@ pub struct Status {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
     Unexamined,
-    /// It is old, and is planned only when someone asks.
-    Dormant,
     AwaitsAllowance,
     Conflicts,
     Unreadable,
@@ -92,8 +91,11 @@ pub fn to_send(name: &str, pulls: &[OpenPull], shown: &Shown) -> Vec<(String, St
 
     let is_news = |(context, status): &(String, Status)| shown.get(context).and_then(Option::as_ref) != Some(status);
     let mut news: Vec<(String, Status)> = wanted.into_iter().filter(is_news).collect();
-    // Sending can stop halfway, so what holds a merge back goes first.
-    news.sort_by_key(|(context, status)| (context != name, std::cmp::Reverse(status.light)));
+    // Sending can stop halfway, so what holds a merge back goes first, and what allows it last.
+    news.sort_by_key(|(context, status)| {
+        let holds_back = status.light != Light::Success;
+        Reverse((holds_back, (context == name) == holds_back))
+    });
     news
 }
 
@@ -133,7 +135,6 @@ fn overall(pull: &OpenPull) -> Status {
     let to_sign = pull.previews.iter().filter(|preview| preview.needs_signature).count();
     let (light, description) = match (pull.progress, worst) {
         (Progress::AwaitsAllowance, _) => (Light::Pending, AWAITS_ALLOWANCE),
-        (Progress::Dormant, _) => (Light::Pending, "Not planned yet. Push, or ask for a preview."),
         (Progress::Conflicts, _) => (Light::Failure, "It conflicts with its base, so there is nothing to plan."),
         (Progress::Unreadable, _) => (Light::Failure, "Interlock cannot preview this commit."),
         (Progress::Examined, Some(Light::Pending)) if any_is(PreviewState::AwaitsAllowance) => {

@@ -21,9 +21,7 @@ fn send(pulls: &[OpenPull], shown: &mut Shown) -> Vec<String> {
 }
 
 fn overall(pulls: &[OpenPull]) -> Light {
-    let (name, status) = to_send("ci", pulls, &Shown::new()).remove(0);
-    assert_eq!(name, "ci");
-    status.light
+    to_send("ci", pulls, &Shown::new()).into_iter().find(|(name, _)| name == "ci").unwrap().1.light
 }
 
 #[test]
@@ -86,7 +84,7 @@ fn no_status_outlives_its_preview() {
     let mut shown = Shown::new();
     send(&[pull(Progress::Examined, &[RunStatus::Planned, RunStatus::Queued])], &mut shown);
     assert_eq!(send(&[], &mut shown.clone()), ["ci Failure", "ci/w1 Failure"]);
-    assert_eq!(send(&[pull(Progress::Examined, &[RunStatus::Planned])], &mut shown), ["ci Success", "ci/w1 Success"]);
+    assert_eq!(send(&[pull(Progress::Examined, &[RunStatus::Planned])], &mut shown), ["ci/w1 Success", "ci Success"]);
     assert_eq!(send(&[], &mut shown), [""; 0]);
     assert_eq!(send(&[pull(Progress::Conflicts, &[])], &mut shown), ["ci Failure", "ci/w0 Failure", "ci/w1 Failure"]);
 }
