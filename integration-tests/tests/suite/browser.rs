@@ -10,6 +10,7 @@ mod denials;
 mod drift;
 mod escrow;
 mod external;
+mod forges;
 mod headers;
 mod history;
 mod installation;

@@ -6,13 +6,6 @@ mod reports;
 use interlock_integration_tests::forges::{BOT, OWNER, Pull, TestForge};
 use interlock_integration_tests::*;
 
-/// Connects the forge's project as `app`, and waits for its webhook.
-fn connect(world: &World, forge: &TestForge) {
-    let add = format!("repo add app {} --forge {} --forge-url {} --token-stdin", forge.clone_url, forge.kind, forge.api_url);
-    world.admin.cli(add).stdin(forge.token.clone()).json();
-    wait_for_connection(world, "webhook", "installed");
-}
-
 fn wait_for_connection(world: &World, field: &str, value: &str) -> serde_json::Value {
     let shown = || Some(world.admin.get("repos/app/forge")).filter(|connection| connection[field] == value);
     wait_for(&format!("the connection's {field} to be {value}"), shown)
@@ -42,25 +35,29 @@ fn on_a_real_gitea_a_pull_request_is_previewed_merged_signed_and_applied() {
     forge.commit("Add orders and web", |repo| {
         repo.write("db/main.tf", outside.guarded("orders", "zone-a")).write("web/main.tf", &web)
     });
-    connect(&world, &forge);
+    forge.connect(&world.admin, "app");
     assert_eq!(forge.webhooks(), [world.admin.json("repo show app")["webhook_url"].text()]);
     deploy(&world, "db", "--dir db");
     deploy(&world, "web", "--dir web");
     let bo = world.person("bo", "approver");
 
     let mut pull = forge.open_pull("ann", "Move orders", |repo| {
-        repo.write("db/main.tf", outside.guarded("orders", "zone-b")).write("web/main.tf", outside.resource("web", "v2"))
+        repo.write("db/main.tf", outside.guarded("orders", "zone-b"))
+            .write("web/main.tf", outside.resource("web", "v2"))
     });
     forge.wait_for_status(&pull.head, "interlock/db", "failure");
     forge.wait_for_status(&pull.head, "interlock/web", "success");
     forge.wait_for_status(&pull.head, "interlock", "failure");
     let first = forge.wait_for_comment(&pull, "Interlock: blocked");
 
-    forge.push(&mut pull, |repo| repo.write("db/main.tf", outside.resource("orders", "zone-b")).write("web/main.tf", &web));
+    forge.push(&mut pull, |repo| {
+        repo.write("db/main.tf", outside.resource("orders", "zone-b")).write("web/main.tf", &web)
+    });
     assert_says(&forge.wait_for_status(&pull.head, "interlock", "success").description, &["needs a signature"]);
     assert_eq!(forge.statuses(&pull.head).into_keys().collect::<Vec<_>>(), ["interlock", "interlock/db"]);
     let second = forge.wait_for_comment(&pull, "Interlock: needs a signature");
-    let dangers = ["Data is at stake", "**replace** `terraform_data.orders`", "prevent destroy removed", &pull.head[..8]];
+    let dangers =
+        ["Data is at stake", "**replace** `terraform_data.orders`", "prevent destroy removed", &pull.head[..8]];
     assert_says(&second.body, &dangers);
     assert_eq!(outside.ledger(), ["create orders zone-a", "create web v1"]);
 

@@ -57,6 +57,7 @@ impl Control {
         (connection.checked_at, connection.report_error) = (work.now, None);
         work.update(&connection).await?;
         work.install_webhook(&repo.id).await?;
+        reports::doubt_comments(&mut work, &connection, &repo.id).await?;
         reports::catch_up(&mut work, &connection).await?;
         work.commit().await?;
         self.reconcile_pulls_soon(&repo.id, None);
@@ -70,7 +71,9 @@ impl Control {
         let (repo, connection) = connected(&work, actor, repo).await?;
         let is_used = !work.workspaces_of_repo(&repo.id).await?.is_empty();
         let details = [
-            Some("Pull requests get no more previews or statuses. Branch protection that requires one blocks every merge."),
+            Some(
+                "Pull requests get no more previews or statuses. Branch protection that requires one blocks every merge.",
+            ),
             Some("The second-person rule no longer learns who wrote a pull request."),
             fetches(&repo, &connection)
                 .then_some("It is fetched with the forge's credentials. If it is private, give it its own first."),

@@ -128,7 +128,9 @@ impl Control {
     async fn send(&self, parcel: &Parcel) -> Attempt {
         match &*parcel.message {
             Message::Webhook { connection } => self.send_webhook(connection).await.unwrap_or_else(Attempt::failed),
-            Message::PullReport { repo, number } => self.send_report(repo, *number).await.unwrap_or_else(Attempt::failed),
+            Message::PullReport { repo, number } => {
+                self.send_report(repo, *number).await.unwrap_or_else(Attempt::failed)
+            }
             Message::AuditEvents { first, last } => self.send_audit_events(parcel, *first, *last).await.into(),
         }
     }

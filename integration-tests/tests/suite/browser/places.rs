@@ -3,7 +3,6 @@
 mod drift;
 
 mod declared;
-mod forges;
 mod keys;
 mod merges;
 mod notifications;
@@ -29,7 +28,6 @@ pub fn all(world: &World) -> Vec<(&'static str, String)> {
         triggers::places(world),
         merges::places(world),
         previews::places(world),
-        forges::places(world),
     ]
     .concat()
 }

@@ -4,7 +4,7 @@ use interlock_integration_tests::forges::TestForge;
 use interlock_integration_tests::*;
 use serde_json::json;
 
-use super::{connect, deploy, wait_for_connection};
+use super::{deploy, wait_for_connection};
 
 #[test]
 fn a_connection_is_tried_first_keeps_to_its_project_and_takes_two_to_end() {
@@ -18,7 +18,7 @@ fn a_connection_is_tried_first_keeps_to_its_project_and_takes_two_to_end() {
     assert_eq!(admin.json("repo list").each("name"), ["infra"]);
     assert_says(&admin.refused("forge show infra"), &["not connected", "forge connect infra"]);
 
-    connect(&world, &forge);
+    forge.connect(&world.admin, "app");
     deploy(&world, "prod", "");
     assert_says(&admin.cli("forge show app").text(), &["acme/platform/infra on GitLab", "working", "installed"]);
     assert_says(&admin.refused("forge connect app --forge-project acme/other"), &["disconnect it first"]);
@@ -52,7 +52,10 @@ fn f20_an_apps_token_is_renewed_for_fetches_and_reports() {
     forge.add_writer("ann");
     forge.commit("Begin", |repo| repo.write("main.tf", "locals {}"));
     std::fs::write(&key, format!("\u{feff}{}", app.private_key.replace('\n', "\r\n"))).unwrap();
-    admin.cli(format!("repo add app {} --forge github --app-id {} --app-key-file", forge.clone_url, app.id)).arg(key).json();
+    admin
+        .cli(format!("repo add app {} --forge github --app-id {} --app-key-file", forge.clone_url, app.id))
+        .arg(key)
+        .json();
     wait_for_connection(&world, "webhook", "installed");
     deploy(&world, "prod", "");
 
@@ -66,7 +69,10 @@ fn f20_an_apps_token_is_renewed_for_fetches_and_reports() {
     assert!(forge.mock().tokens_issued() >= 3);
 
     // A repository that is removed takes its webhook along.
-    admin.cli(format!("repo add spare {} --forge github --token-stdin", forge.clone_url)).stdin(forge.token.clone()).json();
+    admin
+        .cli(format!("repo add spare {} --forge github --token-stdin", forge.clone_url))
+        .stdin(forge.token.clone())
+        .json();
     wait_until("a second webhook", || forge.webhooks().len() == 2);
     admin.json("repo remove spare");
     wait_until("only the first webhook", || forge.webhooks() == [admin.get("repos/app")["webhook_url"].text()]);

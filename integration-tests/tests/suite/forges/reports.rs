@@ -3,7 +3,7 @@
 use interlock_integration_tests::forges::{Limit, OWNER, TestForge};
 use interlock_integration_tests::*;
 
-use super::{connect, deploy, only_comment, wait_for_connection};
+use super::{deploy, only_comment, wait_for_connection};
 
 const SECRET: &str = "hunter2-of-prod";
 
@@ -11,13 +11,18 @@ fn connected(kind: Forge, config: impl FnOnce(&World) -> String) -> (World, Test
     let (world, forge) = (World::start(), TestForge::start(kind));
     forge.add_writer("ann");
     forge.commit("Begin", |repo| repo.write("prod/main.tf", config(&world)));
-    connect(&world, &forge);
+    forge.connect(&world.admin, "app");
     deploy(&world, "prod", "--dir prod --stateful terraform_data.orders");
     (world, forge)
 }
 
 fn writes(forge: &TestForge, of: &str) -> usize {
-    forge.mock().calls().iter().filter(|call| call.starts_with('2') && !call.contains(" GET ") && call.contains(of)).count()
+    forge
+        .mock()
+        .calls()
+        .iter()
+        .filter(|call| call.starts_with('2') && !call.contains(" GET ") && call.contains(of))
+        .count()
 }
 
 #[test]
@@ -42,7 +47,8 @@ fn f17_a_plan_of_two_thousand_resources_is_one_bounded_comment_with_its_destroy_
 #[test]
 fn a_forge_that_fails_or_throttles_changes_no_run_and_is_told_later() {
     let (world, forge) = connected(Forge::GitHub, |world| world.outside.resource("orders", "v1"));
-    let pull = forge.open_pull("ann", "Replace", |repo| repo.write("prod/main.tf", world.outside.resource("orders", "v2")));
+    let pull =
+        forge.open_pull("ann", "Replace", |repo| repo.write("prod/main.tf", world.outside.resource("orders", "v2")));
     forge.wait_for_comment(&pull, "Interlock: needs a signature");
     let merged = forge.merge(OWNER, &pull);
     forge.wait_for_comment(&pull, "merged, waits for a signature");
@@ -104,4 +110,26 @@ fn a_fork_a_conflict_an_overlap_and_a_rename_are_each_told() {
     forge.wait_for_status(&rename.head, "interlock", "failure");
     forge.close(&rename);
     forge.wait_for_comment(&rename, "closed without a merge");
+}
+
+#[test]
+fn a_refused_status_holds_up_no_comment_and_is_sent_once_it_is_allowed() {
+    let (world, forge) = (World::start(), TestForge::start(Forge::GitHub));
+    forge.add_writer("ann");
+    forge.commit("Begin", |repo| repo.write("main.tf", "locals {}"));
+    forge.connect_as_app(&world.admin, "app");
+    deploy(&world, "prod", "");
+    forge.mock().set_app_permission("statuses", "read");
+
+    let pull = forge.open_pull("ann", "Add web", |repo| repo.write("web.tf", world.outside.resource("web", "v1")));
+    let comment = forge.wait_for_comment(&pull, "Interlock: safe");
+    assert_says(&wait_for_connection(&world, "health", "failing")["errors"].to_string(), &["pull request 1", "403"]);
+    assert!(forge.statuses(&pull.head).is_empty());
+
+    forge.delete_comment(&comment);
+    forge.mock().set_app_permission("statuses", "write");
+    world.admin.json("forge check app");
+    forge.wait_for_status(&pull.head, "interlock", "success");
+    assert_eq!(forge.wait_for_comment(&pull, "Interlock: safe").body, comment.body);
+    wait_for_connection(&world, "health", "working");
 }

@@ -50,7 +50,8 @@ pub async fn play(url: &str, directory: &Directory, engine: Option<Engine>) -> R
     note("Planning and applying a sample repository…");
     let path = directory.repository();
     let repository = SampleRepository::create(&path, AUTHOR, &email(AUTHOR))?;
-    let repo = NewRepo { name: REPO.into(), url: path.to_string_lossy().into(), access: RepoAccess::default(), forge: None };
+    let repo =
+        NewRepo { name: REPO.into(), url: path.to_string_lossy().into(), access: RepoAccess::default(), forge: None };
     admin.post(&["repos"], &repo).await?;
     let as_approver = Session::new(url, Some(&approver.token), DEFAULT_ORG)?.org;
     tokio::try_join!(bring_up(&admin, &as_approver, SHOP, engine), bring_up(&admin, &as_approver, DNS, engine))?;

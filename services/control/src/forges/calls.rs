@@ -9,6 +9,7 @@ use interlock_store::{Repo, RepoId};
 
 use super::reports::catch_up;
 use crate::outbox::{Attempt, after_wait};
+use crate::work::Work;
 use crate::{Control, Error, Result, blocking};
 
 pub(super) type Answer<T> = Result<T, ForgeError>;
@@ -97,7 +98,11 @@ impl Control {
     }
 
     pub(super) async fn access_of(&self, connection: &Connection) -> Result<Access> {
-        Ok(self.store.vault(&connection.org_id).await?.open_json(&access_purpose(&connection.id), &connection.access)?)
+        Ok(self
+            .store
+            .vault(&connection.org_id)
+            .await?
+            .open_json(&access_purpose(&connection.id), &connection.access)?)
     }
 
     /// Notes how a call went. It writes only if that is news, since most calls go as the last one did.
@@ -115,6 +120,18 @@ impl Control {
             tx.update(&connection).await?;
         }
         Ok(tx.commit().await?)
+    }
+}
+
+impl Work<'_> {
+    /// Call it when a fetch has failed, with the record from before. An App's token can end before its time, so the
+    /// first failure is followed by a fetch with a new one.
+    pub(crate) async fn fetch_again_with_new_token(&mut self, repo: &Repo) -> Result<()> {
+        let connection = self.forge_connection(&repo.id).await?;
+        if repo.error.is_none() && connection.is_some_and(|it| it.is_app && super::fetches(repo, &it)) {
+            self.sync_after_commit(&repo.id);
+        }
+        Ok(())
     }
 }
 

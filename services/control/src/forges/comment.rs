@@ -3,9 +3,9 @@
 use aws_lc_rs::digest::{SHA256, digest};
 use chrono::Utc;
 use interlock_protocol::api::previews::{self as api, PullStage, PullState, WorkspacePreview};
+use interlock_review::Review;
 use interlock_review::markdown::DEFAULT_LIMIT;
 use interlock_review::markdown::pull::{Comment, Fate, Outcome, Overlap, PlanResult, Planned, Stage, render};
-use interlock_review::Review;
 use interlock_rules::forges::{LastEdit, edit_waits_until, is_under_way};
 use interlock_rules::run::RunStatus;
 use interlock_store::Repo;

@@ -54,7 +54,16 @@ impl Control {
             let forge = Forge::open(&project, &access, &allowed)?;
             let check = forge.check()?;
             let git_credentials = serves.then(|| forge.git_credentials()).transpose()?;
-            Ok(Tried { over, project, access, has_new_credentials, check, status_name, installs_webhook, git_credentials })
+            Ok(Tried {
+                over,
+                project,
+                access,
+                has_new_credentials,
+                check,
+                status_name,
+                installs_webhook,
+                git_credentials,
+            })
         })
         .await
     }
@@ -64,7 +73,9 @@ impl Work<'_> {
     pub(crate) async fn connect_forge(&mut self, repo: &Repo, tried: Tried) -> Result<()> {
         let old = self.forge_connection(&repo.id).await?;
         if old.as_ref().map(|old| &old.id) != tried.over.as_ref() || self.find(&repo.id).await?.is_none() {
-            return Err(Error::Conflict("Someone changed this connection meanwhile. Look at it, and try again.".into()));
+            return Err(Error::Conflict(
+                "Someone changed this connection meanwhile. Look at it, and try again.".into(),
+            ));
         }
         let id = tried.over.unwrap_or_else(ForgeId::generate);
         let connection = Connection {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 use interlock_connectors::forge::ForgeError;
-use interlock_store::forges::Connection;
+use interlock_store::forges::{Connection, SentComment};
 use interlock_store::{RepoId, Tx};
 
 use super::calls::shown;
@@ -53,7 +53,8 @@ impl Control {
                 Step::Unchanged | Step::Sent => {}
             }
         }
-        let error = failure.as_ref().and_then(|error| shown(&format!("Cannot report on pull request {number}."), error));
+        let error =
+            failure.as_ref().and_then(|error| shown(&format!("Cannot report on pull request {number}."), error));
         if error.is_some() || (has_sent && failure.is_none()) {
             self.note_on(&connection.id, |connection| connection.report_error = error.clone()).await?;
         }
@@ -64,6 +65,16 @@ impl Control {
             (None, None) => Attempt::Delivered,
         })
     }
+}
+
+/// Has each open pull request's comment compared with the forge's, where someone may have edited or deleted it.
+pub(super) async fn doubt_comments(tx: &mut Tx<'_>, connection: &Connection, repo: &RepoId) -> Result<()> {
+    for pull in tx.open_pulls(repo).await? {
+        if let Some(comment) = tx.sent_comment(&connection.id, pull.number).await? {
+            tx.update(&SentComment { digest: None, ..comment }).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Reports again wherever one may have been given up. What the forge has confirmed is not sent again.

@@ -139,7 +139,13 @@ fn on_the_wire(name: &str, status: &Status) -> forge::Status {
     let state = match status.light {
         Light::Success => StatusState::Success,
         Light::Pending => StatusState::Pending,
+        Light::Cancelled => StatusState::Canceled,
         Light::Failure => StatusState::Failure,
     };
-    forge::Status { name: name.to_owned(), state, description: status.description.clone(), url: Some(status.url.clone()) }
+    forge::Status {
+        name: name.to_owned(),
+        state,
+        description: status.description.clone(),
+        url: Some(status.url.clone()),
+    }
 }

@@ -19,7 +19,9 @@ impl Work<'_> {
             return Ok(());
         };
         self.post_webhook(repo, &connection.id).await?;
-        Ok(self.update(&Connection { webhook: Word(WebhookState::Installing), webhook_error: None, ..connection }).await?)
+        Ok(self
+            .update(&Connection { webhook: Word(WebhookState::Installing), webhook_error: None, ..connection })
+            .await?)
     }
 
     /// The queue is the repository's, so that an old connection's removal comes before a new one's webhook.
@@ -82,6 +84,7 @@ pub(crate) async fn settle_webhook(tx: &mut Tx<'_>, id: &ForgeId, fate: &Fate) -
         Fate::Retried { error, .. } => (WebhookState::Installing, Some(error)),
         Fate::GivenUp { error } => (WebhookState::Failed, Some(error)),
     };
-    let webhook_error = error.map(|error| format!("Cannot install the webhook, so changes are found by polling. {error}"));
+    let webhook_error =
+        error.map(|error| format!("Cannot install the webhook, so changes are found by polling. {error}"));
     Ok(tx.update(&Connection { webhook: Word(state), webhook_error, ..connection }).await?)
 }

@@ -35,7 +35,9 @@ impl Control {
                 self.reconcile_pulls_soon(&repo.id, i64::try_from(number).ok());
                 "Interlock reads the pull request from the forge, and previews what is new."
             }
-            Delivery::PullRequest(_) => "Pull requests get previews once `interlock forge connect` has connected the forge.",
+            Delivery::PullRequest(_) => {
+                "Pull requests get previews once `interlock forge connect` has connected the forge."
+            }
             Delivery::Ignored => "Only pushes to branches and pull requests start runs.",
         };
         Ok(Done { message: message.to_owned() })

@@ -16,6 +16,8 @@ use crate::run::RunStatus;
 pub enum Light {
     Success,
     Pending,
+    /// Never to be decided. Unlike a failure, it is no cause for a forge to send mail.
+    Cancelled,
     Failure,
 }
 
@@ -106,7 +108,7 @@ fn left_over(shown: Option<&Status>, overall: Option<&Status>, is_examined: bool
         Some(overall) => Some(overall.clone()),
         None => shown
             .filter(|shown| shown.light == Light::Pending)
-            .map(|shown| status(Light::Failure, "The pull request moved on before this was planned.", &shown.url)),
+            .map(|shown| status(Light::Cancelled, "The pull request moved on before this was planned.", &shown.url)),
     }
 }
 
@@ -144,7 +146,9 @@ fn overall(pull: &OpenPull) -> Status {
             (Light::Pending, "The base has changed since a plan. Push, or ask for a new one.")
         }
         (Progress::Unexamined, _) | (Progress::Examined, Some(Light::Pending)) => (Light::Pending, "Planning."),
-        (Progress::Examined, Some(Light::Failure)) => (Light::Failure, "A plan is blocked or has no result."),
+        (Progress::Examined, Some(Light::Cancelled | Light::Failure)) => {
+            (Light::Failure, "A plan is blocked or has no result.")
+        }
         (Progress::Examined, None) => (Light::Success, "No workspace is concerned."),
         (Progress::Examined, Some(Light::Success)) if to_sign > 0 => {
             (Light::Success, "Planned. It needs a signature after the merge.")

@@ -83,7 +83,7 @@ fn a_status_whose_call_got_no_answer_is_sent_again() {
 fn no_status_outlives_its_preview() {
     let mut shown = Shown::new();
     send(&[pull(Progress::Examined, &[RunStatus::Planned, RunStatus::Queued])], &mut shown);
-    assert_eq!(send(&[], &mut shown.clone()), ["ci Failure", "ci/w1 Failure"]);
+    assert_eq!(send(&[], &mut shown.clone()), ["ci Cancelled", "ci/w1 Cancelled"]);
     assert_eq!(send(&[pull(Progress::Examined, &[RunStatus::Planned])], &mut shown), ["ci/w1 Success", "ci Success"]);
     assert_eq!(send(&[], &mut shown), [""; 0]);
     assert_eq!(send(&[pull(Progress::Conflicts, &[])], &mut shown), ["ci Failure", "ci/w0 Failure", "ci/w1 Failure"]);

@@ -91,7 +91,11 @@ async fn sync(visit: Visit<Member>) -> Reply {
 }
 
 async fn set_access(visit: Visit<Member>) -> Reply {
-    let change = RepoChange { access: access(&visit.fields), forget_credentials: visit.fields.is_on("forget"), ..RepoChange::default() };
+    let change = RepoChange {
+        access: access(&visit.fields),
+        forget_credentials: visit.fields.is_on("forget"),
+        ..RepoChange::default()
+    };
     match visit.control.repo_update(visit.actor(), visit.param("repo"), change).await {
         Ok(repo) => Outcome::Saved.show_at(&visit.links().repo(&repo.name)),
         Err(refusal) => render_named(&visit, Some(refusal)).await,

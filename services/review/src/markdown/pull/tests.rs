@@ -39,7 +39,8 @@ fn three_workspaces(deletes: usize) -> [(String, Review); 3] {
 }
 
 fn assert_in_order(text: &str, parts: &[&str]) {
-    let places: Vec<usize> = parts.iter().map(|part| text.find(part).unwrap_or_else(|| panic!("{part}: {text}"))).collect();
+    let places: Vec<usize> =
+        parts.iter().map(|part| text.find(part).unwrap_or_else(|| panic!("{part}: {text}"))).collect();
     assert!(places.is_sorted(), "{places:?}: {text}");
 }
 
@@ -92,7 +93,8 @@ fn of_a_thousand_workspaces_the_worst_are_listed_and_the_rest_counted() {
 #[test]
 fn after_the_merge_the_worst_outcome_leads_and_the_preview_is_folded() {
     let reviews = three_workspaces(1);
-    let outcome = |workspace, fate| Outcome { workspace, url: "u".into(), fate, summary: None, notes: vec!["Why.".into()] };
+    let outcome =
+        |workspace, fate| Outcome { workspace, url: "u".into(), fate, summary: None, notes: vec!["Why.".into()] };
     let outcomes = vec![outcome("app", Fate::Applied), outcome("zoo", Fate::Failed)];
     let text = render(&Comment { outcomes, ..comment(Stage::Merged, &reviews) }, 65_000);
     let parts = ["Interlock: merged, failed", "- [`zoo`](u): **failed**. Why.", "**applied**", "<details>", DANGERS[0]];
@@ -106,7 +108,8 @@ fn markup_mentions_and_quick_actions_stay_text_in_every_place() {
     line["attributes"][0]["planned"] = json!(hostile);
     (line["because"], line["file"]) = (json!(hostile), json!(hostile));
     let reviews = [("prod".to_owned(), review([line], json!([])))];
-    let stages = [Stage::Examined, Stage::Conflicts(&texts), Stage::NotPreviewed(hostile), Stage::AwaitsAllowance(hostile)];
+    let stages =
+        [Stage::Examined, Stage::Conflicts(&texts), Stage::NotPreviewed(hostile), Stage::AwaitsAllowance(hostile)];
     for stage in stages {
         let mut comment = Comment { base: hostile, ..comment(stage, &reviews) };
         let result = PlanResult::Missing(Some(hostile));
