@@ -20,7 +20,6 @@ pub static STYLES: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("../assets/checks.css"),
         include_str!("../assets/drift.css"),
         include_str!("../assets/access.css"),
-        include_str!("../assets/pulls.css"),
     );
     Asset::new("css", "text/css; charset=utf-8", content)
 });

@@ -30,6 +30,7 @@ pub struct Frame {
 pub enum Section {
     Inbox,
     Workspaces,
+    Pulls,
     Inventory,
     Drift,
     Runners,

@@ -91,6 +91,7 @@ fn page_of_form(action: &str) -> String {
     match action.split('/').collect::<Vec<_>>()[..] {
         ["", "orgs", org, "runs", run, ..] => Org::new(org).run(run),
         ["", "orgs", org, "workspaces", workspace, ..] => Org::new(org).workspace(workspace),
+        ["", "orgs", org, "pulls", repo, number, ..] => Org::new(org).pull(repo, number),
         ["", "orgs", org, "drift", ..] => Org::new(org).drift(),
         ["", "orgs", org, "runners", ..] => Org::new(org).runners(),
         ["", "orgs", org, "requests", ..] => Org::new(org).requests(),

@@ -152,7 +152,7 @@ fn denied(row: &Row) -> Vec<(String, &'static [u16])> {
         "heir" => deny(&["another organization", "installation"], &[404]),
         _ => {}
     }
-    if ["{workspace}", "{held}", "{run}", "{request}", "{freeze}", "{opening}", "{record}", "{hold}"]
+    if ["{workspace}", "{held}", "{run}", "{request}", "{freeze}", "{opening}", "{record}", "{hold}", "{pull}"]
         .iter()
         .any(|parameter| row.path.contains(parameter))
     {

@@ -44,6 +44,7 @@ impl Control {
             self.run_outbox(),
             self.tend_escrow(),
             self.follow_outputs(),
+            self.tend_pulls(),
             self.schedule_checks(),
             self.tend_drift(),
             self.tend_installation(),

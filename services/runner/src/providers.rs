@@ -20,7 +20,8 @@ use std::sync::Arc;
 use checksums::Checksums;
 pub use checksums::sha256;
 use interlock_protocol::artifact::Provider;
-use interlock_protocol::runner::Job;
+use interlock_protocol::runner::{Job, Task};
+use interlock_rules::run::RunKind;
 pub use offers::Offers;
 use serde_json::json;
 
@@ -46,6 +47,8 @@ pub struct Providers {
 pub struct Cache {
     shared: Arc<Providers>,
     directory: PathBuf,
+    /// False for a preview, whose code nobody has merged: it may add entries, but nothing that leads to them.
+    takes_notes: bool,
 }
 
 impl Providers {
@@ -66,7 +69,8 @@ impl Providers {
 
 impl Cache {
     pub fn open(providers: &Arc<Providers>, job: &Job) -> io::Result<Cache> {
-        Ok(Cache { shared: Arc::clone(providers), directory: providers.cache_of(job)? })
+        let takes_notes = !matches!(job.task, Task::Plan { kind: RunKind::Preview, .. });
+        Ok(Cache { shared: Arc::clone(providers), directory: providers.cache_of(job)?, takes_notes })
     }
 
     /// Lists what `init` installed in `root`, and makes sure that each can be linked later.
@@ -79,12 +83,12 @@ impl Cache {
         let paths = disk::walk(&installed, |path| depth(path) <= PACKAGE_DEPTH)?.into_iter().map(|(path, _)| path);
         let record = |path: PathBuf| {
             let package = installed.join(&path);
-            let checksum = self.shared.checksums.of(&package)?.own;
-            let provider = Provider { path: path.to_string_lossy().into_owned(), checksum };
+            let sums = self.shared.checksums.of(&package)?;
+            let provider = Provider { path: path.to_string_lossy().into_owned(), checksum: sums.own.clone() };
             if self.find(&provider).is_none() {
                 self.add(&package, &provider)?;
             }
-            Ok(provider)
+            self.note_hash(&sums).map(|()| provider)
         };
         paths.filter(|path| depth(path) == PACKAGE_DEPTH && installed.join(path).is_dir()).map(record).collect()
     }
@@ -138,7 +142,7 @@ impl Cache {
             _ = fs::rename(&entry, self.shared.layout.trash().join(disk::random_name()?));
             fs::rename(&draft, &entry).or_else(|error| self.find(provider).map(drop).ok_or(error))?;
         }
-        self.note_hash(&copied)
+        Ok(())
     }
 }
 

@@ -20,8 +20,12 @@ impl Headline {
             return Headline::new(Tone::Danger, blocked(review));
         }
         let headline = loss(run, review).or_else(|| other_risk(run, review)).unwrap_or_else(|| harmless(run, review));
-        // Only a plan that may still be applied is a warning.
-        if run.status.has_ended() { Headline { tone: Tone::Neutral, ..headline } } else { headline }
+        // Only what may still happen is a warning.
+        if run.status.has_ended() && run.kind != RunKind::Preview {
+            Headline { tone: Tone::Neutral, ..headline }
+        } else {
+            headline
+        }
     }
 
     pub fn icon(&self) -> &'static str {

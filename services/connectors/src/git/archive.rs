@@ -13,7 +13,7 @@ use super::tree::{Kind, find_unsafe_entry, link_target};
 use super::{GitError, Mirror};
 
 /// Git stores a repeated subtree once, so a tiny repository can describe an enormous checkout.
-const LIMITS: Limits = Limits { mebibytes: 256, entries: 100_000, depth: 64 };
+pub(super) const LIMITS: Limits = Limits { mebibytes: 256, entries: 100_000, depth: 64 };
 /// 2000-01-01, rather than zero: configurations zip their files, and a zip file cannot hold a date before 1980.
 const MODIFIED_AT: u64 = 946_684_800;
 

@@ -13,7 +13,7 @@ use super::session::Session;
 use super::{GitError, Remote, is_branch_name, packs, settings};
 
 /// Holds each branch's last known head, which tells a host what it need not send again.
-const TIPS: &str = "refs/tips";
+pub(super) const TIPS: &str = "refs/tips";
 const DIRECTORIES: [&str; 2] = [packs::DIRECTORY, TIPS];
 const FILES: [(&str, &str); 2] =
     [("config", "[core]\n\trepositoryformatversion = 0\n\tbare = true\n"), ("HEAD", "ref: refs/heads/unused\n")];
@@ -58,7 +58,7 @@ impl Mirror {
     }
 
     /// Comes before the download, so that a merge usually falls to the poll after a push rather than to its webhook.
-    fn tidy(&self) -> Result<(), GitError> {
+    pub(super) fn tidy(&self) -> Result<(), GitError> {
         self.complete_layout()?;
         let repository = Repository::open_bare(&self.directory)?;
         self.clear_leftovers(&repository)?;

@@ -12,13 +12,14 @@ use super::location::Place;
 use super::{Credentials, GitError, Remote, failure, reach, settings};
 
 const MAX_FETCH_MINUTES: u64 = 15;
-const MAX_FETCH_GIB: usize = 2;
+const MAX_FETCH_MIB: usize = 2048;
 
 pub(super) struct Session<'a> {
     remote: &'a Remote,
     login: Option<Login>,
     pins: Pins,
     started: Instant,
+    max_mebibytes: usize,
     logins_presented: Cell<u8>,
     /// Why a callback ended the conversation. libgit2 replaces a callback's error with its own.
     stopped_by: RefCell<Option<GitError>>,
@@ -33,7 +34,12 @@ impl<'a> Session<'a> {
         reach::check(remote)?;
         check_not_shallow(remote)?;
         let (logins_presented, stopped_by) = Default::default();
-        Ok(Session { remote, login, pins, started: Instant::now(), logins_presented, stopped_by })
+        let (started, max_mebibytes) = (Instant::now(), MAX_FETCH_MIB);
+        Ok(Session { remote, login, pins, started, max_mebibytes, logins_presented, stopped_by })
+    }
+
+    pub(super) fn within(self, max_mebibytes: usize) -> Self {
+        Session { max_mebibytes, ..self }
     }
 
     pub(super) fn fetch_options<'s>(&'s self, mut callbacks: RemoteCallbacks<'s>) -> FetchOptions<'s> {
@@ -86,8 +92,8 @@ impl<'a> Session<'a> {
     }
 
     fn check_limits(&self, received_bytes: usize) -> Result<(), GitError> {
-        let limit = if received_bytes > MAX_FETCH_GIB << 30 {
-            format!("{MAX_FETCH_GIB} GiB")
+        let limit = if received_bytes > self.max_mebibytes << 20 {
+            format!("{} MiB", self.max_mebibytes)
         } else if self.started.elapsed() > Duration::from_mins(MAX_FETCH_MINUTES) {
             format!("{MAX_FETCH_MINUTES} minutes")
         } else {

@@ -7,6 +7,7 @@ mod history;
 mod http;
 mod http_server;
 mod local;
+mod pulls;
 mod recovery;
 mod ssh;
 mod sshd;

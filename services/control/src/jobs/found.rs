@@ -35,6 +35,7 @@ impl Control {
         }
         match *assignment.run.kind {
             RunKind::Drift => work.check_on_found(&mut assignment, judged).await?,
+            RunKind::Preview => work.preview_on_found(&mut assignment, judged).await?,
             _ => work.take_found(&mut assignment, judged).await?,
         }
         let sighted = Sighted { inputs: assignment.subject()?.inputs, orders: assignment.orders(&work).await? };
@@ -62,7 +63,8 @@ impl Control {
             Some(_) if *run.kind == RunKind::Drift => {
                 work.give_up_check(workspace, run, CheckCause::StateLost, None).await?;
             }
-            None if *run.kind == RunKind::Drift => {}
+            Some(_) if *run.kind == RunKind::Preview => work.fail_preview_on_state(workspace, run, None).await?,
+            None if !run.kind.can_apply() => {}
             Some(stored) => work.note_loss(workspace, run, LossKind::Unreadable, stored, None).await?,
             None => work.end_loss(workspace, run).await?,
         }
@@ -88,13 +90,14 @@ impl Work<'_> {
 
     /// A drift check plans on what it found, and leaves it to the next run to keep that as a version or a loss.
     async fn check_on_found(&mut self, assignment: &mut Assignment, judged: Result<Judged>) -> Result<()> {
-        let detail = match judged {
-            Ok(judged) if !judged.is_lost() => return Ok(()),
-            Ok(_) => None,
-            Err(Error::Invalid(why) | Error::Conflict(why)) => Some(why),
-            Err(error) => return Err(error),
-        };
+        let Some(detail) = objection(judged)? else { return Ok(()) };
         self.give_up_check(&assignment.workspace, &mut assignment.run, CheckCause::StateLost, detail).await
+    }
+
+    /// So does a preview, whose backend settings nobody has merged.
+    async fn preview_on_found(&mut self, assignment: &mut Assignment, judged: Result<Judged>) -> Result<()> {
+        let Some(detail) = objection(judged)? else { return Ok(()) };
+        self.fail_preview_on_state(&assignment.workspace, &mut assignment.run, detail).await
     }
 
     async fn plan_on_found(&mut self, assignment: &mut Assignment, refusal: Option<String>) -> Result<()> {
@@ -122,5 +125,14 @@ impl Work<'_> {
         self.update(&*workspace).await?;
         self.release_lease(workspace).await?;
         self.end(workspace, run, RunEvent::ApplyRefused, Some(format!("Nothing was applied. {why}"))).await
+    }
+}
+
+/// None if a plan can be made on what was found. Otherwise the cause, where there is one besides a lost state.
+fn objection(judged: Result<Judged>) -> Result<Option<Option<String>>> {
+    match judged {
+        Ok(judged) => Ok(judged.is_lost().then_some(None)),
+        Err(Error::Invalid(why) | Error::Conflict(why)) => Ok(Some(Some(why))),
+        Err(error) => Err(error),
     }
 }

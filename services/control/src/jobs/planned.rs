@@ -162,11 +162,10 @@ impl Work<'_> {
         self.insert(&plan).await?;
         self.note_risk(run, &review).await?;
         self.keep_survey(run, &survey).await?;
+        self.discount_merged_changes(run, &review).await?;
         workspace.guarded = Json(guarded);
         self.update(workspace).await?;
-        run.digest = Some(digest);
-        (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
-        run.pending = Json(plan.items.iter().map(|item| item.id.clone()).collect());
+        note_review(run, digest, &plan, &review);
         run.expires_at = Some(self.now + self.control.plan_ttl(workspace));
         self.record_review(workspace, run, &plan, &review).await?;
         for (address, kind) in restored {
@@ -175,15 +174,7 @@ impl Work<'_> {
         }
 
         match review.verdict {
-            Verdict::Blocked => {
-                let blocking: Vec<&str> = review
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.blocks)
-                    .map(|finding| finding.message.as_str())
-                    .collect();
-                self.end(workspace, run, RunEvent::PlanIsBlocked, Some(blocking.join("\n\n"))).await
-            }
+            Verdict::Blocked => self.end_blocked(workspace, run, &review).await,
             Verdict::NoChanges => {
                 self.finish_move(workspace, run).await?;
                 self.end(workspace, run, RunEvent::PlanIsEmpty, None).await
@@ -196,6 +187,30 @@ impl Work<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// Keeps the review, and nothing of what a tracked run teaches its workspace: nobody has merged this code.
+    pub(super) async fn conclude_preview(
+        &mut self,
+        workspace: &Workspace,
+        run: &mut Run,
+        reviewed: ReviewedPlan,
+    ) -> Result<()> {
+        let ReviewedPlan { digest, plan, review, .. } = reviewed;
+        self.insert(&plan).await?;
+        note_review(run, digest, &plan, &review);
+        self.note_changed_objects(run, &review).await?;
+        match review.verdict {
+            Verdict::Blocked => self.end_blocked(workspace, run, &review).await,
+            Verdict::NoChanges => self.end(workspace, run, RunEvent::PlanIsEmpty, None).await,
+            _ => self.end(workspace, run, RunEvent::PlanHasChanges, None).await,
+        }
+    }
+
+    async fn end_blocked(&mut self, workspace: &Workspace, run: &mut Run, review: &Review) -> Result<()> {
+        let blocking = review.findings.iter().filter(|finding| finding.blocks);
+        let why: Vec<&str> = blocking.map(|finding| finding.message.as_str()).collect();
+        self.end(workspace, run, RunEvent::PlanIsBlocked, Some(why.join("\n\n"))).await
     }
 
     async fn record_review(&mut self, workspace: &Workspace, run: &Run, plan: &Plan, review: &Review) -> Result<()> {
@@ -235,6 +250,12 @@ impl Work<'_> {
             last_apply_unfinished: unfinished_apply(accepted.as_ref(), last_apply.as_ref()).is_some(),
         })
     }
+}
+
+fn note_review(run: &mut Run, digest: String, plan: &Plan, review: &Review) {
+    run.digest = Some(digest);
+    (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
+    run.pending = Json(plan.items.iter().map(|item| item.id.clone()).collect());
 }
 
 /// The last apply, if it did not finish and no run was accepted since.

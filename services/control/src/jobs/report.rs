@@ -44,6 +44,9 @@ impl Control {
                 (Some(Ok(reviewed)), Report::Planned { error, .. }) if *run.kind == RunKind::Drift => {
                     work.conclude_check(workspace, run, reviewed, error).await?;
                 }
+                (Some(Ok(reviewed)), _) if *run.kind == RunKind::Preview => {
+                    work.conclude_preview(workspace, run, reviewed).await?;
+                }
                 (Some(Ok(reviewed)), _) => work.accept_plan(workspace, run, reviewed).await?,
                 (Some(Err(error)), _) => work.end(workspace, run, RunEvent::Fail, Some(error.to_string())).await?,
                 (None, Report::Failed { error }) => work.end(workspace, run, RunEvent::Fail, Some(error)).await?,

@@ -6,9 +6,9 @@ use interlock_store::{Json, Revision, Run, RunId, Signal, Word, Workspace};
 use serde_json::json;
 
 use super::staleness;
-use crate::Result;
 use crate::repos::Source;
 use crate::work::{Event, Work};
+use crate::{Error, Result};
 
 /// What a new run is to do, and why.
 pub(crate) struct RunOrder {
@@ -58,6 +58,9 @@ impl Work<'_> {
 
     /// Makes the run its workspace's one open run, superseding the one that is. The caller saves it.
     async fn take_the_open_place(&mut self, workspace: &Workspace, run: &mut Run) -> Result<()> {
+        if !run.kind.can_apply() {
+            return Err(Error::internal(format!("a {} run asked for the open place", *run.kind)));
+        }
         if let Some(mut open) = self.open_run(&workspace.id).await? {
             let displaces_tracked = open.resumes_tracked || run::covers_branch(*open.kind, &open.options);
             run.resumes_tracked = displaces_tracked && run::is_detour(*run.kind, &run.options);
@@ -139,6 +142,9 @@ impl Work<'_> {
                 "commit": run.commit_id, "digest": run.digest, "message": run.error, "superseded_by": run.superseded_by,
             });
             self.record(Event::new(format!("run.{status}"), details).of_run(workspace, run)).await?;
+        }
+        if *run.kind == RunKind::Preview {
+            return self.follow_preview(run).await;
         }
         self.weigh_doubt(workspace, run).await
     }

@@ -34,12 +34,15 @@ impl Control {
         self.start(actor, &workspace, RunOrder { kind, options, trigger, asked_by }).await
     }
 
-    /// The same kind of run, of the branch's present head. For a drift check, another check.
+    /// The same kind of run, of the branch's present head. For a drift check or a preview, another of those.
     pub async fn run_plan_again(&self, actor: &Actor, id: &str) -> Result<RunDetail> {
         let db = self.store.read();
         let (workspace, run) = actor.run(&db, id, Permission::Operate).await?;
         if *run.kind == RunKind::Drift && workspace.live_name.is_some() {
             return self.drift_check(actor, &workspace.name).await;
+        }
+        if *run.kind == RunKind::Preview {
+            return self.preview_run_again(actor, &workspace, &run).await;
         }
         let is_newest = db.newest_run(&workspace.id).await?.is_some_and(|newest| newest.id == run.id);
         let mut asked_by = run.asked_by.0;

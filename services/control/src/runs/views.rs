@@ -68,6 +68,7 @@ impl Control {
             last_heartbeat: job.map(|job| job.last_heartbeat),
             expires_at: run.expires_at.filter(|_| run.status.is_before_apply()),
             check: crate::drift::checks::check_of(&db, &run).await?,
+            preview: crate::previews::preview_of(&db, &run).await?,
             revision: run.revision,
             run: self.summarize(actor, &workspace, run, signing.as_ref()),
         };

@@ -87,6 +87,9 @@ pub struct RunDetail {
     /// Only of a drift check.
     #[serde(default)]
     pub check: Option<super::drift::checks::Check>,
+    /// Only of a preview.
+    #[serde(default)]
+    pub preview: Option<super::previews::PreviewOf>,
     /// Rises with every change to the run.
     pub revision: i64,
 }

@@ -1,6 +1,6 @@
 //! Which cached providers may stand in for a download. There are two ways to be sure of one:
 //!
-//! - The lock file names its very content, by an `h1:` hash. Then it does not matter who fetched it.
+//! - The lock file names its very content, by an `h1:` hash. Then any run but a preview may have fetched it.
 //! - This workspace fetched it itself, with the same variables and the same hashes in its lock file, or none. Variables
 //!   can steer a download, so what one workspace got under a name says nothing for another, and a preview leaves
 //!   nothing for later plans.
@@ -14,8 +14,7 @@ use std::path::{Path, PathBuf};
 
 use interlock_protocol::artifact::Provider;
 use interlock_protocol::digest;
-use interlock_protocol::runner::{Job, Task};
-use interlock_rules::run::RunKind;
+use interlock_protocol::runner::Job;
 use serde::{Deserialize, Serialize};
 
 use super::checksums::Sums;
@@ -84,7 +83,7 @@ impl Cache {
 
     /// Notes what `init` installed, for the workspace's next plan.
     pub fn remember(&self, job: &Job, offers: &Offers, installed: &[Provider]) -> io::Result<()> {
-        if installed.is_empty() || matches!(job.task, Task::Plan { kind: RunKind::Preview, .. }) {
+        if installed.is_empty() || !self.takes_notes {
             return Ok(());
         }
         let with_hashes = |provider: &Provider| (provider.clone(), hashes_for(&offers.locked, provider));
@@ -96,8 +95,13 @@ impl Cache {
         disk::write_atomically(&self.note("fetched", &job.slot()), &serde_json::to_vec(&fetched)?, Durability::Cached)
     }
 
+    /// Packages can share an `h1:` hash and still differ, as in which files can be executed.
     pub(super) fn note_hash(&self, sums: &Sums) -> io::Result<()> {
-        disk::write_atomically(&self.note("h1", &sums.h1), sums.own.as_bytes(), Durability::Cached)
+        let note = self.note("h1", &sums.h1);
+        if !self.takes_notes || fs::read(&note).is_ok_and(|noted| noted == sums.own.as_bytes()) {
+            return Ok(());
+        }
+        disk::write_atomically(&note, sums.own.as_bytes(), Durability::Cached)
     }
 
     fn named_by_hash(&self, source: &str, locked: &Locked) -> Option<Provider> {

@@ -1,6 +1,4 @@
 use interlock_config::Engine;
-use interlock_protocol::runner::Task;
-use interlock_rules::run::RunKind;
 use tempfile::TempDir;
 
 use super::*;
@@ -86,6 +84,17 @@ fn a_hash_of_the_content_is_answered_within_the_organization() {
     machine.init(&job("acme", "test", tracked), None, "genuine");
     assert_eq!(machine.init(&job("acme", "prod", tracked), Some(&hash), "").as_deref(), Some("genuine"));
     assert_eq!(machine.init(&job("rival", "other", tracked), Some(&hash), "genuine"), None);
+}
+
+#[test]
+fn no_hash_leads_to_what_only_a_preview_fetched() {
+    let (machine, tracked) = (Machine::new(), RunKind::Tracked);
+    let root = machine.directory();
+    install(&root, "genuine");
+    let hash = Checksums::default().of(executable(&root.join(DIRECTORY)).parent().unwrap()).unwrap().h1;
+    machine.init(&job("acme", "prod", RunKind::Preview), None, "genuine");
+    assert_eq!(machine.init(&job("acme", "prod", tracked), Some(&hash), "genuine"), None);
+    assert_eq!(machine.init(&job("acme", "test", tracked), Some(&hash), "").as_deref(), Some("genuine"));
 }
 
 #[test]

@@ -13,9 +13,10 @@ pub(crate) struct BlobReference {
 }
 
 const STATE: &str = "CASE WHEN w.state_id = r.id THEN 'current state ' ELSE 'state ' END || r.id";
-/// The artifacts of drift checks are not kept.
-const RUNS: &str = "(SELECT * FROM runs WHERE kind <> 'drift') r";
-const JOBS: &str = "(SELECT j.* FROM jobs j JOIN runs ON runs.id = j.run_id WHERE runs.kind <> 'drift') r";
+/// The artifacts of drift checks and previews are not kept.
+const RUNS: &str = "(SELECT * FROM runs WHERE kind NOT IN ('drift', 'preview')) r";
+const JOBS: &str =
+    "(SELECT j.* FROM jobs j JOIN runs ON runs.id = j.run_id WHERE runs.kind NOT IN ('drift', 'preview')) r";
 const PLANS: &str = "plans p JOIN runs r ON r.id = p.run_id";
 
 /// The kind, the column with the digest, the record's name, and tables in which `r` belongs to a workspace.

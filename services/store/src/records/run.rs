@@ -56,9 +56,9 @@ pub struct Model {
 }
 
 impl Model {
-    /// Nothing needs a drift check's artifact after its review.
+    /// Nothing needs the artifact of a check or a preview after its review, and no apply can find it.
     pub fn artifact_kind(&self) -> BlobKind {
-        if *self.kind == RunKind::Drift { BlobKind::Scratch } else { BlobKind::Artifact }
+        if self.kind.can_apply() { BlobKind::Artifact } else { BlobKind::Scratch }
     }
 }
 

@@ -1,0 +1,239 @@
+//! Merging each head with its base, and finding the workspaces that the result concerns.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use chrono::{TimeDelta, Utc};
+use interlock_connectors::git::{Commit, Merge, Mirror};
+use interlock_rules::previews::{Earlier, PullStage};
+use interlock_store::previews::PullRequest;
+use interlock_store::{Repo, Revision, Workspace, WorkspaceId};
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::desk::Wish;
+use crate::runs::revision;
+use crate::{Control, Error, Result};
+
+/// How long a forge may take to offer a head that its API has named.
+const HEAD_EXPECTED_WITHIN: TimeDelta = TimeDelta::minutes(2);
+
+/// A tracked branch of a repository, as of the last fetch.
+#[derive(Default)]
+struct Base {
+    commit: Option<String>,
+    workspaces: Vec<Workspace>,
+    /// Of all in the workspaces that decides about their previews.
+    digest: String,
+}
+
+pub(super) struct Examination {
+    pub basis: String,
+    pub base_commit: Option<String>,
+    pub outcome: Outcome,
+}
+
+pub(super) enum Outcome {
+    Failed(String),
+    Conflict(Vec<String>),
+    /// The base has all of it, as it has in the moment between a merge and the forge saying so.
+    NothingToMerge,
+    Concerns(Vec<Concerned>),
+}
+
+pub(super) struct Concerned {
+    pub workspace: Workspace,
+    pub reason: String,
+    /// The merge result, under the head's subject and author.
+    pub revision: Revision,
+    pub earlier: Option<Earlier>,
+}
+
+impl Base {
+    fn basis(&self, pull: &PullRequest) -> String {
+        let parts = json!([self.digest, pull.head_commit, *pull.trust, pull.allowance.as_deref()]);
+        interlock_protocol::digest(parts.to_string().as_bytes())
+    }
+}
+
+impl Control {
+    /// Examines the open pull requests whose head, base, allowance or workspaces have changed.
+    pub(super) async fn examine_pulls(&self, repo: &Repo, retries_failed: bool) -> Result<()> {
+        let untracked = Base::default();
+        let is_due = |pull: &PullRequest, base: &Base| {
+            pull.basis != Some(base.basis(pull)) || (retries_failed && *pull.stage == PullStage::Failed)
+        };
+        let mut pulls = self.store.read().open_pulls(&repo.id).await?;
+        if pulls.is_empty() {
+            return Ok(());
+        }
+        let mut bases = self.bases(repo).await?;
+        let needs_fresh_base = |pull: &PullRequest| {
+            let is_new = pull.basis.is_none() || *pull.stage == PullStage::Failed;
+            is_new && bases.get(&pull.base_branch).is_some_and(|base| is_due(pull, base))
+        };
+        let mut fetched = Ok(());
+        if pulls.iter().any(needs_fresh_base) {
+            fetched = self.sync(&repo.id).await;
+            bases = self.bases(repo).await?;
+        }
+
+        // What moved the base may be the merge of one of these.
+        let has_moved = |pull: &PullRequest| {
+            let base = bases.get(&pull.base_branch).unwrap_or(&untracked);
+            pull.basis.is_some() && pull.base_commit.is_some() && base.commit != pull.base_commit
+        };
+        let mut result = Ok(());
+        if pulls.iter().any(has_moved) {
+            result = self.read_pulls(repo, &Wish::of(None)).await;
+            pulls = self.store.read().open_pulls(&repo.id).await?;
+            pulls.retain(|pull| result.is_ok() || !has_moved(pull));
+        }
+        for pull in pulls {
+            let base = bases.get(&pull.base_branch).unwrap_or(&untracked);
+            if is_due(&pull, base) {
+                result = result.and(self.examine(repo, &pull, base, fetched.clone()).await);
+            }
+        }
+        result
+    }
+
+    /// Writing to a mirror takes the turn of a fetch.
+    pub(super) async fn in_turn_with_mirror<T: Send + 'static>(
+        &self,
+        repo: &Repo,
+        work: impl FnOnce(&Mirror) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let turn = self.fetches.turn(&repo.id).await;
+        // Opening the mirror of a repository that was removed would make it anew.
+        self.store.read().get(&repo.id).await?;
+        self.with_mirror(&repo.id, move |mirror| {
+            let _turn = turn;
+            work(mirror)
+        })
+        .await
+    }
+
+    async fn bases(&self, repo: &Repo) -> Result<BTreeMap<String, Base>> {
+        let db = self.store.read();
+        let fetched_at = db.get(&repo.id).await?.fetched_at;
+        self.pull_desks.with(&repo.id, |desk| desk.seen_fetch = fetched_at);
+        let (mut bases, off) = (BTreeMap::<String, Base>::new(), db.previews_off(&repo.org_id).await?);
+        for workspace in db.workspaces_of_repo(&repo.id).await? {
+            bases.entry(workspace.branch.clone()).or_default().workspaces.push(workspace);
+        }
+        for base in bases.values_mut() {
+            let deciding =
+                |one: &Workspace| json!([one.id, one.head, one.directory, *one.engine, off.contains(&one.id)]);
+            let parts: BTreeSet<String> = base.workspaces.iter().map(|one| deciding(one).to_string()).collect();
+            base.digest = interlock_protocol::digest(String::from_iter(parts).as_bytes());
+            base.commit = base.workspaces.iter().find_map(|workspace| workspace.head.clone());
+        }
+        Ok(bases)
+    }
+
+    async fn examine(&self, repo: &Repo, pull: &PullRequest, base: &Base, fetched: Result<()>) -> Result<()> {
+        let outcome = match (&base.commit, fetched) {
+            _ if base.workspaces.is_empty() => Ok(Some(Outcome::Concerns(Vec::new()))),
+            // A repository that is out of reach for a while takes no preview away.
+            (_, Err(error)) if pull.basis.is_some() && *pull.stage != PullStage::Failed => return Err(error),
+            (_, Err(error)) => Err(error),
+            (None, Ok(())) => Ok(Some(Outcome::Failed("Its base branch is gone.".to_owned()))),
+            (Some(commit), Ok(())) => self.merge_head(repo, pull, commit, &base.workspaces).await,
+        };
+        let waited = Utc::now() - pull.updated_at;
+        let outcome = match outcome {
+            Ok(Some(outcome)) => outcome,
+            Ok(None) if waited < HEAD_EXPECTED_WITHIN && *pull.stage != PullStage::Failed => {
+                let pause = waited.to_std().unwrap_or(Duration::ZERO);
+                self.pull_desks.with(&repo.id, |desk| desk.look_again_at = Some(Instant::now() + pause));
+                return Ok(());
+            }
+            Ok(None) => {
+                Outcome::Failed("The repository does not offer it under the pull request's reference.".to_owned())
+            }
+            Err(Error::Repository(why) | Error::RepositoryBarred(why)) => Outcome::Failed(why),
+            Err(error) => return Err(error),
+        };
+        let examination = Examination { basis: base.basis(pull), base_commit: base.commit.clone(), outcome };
+        let mut work = self.system_work(&repo.org_id, "forge").await?;
+        work.take_examination(pull, examination).await?;
+        work.commit().await
+    }
+
+    /// None while the repository lacks the head.
+    async fn merge_head(
+        &self,
+        repo: &Repo,
+        pull: &PullRequest,
+        base: &str,
+        workspaces: &[Workspace],
+    ) -> Result<Option<Outcome>> {
+        let Some(project) = self.forge_project(&repo.id).await? else { return Ok(None) };
+        let reference = project.kind.head_ref(pull.number.cast_unsigned());
+        let (remote, number) = (self.remote(repo).await?, pull.number);
+        let (onto, head) = (base.to_owned(), pull.head_commit.clone());
+        let merge = move |mirror: &Mirror| match mirror.fetch_pull(&remote, number, &reference, &head)? {
+            true => Ok(Some((mirror.merge_pull(number, &onto, &head)?, mirror.commit(&head)?))),
+            false => Ok(None),
+        };
+        let Some((merge, head)) = self.in_turn_with_mirror(repo, merge).await? else { return Ok(None) };
+        Ok(Some(match merge {
+            Merge::Clean(id) => Outcome::Concerns(self.concerns(pull, base, Commit { id, ..head }, workspaces).await?),
+            Merge::Empty => Outcome::NothingToMerge,
+            Merge::Conflict(files) => Outcome::Conflict(files),
+            Merge::Unrelated => Outcome::Failed("It shares no history with its base branch.".to_owned()),
+        }))
+    }
+
+    async fn concerns(
+        &self,
+        pull: &PullRequest,
+        base: &str,
+        result: Commit,
+        workspaces: &[Workspace],
+    ) -> Result<Vec<Concerned>> {
+        let found = self.concerned(&pull.repo_id, workspaces.to_vec(), base, &result.id).await?;
+        let mut earlier = self.earlier_previews(pull, found.iter().map(|(one, _)| one).collect(), &result.id).await?;
+        let mut concerned = Vec::new();
+        for (workspace, cause) in found {
+            let problem = self.source(&workspace, &result.id).await?.root.err();
+            let (revision, earlier) = (revision(result.clone(), problem), earlier.remove(&workspace.id));
+            concerned.push(Concerned { workspace, reason: cause.to_string(), revision, earlier });
+        }
+        Ok(concerned)
+    }
+
+    /// The previews that these workspaces have of the head, compared with the new merge result.
+    async fn earlier_previews(
+        &self,
+        pull: &PullRequest,
+        workspaces: Vec<&Workspace>,
+        result: &str,
+    ) -> Result<BTreeMap<WorkspaceId, Earlier>> {
+        let db = self.store.read();
+        let (mut earlier, mut by_commit) = (BTreeMap::new(), BTreeMap::<String, Vec<Workspace>>::new());
+        for workspace in workspaces {
+            let Some(row) = db.pull_workspace(&pull.id, &workspace.id).await? else { continue };
+            let Some(run) = db.get_optional(row.run_id.as_ref()).await? else { continue };
+            if (&run.directory, run.engine) == (&workspace.directory, workspace.engine) {
+                let preview = Earlier { status: *run.status, reads_the_same: true, replans: row.replans };
+                earlier.insert(workspace.id.clone(), preview);
+                by_commit.entry(run.commit_id).or_default().push(workspace.clone());
+            }
+        }
+        by_commit.remove(result);
+        for (planned, workspaces) in by_commit {
+            let changed = match self.concerned(&pull.repo_id, workspaces.clone(), &planned, result).await {
+                Ok(changed) => changed.into_iter().map(|(workspace, _)| workspace).collect(),
+                // A mirror that was made anew lacks the earlier result.
+                Err(Error::Repository(_)) => workspaces,
+                Err(error) => return Err(error),
+            };
+            for workspace in changed {
+                earlier.entry(workspace.id).and_modify(|preview| preview.reads_the_same = false);
+            }
+        }
+        Ok(earlier)
+    }
+}
