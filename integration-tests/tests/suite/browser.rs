@@ -17,6 +17,7 @@ mod live;
 mod patches;
 mod places;
 mod pools;
+mod previews;
 mod reading;
 pub mod session;
 mod settings;

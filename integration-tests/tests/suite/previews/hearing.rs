@@ -1,0 +1,74 @@
+//! However Interlock hears of pull requests, it makes the same runs.
+
+use interlock_integration_tests::forges::Limit;
+use interlock_integration_tests::*;
+
+use super::{Team, run_in, thing, without_runner};
+
+#[test]
+fn webhooks_that_come_twice_late_or_never_lead_to_the_same_previews() {
+    let team = Team::start(Forge::GitLab, without_runner());
+    let (admin, forge, mock) = (&team.world.admin, &team.forge, team.forge.mock());
+    for name in ["shop", "other"] {
+        team.add_workspace(name, &[("main.tf", &thing("orders", "v1"))], "");
+    }
+    let statuses = || team.previews_in("shop").iter().map(|run| run.status().to_owned()).collect::<Vec<_>>();
+
+    let mut pull = team.propose("Replace the orders", "shop/main.tf", &thing("orders", "v2"));
+    let first = run_in(&team.seen(&pull));
+    forge.push(&mut pull, |repo| repo.write("shop/main.tf", thing("orders", "v3")));
+    assert_eq!(team.seen(&pull)["previews"].each("workspace"), ["shop"]);
+    assert_says(admin.show(&first).expect("cancelled").error(), &["moved on", &pull.head[..8]]);
+    mock.redeliver();
+    admin.json("pull sync app");
+    assert_eq!(statuses(), ["queued", "cancelled"]);
+
+    let prose = team.propose("Explain", "README.md", "Hello");
+    assert_eq!((team.seen(&prose)["stage"].text(), team.seen(&prose)["previews"].list().len()), ("previewed", 0));
+    let elsewhere = forge.commit("Edit the other root", |repo| repo.write("other/main.tf", thing("orders", "v9")));
+    team.seen_when(&pull, |seen| seen["base_commit"] == *elsewhere);
+    assert_eq!(statuses(), ["queued", "cancelled"], "the base moved elsewhere");
+
+    admin.json("pull previews shop off");
+    assert_eq!(team.seen(&pull)["previews"][0]["switched_off"], true);
+    assert_says(&admin.refused(format!("pull preview app {} --workspace shop", pull.number)), &["switched"]);
+    admin.json("pull previews shop on");
+    assert_eq!(statuses(), ["queued", "cancelled", "cancelled"]);
+
+    // The push of the merge is heard, and the merge itself is not.
+    let last = run_in(&team.seen(&pull));
+    mock.set_silent(true);
+    forge.squash("ana", &pull);
+    admin.json("repo sync app");
+    assert_eq!(run_in(&team.seen_when(&pull, |seen| seen["state"] == "merged")).id(), last.id());
+    mock.set_silent(false);
+    mock.redeliver();
+    admin.json("pull sync app");
+    assert_eq!((statuses(), team.previews_in("other").len()), (vec!["cancelled".to_owned(); 3], 0));
+    assert_says(&admin.refused(format!("run plan-again {}", last.id())), &["merged"]);
+}
+
+#[test]
+fn polling_finds_pull_requests_through_a_failure_and_a_rate_limit() {
+    let team = Team::start(Forge::GitHub, without_runner().flag("--poll-interval", "300ms"));
+    let (admin, mock) = (&team.world.admin, team.forge.mock());
+    mock.set_silent(true);
+    team.add_workspace("shop", &[("main.tf", &thing("orders", "v1"))], "");
+
+    mock.set_failing(true);
+    let pull = team.propose("Replace the orders", "shop/main.tf", &thing("orders", "v2"));
+    admin.refused("pull sync app");
+    mock.throttle(Limit::Secondary, 1);
+    mock.set_failing(false);
+    let preview = run_in(&team.seen(&pull));
+    team.forge.wait_for_status(&pull.head, "interlock", "pending");
+
+    let count = |part: &str| mock.calls().iter().filter(|call| call.contains(part)).count();
+    let (lists, singles) = (count("/pulls?"), count("/pulls/") + count("/permission"));
+    wait_until("three more polls", || count("/pulls?") >= lists + 3);
+    assert_eq!(count("/pulls/") + count("/permission"), singles, "a poll that finds no news makes one call");
+
+    team.forge.close(&pull);
+    assert_says(admin.wait_for_status(&preview, "cancelled").error(), &["was closed"]);
+    assert_eq!(team.previews_in("shop").len(), 1);
+}
