@@ -1,3 +1,139 @@
 //! A push to, and the discovery of, a repository of a thousand roots.
+//!
+//! Each root calls a service module and its team's module, and each service module calls a base module. There is no
+//! runner, so the figures are the server's own.
 
-fn main() {}
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use interlock_integration_tests::*;
+use serde_json::json;
+
+const SERVICES: usize = 50;
+const BASES: usize = 10;
+const TEAMS: usize = 7;
+/// With the other files, each root has twenty.
+const CONFIGURATION_FILES: usize = 8;
+const TEMPLATES: usize = 10;
+
+fn main() {
+    let (roots, rounds) = (setting("ROOTS", 1000), setting("ROUNDS", 5));
+    let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    write_repository(&world.repo, roots);
+    let files = world.repo.git("ls-files").lines().count();
+    println!("{}, {roots} roots, {files} files, {rounds} rounds", binary().display());
+
+    let discovery = world.admin.cli("discover --repo infra --force").arg(&world.repo.path);
+    let started = Instant::now();
+    let found = discovery.arg("--output").arg(world.root().join("interlock.yaml")).json();
+    report("discover", vec![started.elapsed()]);
+    assert_eq!(found["workspaces"].list().len(), roots);
+
+    for root in 0..roots {
+        let new = json!({"name": name(root), "repo": "infra", "branch": "main", "dir": directory(root)});
+        world.admin.call("POST", "workspaces", Some(&new)).expect(200);
+    }
+    world.admin.json("repo sync infra");
+    let users = |every: usize| (0..roots).step_by(every).map(name).collect::<BTreeSet<_>>();
+    let cases = [
+        ("a document", "docs/notes.txt".to_owned(), BTreeSet::new()),
+        ("one root's template", format!("{}/templates/0.tftpl", directory(0)), users(roots)),
+        ("a service module", "modules/service-0/notes.tf".to_owned(), users(SERVICES)),
+        ("a base module", "modules/base-0/notes.tf".to_owned(), users(BASES)),
+        ("the version file", ".opentofu-version".to_owned(), users(1)),
+    ];
+    for (what, path, users) in &cases {
+        let times = (0..rounds).map(|_| push(&world, path, users));
+        report(&format!("push to {what}, {} queued", users.len()), times.collect());
+    }
+
+    let (_, path, users) = &cases[3];
+    world.server.restart();
+    let time = push(&world, path, users);
+    report(&format!("push just after a restart, {} queued", users.len()), vec![time]);
+}
+
+/// The time from the webhook until the runs are queued. Exactly `users` must get one.
+fn push(world: &World, path: &str, users: &BTreeSet<String>) -> Duration {
+    let commit = world.repo.write(path, format!("# After {}\n", world.repo.head())).commit("Change one file");
+    let started = Instant::now();
+    world.webhook.push();
+    match users.first() {
+        // One transaction queues them all.
+        Some(user) => drop(world.admin.run_of(user, &commit)),
+        None => drop(world.admin.call("POST", "repos/infra/sync", None).expect(200)),
+    }
+    let time = started.elapsed();
+    let reply = world.admin.call("GET", &format!("commits/{commit}"), None);
+    if users.is_empty() {
+        reply.expect(404);
+    } else {
+        let review = reply.expect(200);
+        let queued = review["runs"].list().iter().map(|entry| entry["workspace"].text());
+        assert_eq!(queued.map(str::to_owned).collect::<BTreeSet<_>>(), *users, "after a change of {path}");
+    }
+    time
+}
+
+fn name(root: usize) -> String {
+    format!("root-{root:04}")
+}
+
+fn directory(root: usize) -> String {
+    format!("roots/{}", name(root))
+}
+
+fn write_repository(repo: &Repo, roots: usize) {
+    let call = |name: &str, source: String| format!("module \"{name}\" {{\n  source = \"{source}\"\n}}\n");
+    for base in 0..BASES {
+        repo.write(&format!("modules/base-{base}/main.tf"), resources(&format!("base_{base}")));
+    }
+    for team in 0..TEAMS {
+        repo.write(&format!("modules/team-{team}/main.tf"), resources(&format!("team_{team}")));
+    }
+    for service in 0..SERVICES {
+        let config = call("base", format!("../base-{}", service % BASES)) + &resources(&format!("service_{service}"));
+        repo.write(&format!("modules/service-{service}/main.tf"), config);
+    }
+    for root in 0..roots {
+        let write = |file: &str, content: String| _ = repo.write(&format!("{}/{file}", directory(root)), content);
+        let backend = format!(
+            "terraform {{\n  backend \"s3\" {{\n    bucket = \"states\"\n    key = \"{root}\"\n    region = \"eu-west-1\"\n  }}\n}}\n"
+        );
+        let service = call("service", format!("../../modules/service-{}", root % SERVICES));
+        let team = call("team", format!("../../modules/team-{}", root % TEAMS));
+        let banner = "locals {\n  banner = templatefile(\"${path.module}/templates/0.tftpl\", { port = 80 })\n}\n";
+        write("main.tf", [&backend, &service, &team, banner].concat());
+        write("terraform.tfvars", format!("# Root {root}\n"));
+        (0..CONFIGURATION_FILES)
+            .for_each(|file| write(&format!("part-{file}.tf"), resources(&format!("r{root}_{file}"))));
+        (0..TEMPLATES).for_each(|file| write(&format!("templates/{file}.tftpl"), format!("{root} {file} ${{port}}\n")));
+    }
+    repo.commit("Add the roots");
+    repo.git("repack -a -d -q");
+}
+
+/// No two files are equal, so none is read for another.
+fn resources(name: &str) -> String {
+    let resource = |number: usize| {
+        format!(
+            "resource \"terraform_data\" \"{name}_{number}\" {{\n  input = {{\n    name = \"{name}-${{lower(\"Shop\")}}\"\n    \
+             size = {number}\n    tags = merge({{ team = \"shop\" }}, {{ tier = \"web\" }})\n  }}\n}}\n"
+        )
+    };
+    (0..3).map(resource).collect()
+}
+
+fn setting(name: &str, default: usize) -> usize {
+    let given = std::env::var(name).ok().map(|text| text.parse::<std::num::NonZeroUsize>());
+    given.map_or(default, |number| number.unwrap_or_else(|_| panic!("{name} is a number above 0")).get())
+}
+
+fn report(name: &str, mut times: Vec<Duration>) {
+    times.sort();
+    println!(
+        "  {name:<44} median {} ms, slowest {} ms",
+        times[times.len() / 2].as_millis(),
+        times[times.len() - 1].as_millis()
+    );
+}

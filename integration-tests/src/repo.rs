@@ -39,6 +39,11 @@ impl Repo {
         self
     }
 
+    /// Changes a file at the top that no plan reads, so that the next commit concerns a workspace there.
+    pub fn touch(&self) -> &Repo {
+        self.write("touched", self.head())
+    }
+
     /// Removes a committed file or directory.
     pub fn remove(&self, file: &str) -> &Repo {
         self.command().words("rm -r --").arg(file).text();

@@ -89,6 +89,9 @@ impl World {
 
     #[track_caller]
     pub fn merge_as(&self, email: &str, config: &str) -> Run {
+        if std::fs::read(self.repo.path.join("main.tf")).is_ok_and(|committed| committed == config.as_bytes()) {
+            self.repo.touch();
+        }
         self.repo.write("main.tf", config).commit_as(email, "Change the configuration");
         self.admin.settle(&self.announce())
     }

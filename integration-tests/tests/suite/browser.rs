@@ -21,6 +21,7 @@ mod reading;
 pub mod session;
 mod settings;
 mod story;
+mod triggers;
 mod workspace;
 
 use interlock_integration_tests::Run;

@@ -16,7 +16,6 @@ mod order;
 mod pools;
 mod previews;
 mod signon;
-mod triggers;
 mod unmanaged;
 mod variables;
 

@@ -50,7 +50,7 @@ fn p2_rewritten_history_needs_a_signature() {
     assert_eq!(run["items"].each("kind"), ["history_rewritten"]);
     world.admin.approval(&run).refused();
     world.admin.apply(&run);
-    world.repo.commit("Go on from there");
+    world.repo.touch().commit("Go on from there");
     world.admin.settle(&world.announce()).expect("no_changes");
 }
 

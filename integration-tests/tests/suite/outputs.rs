@@ -57,7 +57,6 @@ fn p8_p9_a_named_reader_gets_the_plain_outputs_and_a_plan_when_they_change() {
     let change_network = |config: String| {
         let commit = world.repo.write("network/main.tf", config).commit("Change the network");
         world.webhook.push();
-        admin.settle(&admin.run_of("app", &commit)).expect("no_changes");
         admin.apply(&admin.settle(&admin.run_of("network", &commit)));
     };
     change_network(network("vpc-1", "changed-in-state"));

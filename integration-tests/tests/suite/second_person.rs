@@ -22,7 +22,7 @@ fn p4_the_author_cannot_sign_whatever_is_merged_on_top_but_may_approve() {
     assert_says(&ann.sign_off(&run).refused(), &["wrote or committed", "admin"]);
     assert_eq!((&run["signers"], &run["unattributed"]), (&json!(["admin"]), &json!([])));
 
-    let cover = world.repo.commit("An innocent commit on top");
+    let cover = world.repo.touch().commit("An innocent commit on top");
     let run = ann.settle(&world.announce());
     assert_says(&ann.sign_off(&run).refused(), &["wrote or committed"]);
     assert_eq!(run["unattributed"], json!([cover]));

@@ -1,4 +1,8 @@
-//! Webhooks and polling: each move of the head makes one run per workspace.
+//! Webhooks and polling: each move of the head makes one run per workspace that it concerns.
+
+mod monorepo;
+mod passed_over;
+mod submodules;
 
 use interlock_integration_tests::*;
 use serde_json::json;
@@ -20,7 +24,7 @@ fn each_forges_webhook_makes_one_run_however_often_it_comes() {
     let mut commits = vec![world.repo.head()];
 
     for forge in FORGES {
-        commits.insert(0, world.repo.commit(&format!("Merged on {forge:?}")));
+        commits.insert(0, world.repo.touch().commit(&format!("Merged on {forge:?}")));
         let push = json!({"ref": "refs/heads/main", "after": commits[0]});
         std::thread::scope(|scope| {
             for _ in 0..5 {
@@ -42,7 +46,7 @@ fn each_forges_webhook_makes_one_run_however_often_it_comes() {
 #[test]
 fn a_bad_signature_is_refused_with_the_way_to_mend_it_and_starts_nothing() {
     let world = with_two_workspaces(ServerOptions::default());
-    let commit = world.repo.commit("Merged");
+    let commit = world.repo.touch().commit("Merged");
     let push = json!({"ref": "refs/heads/main"});
     let rotated = Webhook::of(&world.admin.json("repo update infra --rotate-webhook-secret"));
     let runs = world.admin.json("run list prod");
@@ -61,10 +65,10 @@ fn a_bad_signature_is_refused_with_the_way_to_mend_it_and_starts_nothing() {
 #[test]
 fn polling_finds_what_no_webhook_announced_even_while_the_server_was_down() {
     let mut world = with_two_workspaces(ServerOptions::default().flag("--poll-interval", "200ms"));
-    world.admin.run_of("prod", &world.repo.commit("Merged quietly"));
+    world.admin.run_of("prod", &world.repo.touch().commit("Merged quietly"));
 
     world.server.stop();
-    let commit = world.repo.commit("Merged during maintenance");
+    let commit = world.repo.touch().commit("Merged during maintenance");
     world.server.start_again();
 
     world.admin.run_of("prod", &commit);

@@ -68,7 +68,8 @@ pub enum ClientCommand {
     Declared(declared::Command),
     #[command(flatten)]
     Order(order::Command),
-    #[command(flatten)]
+    /// Show and set which pushes plan a workspace
+    #[command(subcommand)]
     Triggers(triggers::Command),
     #[command(flatten)]
     Merges(merges::Command),
@@ -143,7 +144,7 @@ impl ClientCommand {
             ClientCommand::Notifications(command) => command.run(output).await,
             ClientCommand::Declared(command) => command.run(output).await,
             ClientCommand::Order(command) => command.run(output).await,
-            ClientCommand::Triggers(command) => command.run(output).await,
+            ClientCommand::Triggers(command) => command.run(&Session::open()?.org, output).await,
             ClientCommand::Merges(command) => command.run(output).await,
             ClientCommand::Previews(command) => command.run(output).await,
             ClientCommand::Forges(command) => command.run(output).await,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::files::{self, Files};
 use crate::{Configuration, Engine, Location, lifecycle, text};
 
-const TOOL_VERSIONS: &str = ".tool-versions";
+pub(crate) const TOOL_VERSIONS: &str = ".tool-versions";
 
 /// A version or a constraint, as it is written.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,7 +49,7 @@ pub(crate) fn is_version_file(name: &str) -> bool {
     name == TOOL_VERSIONS || Engine::ALL.into_iter().any(|engine| own_file(engine) == name)
 }
 
-fn own_file(engine: Engine) -> &'static str {
+pub(crate) fn own_file(engine: Engine) -> &'static str {
     match engine {
         Engine::Tofu => ".opentofu-version",
         Engine::Terraform => ".terraform-version",

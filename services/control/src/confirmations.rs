@@ -93,8 +93,10 @@ impl Work<'_> {
 
     /// It plans beside the open place, so that no merge supersedes it unseen.
     async fn queue_check(&mut self, workspace: &Workspace, head: &str) -> Result<Run> {
-        let of_head = self.newest_tracked_run(&workspace.id).await?.filter(|run| run.commit_id == head);
-        let (subject, author) = of_head.map(|run| (run.subject, run.author)).unwrap_or_default();
+        let id = head.to_owned();
+        let commit = self.control.with_mirror(&workspace.repo_id, move |mirror| Ok(mirror.commit(&id)?)).await;
+        // The state is restored whether or not the mirror can be read.
+        let (subject, author) = commit.map(|commit| (commit.subject, commit.author_email)).unwrap_or_default();
         let order =
             RunOrder { kind: RunKind::Refresh, ..RunOrder::tracked("an earlier state was restored".to_owned()) };
         let run =

@@ -166,6 +166,7 @@ macro_rules! from_message {
 
 from_message! {
     Denial => Forbidden,
+    interlock_rules::triggers::BadPattern => Invalid,
     FormError => Invalid,
     PeriodError => Invalid,
     StateError => Invalid,

@@ -121,7 +121,7 @@ impl Control {
         }
     }
 
-    async fn remote(&self, repo: &Repo) -> Result<Remote> {
+    pub(crate) async fn remote(&self, repo: &Repo) -> Result<Remote> {
         let vault = self.store.vault(&repo.org_id).await?;
         let credentials =
             repo.credentials.as_ref().map(|sealed| vault.open_json(&credentials_purpose(&repo.id), sealed));

@@ -11,7 +11,6 @@ mod order;
 mod pools;
 mod previews;
 mod signon;
-mod triggers;
 mod variables;
 
 use interlock_integration_tests::World;
@@ -26,7 +25,6 @@ pub fn all(world: &World) -> Vec<(&'static str, String)> {
         notifications::places(world),
         declared::places(world),
         order::places(world),
-        triggers::places(world),
         merges::places(world),
         previews::places(world),
         forges::places(world),

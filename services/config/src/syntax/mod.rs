@@ -92,6 +92,10 @@ impl Argument {
         }
         texts.0
     }
+
+    pub fn expression(&self) -> Option<&Expression> {
+        self.expression.as_ref()
+    }
 }
 
 fn flag(expression: &Expression) -> Option<bool> {

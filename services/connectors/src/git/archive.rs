@@ -8,7 +8,7 @@ use std::path::Path;
 use git2::{Oid, Repository, Tree};
 use tar::{Builder, EntryType, Header};
 
-use super::history::require_commit;
+use super::history::{find_commit, require_commit};
 use super::tree::{Kind, find_unsafe_entry, link_target};
 use super::{GitError, Mirror};
 
@@ -27,8 +27,8 @@ pub(super) struct Limits {
 impl Mirror {
     /// The commit's tree as an uncompressed tar. Equal trees give equal bytes.
     ///
-    /// Files are as committed, whatever `.gitattributes` says, and a submodule is an empty directory. No entry lies
-    /// beneath a link, but a link may point anywhere.
+    /// Files are as committed, whatever `.gitattributes` says. A submodule is an empty directory until
+    /// [`Mirror::fetch_submodule`] has fetched it. No entry lies beneath a link, but a link may point anywhere.
     pub fn archive(&self, commit: &str) -> Result<Vec<u8>, GitError> {
         self.archive_within(commit, LIMITS)
     }
@@ -61,7 +61,12 @@ impl Writer<'_> {
             match Kind::of(&entry) {
                 Kind::File { executable } => self.add_file(&path, entry.id(), executable)?,
                 Kind::Link => self.add_link(&path, entry.id())?,
-                Kind::Submodule => self.add_directory(&path)?,
+                Kind::Submodule => {
+                    self.add_directory(&path)?;
+                    if let Some(pinned) = find_commit(self.repository, &entry.id().to_string())? {
+                        self.add_tree(&pinned.tree()?, &path)?;
+                    }
+                }
                 Kind::Directory => {
                     self.add_directory(&path)?;
                     self.add_tree(&self.repository.find_tree(entry.id())?, &path)?;

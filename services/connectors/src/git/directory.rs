@@ -2,7 +2,7 @@
 
 use git2::{Oid, Repository, Tree};
 
-use super::history::require_commit;
+use super::history::{find_commit, require_commit};
 use super::tree::{Kind, link_target};
 use super::{GitError, Mirror};
 
@@ -39,6 +39,7 @@ enum Target<'r> {
     /// The trees from the top of the commit down to the directory.
     Directory(Vec<Tree<'r>>),
     File(Oid),
+    /// One that is not fetched.
     Submodule,
     Nothing,
 }
@@ -96,7 +97,11 @@ fn follow<'r>(
                 steps.extend(steps_last_first(&link_target(repository, id, shown)?).ok_or_else(outside)?);
             }
             Some((Kind::File { .. }, id)) if steps.is_empty() => return Ok(Target::File(id)),
-            Some((Kind::Submodule, _)) if steps.iter().all(Vec::is_empty) => return Ok(Target::Submodule),
+            Some((Kind::Submodule, id)) => match find_commit(repository, &id.to_string())? {
+                Some(pinned) => trees.push(pinned.tree()?),
+                None if steps.iter().all(Vec::is_empty) => return Ok(Target::Submodule),
+                None => return Ok(Target::Nothing),
+            },
             _ => return Ok(Target::Nothing),
         }
     }

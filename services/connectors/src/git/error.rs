@@ -114,6 +114,24 @@ pub enum GitError {
     )]
     UnknownCommit(String),
 
+    #[error("The submodule {path:?} cannot be fetched. {cause}")]
+    Submodule { path: String, cause: Box<GitError> },
+
+    #[error("The file .gitmodules gives no address for it. Add it with `git submodule add`, and commit that file.")]
+    SubmoduleUnlisted,
+
+    #[error("{location} does not have its pinned commit {commit}. Push that commit there, or pin another.")]
+    SubmoduleCommitMissing { location: String, commit: String },
+
+    #[error("Its address is a path on the server. In .gitmodules, give a URL, or an address such as ../modules.git.")]
+    SubmoduleOnServer,
+
+    #[error(
+        "{location} takes an SSH key, and the repository's credentials go to its own host only. In .gitmodules, give \
+         an https:// address that needs none, or keep a copy on the repository's host."
+    )]
+    SubmoduleOverSsh { location: String },
+
     #[error("The commit cannot be used, because {path:?} {problem}. Mend that in a new commit.")]
     UnsafeTree { path: String, problem: &'static str },
 

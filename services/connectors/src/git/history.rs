@@ -82,7 +82,7 @@ pub(super) fn require_commit<'r>(repository: &'r Repository, id: &str) -> Result
     find_commit(repository, id)?.ok_or_else(|| GitError::UnknownCommit(id.to_owned()))
 }
 
-fn find_commit<'r>(repository: &'r Repository, id: &str) -> Result<Option<git2::Commit<'r>>, GitError> {
+pub(super) fn find_commit<'r>(repository: &'r Repository, id: &str) -> Result<Option<git2::Commit<'r>>, GitError> {
     if !is_commit_id(id) {
         return Ok(None);
     }

@@ -118,6 +118,6 @@ fn download(
 }
 
 /// Hashed, because as file names `a` and `a/b` collide, and on macOS so do `a` and `A`.
-fn tip_of(branch: &str) -> String {
+pub(super) fn tip_of(branch: &str) -> String {
     format!("{TIPS}/{}", hex::encode(Sha256::digest(branch)))
 }

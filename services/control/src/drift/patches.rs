@@ -120,7 +120,7 @@ impl Control {
             by_hand: Vec::new(),
             notes: Vec::new(),
         };
-        if workspace.head.as_ref().is_some_and(|head| *head != run.commit_id) {
+        if workspace.head.as_ref().is_some_and(|head| *head != run.head) {
             patch
                 .notes
                 .push(format!("The branch has moved on from commit {:.8}, which this is made for.", run.commit_id));

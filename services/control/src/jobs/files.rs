@@ -17,7 +17,7 @@ use crate::{Control, Error, Result};
 impl Control {
     pub async fn job_source(&self, pass: &JobPass) -> Result<Vec<u8>> {
         let run = self.reading(pass).await?.run;
-        self.with_mirror(&run.repo_id, move |mirror| Ok(mirror.archive(&run.commit_id)?)).await
+        self.checkout(run).await
     }
 
     /// The version that the plan is made from, whatever is current now. If it is lost, a plan gets nothing, and its

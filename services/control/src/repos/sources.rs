@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use interlock_config::inputs::Need;
 use interlock_config::{Configuration, Engine, Files};
 use interlock_connectors::git::{Commit, Mirror};
 use interlock_store::{RepoId, Workspace};
@@ -61,6 +62,7 @@ impl Control {
             .await?;
         let head = head.ok_or_else(|| Error::Repository(missing_branch(&branch, &repo.name)))?;
         workspace.branch = branch;
+        self.fetch_submodules(workspace, &head, Need::Certain).await?;
         let source = self.source(workspace, &head).await?;
         let next_step = |problem| {
             Error::Repository(format!(
@@ -81,6 +83,7 @@ impl Control {
 
     pub(super) async fn remove_mirror(&self, repo: &RepoId) {
         let _turn = self.fetches.turn(repo).await;
+        self.snapshots.forget(repo);
         match tokio::fs::remove_dir_all(self.mirror_directory(repo)).await {
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
                 tracing::warn!(%repo, %error, "cannot remove a repository's mirror");

@@ -1,16 +1,14 @@
-//! Fetching a repository, and making one run for each move of a tracked branch.
+//! Fetching a repository, and following the moves of its tracked branches.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use interlock_connectors::git::{Mirror, Remote};
-use interlock_rules::run::RunEvent;
 use interlock_store::{Repo, RepoId, Signal, Workspace};
 use tokio::sync::OwnedMutexGuard;
 
-use super::{Source, missing_branch};
-use crate::runs::RunOrder;
+use crate::triggers::{Follower, Moves, Trees};
 use crate::work::Work;
 use crate::{Control, Error, Result};
 
@@ -27,9 +25,6 @@ impl FetchLocks {
         lock.lock_owned().await
     }
 }
-
-/// A workspace as it was before the fetch, and its branch's new head: `None` if the branch is gone.
-type Move = (Workspace, Option<Source>);
 
 impl Control {
     /// Afterwards, the records show the repository as it was at some time after this call began.
@@ -55,50 +50,32 @@ impl Control {
         let started_at = Utc::now();
         let db = self.store.read();
         let Some(repo) = db.find(id).await?.filter(|repo| !skip(repo)) else { return Ok(()) };
-        let workspaces = db.workspaces_of_repo(id).await?;
+        let followers = Follower::all_of(&db, &repo).await?;
+        let unread = self.unread(&repo, &followers);
         let remote = self.remote(&repo).await;
         // The fetch keeps the turn too, since it goes on even if this future is dropped.
-        let fetching = turn.clone();
+        let (fetching, trees) = (turn.clone(), self.trees(id));
         let fetch = move |mirror: &Mirror| {
             let _turn = fetching;
-            fetch_moves(mirror, &remote?, workspaces)
+            fetch_moves(mirror, &remote?, &trees, followers)
         };
         let moves = self.with_mirror(id, fetch).await;
 
         let mut work = self.system_work(&repo.org_id, "git").await?;
         let result = match moves {
             Ok(moves) => {
-                for (seen, source) in moves {
-                    work.follow_branch(&repo, &seen, source).await?;
-                }
+                work.follow_moves(&repo, moves).await?;
                 Ok(started_at)
             }
             Err(error) => Err(error),
         };
         work.note_fetch(id, result.as_ref().copied()).await?;
         work.commit().await?;
-        result.map(drop)
+        result.map(|_| self.read_ahead(id, unread))
     }
 }
 
 impl Work<'_> {
-    async fn follow_branch(&mut self, repo: &Repo, seen: &Workspace, source: Option<Source>) -> Result<()> {
-        let mut workspace = self.get(&seen.id).await?;
-        if workspace.live_name.is_none() || !follows_same_source(&workspace, seen) {
-            return Ok(());
-        }
-        workspace.head = source.as_ref().map(|source| source.commit.id.clone());
-        workspace.source_error = source.is_none().then(|| missing_branch(&workspace.branch, &repo.name));
-        self.update(&workspace).await?;
-        match source {
-            Some(source) => {
-                let trigger = format!("{} moved to {:.8}", workspace.branch, source.commit.id);
-                self.queue_source(&workspace, RunOrder::tracked(trigger), source).await.map(drop)
-            }
-            None => self.end_open_run(&workspace, RunEvent::GoStale, workspace.source_error.clone()).await,
-        }
-    }
-
     async fn note_fetch(&mut self, id: &RepoId, result: Result<DateTime<Utc>, &Error>) -> Result<()> {
         let Some(repo) = self.find(id).await? else { return Ok(()) };
         let now = Some(self.now);
@@ -113,21 +90,11 @@ impl Work<'_> {
     }
 }
 
-fn fetch_moves(mirror: &Mirror, remote: &Remote, workspaces: Vec<Workspace>) -> Result<Vec<Move>> {
-    let mut branches: Vec<String> = workspaces.iter().map(|workspace| workspace.branch.clone()).collect();
-    branches.sort();
-    branches.dedup();
-    let heads = mirror.fetch(remote, &branches)?.by_branch;
-    let mut moves = Vec::new();
-    for workspace in workspaces {
-        let head = heads.get(&workspace.branch);
-        let is_news = head != workspace.head.as_ref() || (head.is_none() && workspace.source_error.is_none());
-        if is_news {
-            let source = head.map(|head| Source::read(mirror, head, &workspace.directory, *workspace.engine));
-            moves.push((workspace, source.transpose()?));
-        }
-    }
-    Ok(moves)
+/// One fetch serves every workspace of the repository.
+fn fetch_moves(mirror: &Mirror, remote: &Remote, trees: &Trees, followers: Vec<Follower>) -> Result<Moves> {
+    let branches: BTreeSet<&String> = followers.iter().map(|follower| &follower.watcher.workspace.branch).collect();
+    let heads = mirror.fetch(remote, &Vec::from_iter(branches.into_iter().cloned()))?.by_branch;
+    Moves::judge(mirror, remote, trees, &heads, followers)
 }
 
 pub(crate) fn follows_same_source(one: &Workspace, other: &Workspace) -> bool {

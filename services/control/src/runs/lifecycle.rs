@@ -35,7 +35,10 @@ pub(crate) fn revision_of(run: &Run) -> Revision {
 impl Work<'_> {
     /// Queues a run of the branch's new head. While the workspace is reserved, that waits.
     pub(crate) async fn queue_source(&mut self, workspace: &Workspace, order: RunOrder, source: Source) -> Result<()> {
-        let head = revision(source.commit, source.root.err());
+        self.queue_head(workspace, order, revision(source.commit, source.root.err())).await
+    }
+
+    pub(crate) async fn queue_head(&mut self, workspace: &Workspace, order: RunOrder, head: Revision) -> Result<()> {
         match self.reservation(&workspace.id).await? {
             Some(reservation) => self.defer(reservation, head).await,
             None => self.queue_run(workspace, order, head).await.map(drop),
@@ -204,7 +207,7 @@ impl Work<'_> {
         // A run that planned beside the open place can displace the run of a later commit than its own.
         let displaced = self.newest_tracked_run(&workspace.id).await?;
         let displaced = displaced.filter(|run| run.superseded_by.as_ref() == Some(&detour.id));
-        let is_of_head = |run: &&Run| workspace.head.as_ref() == Some(&run.commit_id);
+        let is_of_head = |run: &&Run| workspace.head.as_ref() == Some(&run.head);
         let Some(of_head) = std::iter::once(detour).chain(&displaced).find(is_of_head) else { return Ok(()) };
         if let Some(mut open) = self.open_run(&workspace.id).await? {
             open.resumes_tracked = run::is_detour(*open.kind, &open.options);

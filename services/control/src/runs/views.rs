@@ -52,6 +52,7 @@ impl Control {
             commits: Vec::new(),
             unattributed: Vec::new(),
             unknown_pushers: Vec::new(),
+            cause: db.cause_of(&run).await?,
             signers: Vec::new(),
             shortage: signing
                 .as_ref()

@@ -23,8 +23,8 @@ pub struct Model {
     pub repo_id: RepoId,
     pub directory: String,
     pub engine: Word<Engine>,
-    /// The branch's commit when the run was made. A drift check, and a destroy of a removed directory, plan
-    /// another one.
+    /// The branch's commit when the run was made. For a run that can apply, it follows the pushes that do not concern
+    /// the workspace. A drift check, and a destroy of a removed directory, plan another commit from the start.
     pub head: String,
     pub commit_id: String,
     pub subject: String,

@@ -1,7 +1,7 @@
 //! Variables that workspaces share.
 
 mod label_move;
-mod var_files;
+pub(super) mod var_files;
 
 use std::collections::BTreeSet;
 

@@ -17,6 +17,9 @@ pub fn details(detail: RunDetail) -> Page {
     if let Some(review) = &detail.review {
         review::describe(&mut page, review, &detail.items);
     }
+    page.section(Tone::Strong.of("Changed files that it uses"), |page| {
+        crate::commands::triggers::cause(page, detail.cause.as_ref())
+    });
     page.section(Tone::Strong.of("Commits since the last accepted run"), |page| commits(page, &detail));
     next::steps(&mut page, &detail);
     page

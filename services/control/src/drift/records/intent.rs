@@ -24,23 +24,31 @@ impl Work<'_> {
     ) -> Result<Vec<(Drifted, RunId)>> {
         let accepted = self.get_optional(workspace.accepted_run.as_ref()).await?;
         let mut since = Vec::new();
-        for run in self.runs_that_can_apply(&workspace.id, accepted.map_or(0, |run| run.number)).await? {
+        for run in self.runs_that_can_apply(&workspace.id, accepted.as_ref().map_or(0, |run| run.number)).await? {
             let plan = self.plan(&run.id).await?;
             since.push((run, plan));
         }
-        let found = without_own_doing(found, check, &since);
+        // Runs of one head differ at most by pushes that did not concern the workspace.
+        let has_same_code = |run: &Run| {
+            run.commit_id == check.commit_id || accepted.as_ref().is_some_and(|accepted| accepted.head == run.head)
+        };
+        let found = without_own_doing(found, has_same_code, &since);
         // What the accepted commit asks for as well is not the merged one's intent.
         let asked: HashMap<_, _> = found.iter().map(|one| ((&one.address, &one.attribute), &one.planned)).collect();
-        let mut intent = self.abandoned_intent(check, &since).await?;
+        let mut intent = self.abandoned_intent(has_same_code, &since).await?;
         intent.retain(|(one, _)| one.sensitive || asked.get(&(&one.address, &one.attribute)) != Some(&&one.planned));
         Ok(found.into_iter().map(|drifted| (drifted, check.id.clone())).chain(intent).collect())
     }
 
     /// A run that is still open changes nothing here, so planning again does not close and reopen the records.
-    async fn abandoned_intent(&self, check: &Run, since: &Since) -> Result<Vec<(Drifted, RunId)>> {
+    async fn abandoned_intent(
+        &self,
+        has_same_code: impl Fn(&Run) -> bool,
+        since: &Since,
+    ) -> Result<Vec<(Drifted, RunId)>> {
         let ended = since.iter().filter(|(run, _)| covers_branch(*run.kind, &run.options));
         let ended: Vec<_> = ended.filter_map(|(run, plan)| Some((run, plan, abandonment(*run.status)?))).collect();
-        let Some(newest) = ended.first().filter(|(run, ..)| run.commit_id != check.commit_id) else {
+        let Some(newest) = ended.first().filter(|(run, ..)| !has_same_code(run)) else {
             return Ok(Vec::new());
         };
         let planned = ended.iter().find(|(run, plan, _)| run.commit_id == newest.0.commit_id && plan.is_some());
@@ -63,7 +71,7 @@ impl Work<'_> {
 }
 
 /// What an apply has done toward a newer commit differs from the accepted one, and is no drift.
-fn without_own_doing(mut found: Vec<Drifted>, check: &Run, since: &Since) -> Vec<Drifted> {
+fn without_own_doing(mut found: Vec<Drifted>, has_same_code: impl Fn(&Run) -> bool, since: &Since) -> Vec<Drifted> {
     let mut touched = HashMap::new();
     for (run, plan) in since.iter().rev() {
         let lines = plan.iter().flat_map(|plan| plan.outcome.iter()).filter(|line| !line.effects.is_empty());
@@ -75,7 +83,7 @@ fn without_own_doing(mut found: Vec<Drifted>, check: &Run, since: &Since) -> Vec
         drifted.because = if *run.kind == RunKind::Destroy {
             format!("Run #{} destroyed it, and the branch still declares it.", run.number)
         } else if is_done {
-            return run.commit_id == check.commit_id;
+            return has_same_code(run);
         } else {
             format!("Run #{} stopped halfway through it, so it may be missing or broken. Plan again.", run.number)
         };

@@ -40,7 +40,7 @@ impl Control {
     }
 
     /// The changes since the accepted run, and the last apply's commit if the run's does not descend from it.
-    pub(super) async fn trace_history(
+    pub(crate) async fn trace_history(
         &self,
         run: &Run,
         accepted: Option<&Run>,
@@ -50,19 +50,22 @@ impl Control {
             accepted.and_then(|run| run.inputs.as_ref()).map_or(0, |inputs| inputs.variables_version);
         let commit = run.commit_id.clone();
         let (base, applied) = (accepted.map(|run| run.commit_id.clone()), last_apply.map(|run| run.commit_id.clone()));
-        self.with_mirror(&run.repo_id, move |mirror: &Mirror| {
-            let rewritten = match applied {
-                Some(applied) if !mirror.descends_from(&commit, &applied)? => Some(applied),
-                _ => None,
-            };
-            let mut commits = mirror.commits_since(&commit, base.as_deref())?;
-            if commits.is_empty() && base.as_ref() != Some(&commit) {
-                // The branch was moved back. Whoever pushed this commit made the change.
-                commits.push(mirror.commit(&commit)?);
-            }
-            Ok((Changes { base_variables_version, ..summarize(commits) }, rewritten))
-        })
-        .await
+        let (commits, rewritten) = self
+            .with_mirror(&run.repo_id, move |mirror: &Mirror| {
+                let rewritten = match applied {
+                    Some(applied) if !mirror.descends_from(&commit, &applied)? => Some(applied),
+                    _ => None,
+                };
+                let mut commits = mirror.commits_since(&commit, base.as_deref())?;
+                if commits.is_empty() && base.as_ref() != Some(&commit) {
+                    // The branch was moved back. Whoever pushed this commit made the change.
+                    commits.push(mirror.commit(&commit)?);
+                }
+                Ok((commits, rewritten))
+            })
+            .await?;
+        let commits = self.commits_concerning(run, accepted, commits).await?;
+        Ok((Changes { base_variables_version, ..summarize(commits) }, rewritten))
     }
 }
 

@@ -1,0 +1,230 @@
+//! After a fetch: one run for each workspace that its branch's move concerns, and a new head for the others.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use interlock_config::inputs::Need;
+use interlock_connectors::git::{Commit, Mirror, Remote};
+use interlock_protocol::api::triggers::Cause;
+use interlock_rules::run::RunEvent;
+use interlock_store::triggers::{CauseRow, PatternsRow};
+use interlock_store::{Db, Json, Repo, RepoId, Revision, Workspace, WorkspaceId};
+
+use super::submodules::Fetcher;
+use super::{Judge, Trees, Watcher};
+use crate::repos::{Source, follows_same_source, missing_branch};
+use crate::runs::{RunOrder, revision};
+use crate::work::Work;
+use crate::{Control, Result};
+
+const MAX_REASON_CHARS: usize = 400;
+
+/// A workspace as it was before the fetch.
+pub(crate) struct Follower {
+    pub watcher: Watcher,
+    /// The commit that the new head is compared with. Usually that is the last head, since the pushes between the
+    /// newest tracked run and that one changed nothing that the workspace watches.
+    base: Option<String>,
+    /// A push waits for its reservation to end, and the newest head takes that push's place.
+    has_deferred: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Moves {
+    /// By old and new head.
+    passed_over: HashMap<(String, String), Vec<WorkspaceId>>,
+    concerned: Vec<(Watcher, Revision, Cause)>,
+    branch_gone: Vec<Workspace>,
+    /// Those whose new patterns have now been applied to the past.
+    judged: Vec<Watcher>,
+}
+
+impl Follower {
+    pub async fn all_of(db: &Db<'_>, repo: &Repo) -> Result<Vec<Follower>> {
+        let reservations = db.reservations(&repo.org_id).await?.into_iter();
+        let deferring: HashMap<_, _> =
+            reservations.filter(|one| one.deferred.is_some()).map(|one| (one.workspace_id, one.run_id)).collect();
+        let mut followers = Vec::new();
+        for watcher in Watcher::all(db, &repo.id, db.workspaces_of_repo(&repo.id).await?).await? {
+            let (workspace, reserved) = (&watcher.workspace, deferring.get(&watcher.workspace.id));
+            let base = match (&workspace.head, reserved) {
+                (None, _) => None,
+                (_, Some(run)) => Some(db.get(run).await?.head),
+                _ if watcher.is_unjudged => db.newest_tracked_run(&workspace.id).await?.map(|run| run.commit_id),
+                (head, _) => head.clone(),
+            };
+            followers.push(Follower { base, has_deferred: reserved.is_some(), watcher });
+        }
+        Ok(followers)
+    }
+}
+
+impl Moves {
+    /// The caller has the repository's turn to fetch.
+    pub fn judge(
+        mirror: &Mirror,
+        remote: &Remote,
+        trees: &Trees,
+        heads: &BTreeMap<String, String>,
+        followers: Vec<Follower>,
+    ) -> Result<Moves> {
+        mirror.objects(|objects| {
+            let (judge, fetcher) = (Judge::new(objects, trees), Fetcher::new(mirror, remote));
+            let mut reader = Reader { mirror, judge, fetcher, commits: HashMap::new(), descents: HashSet::new() };
+            let mut moves = Moves::default();
+            for follower in followers {
+                let (watcher, workspace) = (&follower.watcher, &follower.watcher.workspace);
+                moves.judged.extend(watcher.is_unjudged.then(|| watcher.clone()));
+                let Some(head) = heads.get(&workspace.branch) else {
+                    let is_news = workspace.head.is_some() || workspace.source_error.is_none();
+                    moves.branch_gone.extend(is_news.then(|| workspace.clone()));
+                    continue;
+                };
+                let has_moved = workspace.head.as_ref() != Some(head);
+                if !has_moved && (!watcher.is_unjudged || follower.base.as_ref().is_none_or(|base| base == head)) {
+                    continue;
+                }
+                match (reader.cause(&follower, head)?, &workspace.head) {
+                    (Some(cause), _) => {
+                        let revision = reader.revision(watcher, head)?;
+                        moves.concerned.push((follower.watcher, revision, cause));
+                    }
+                    (None, Some(old)) if has_moved => {
+                        moves.passed_over.entry((old.clone(), head.clone())).or_default().push(workspace.id.clone());
+                    }
+                    (None, _) => {}
+                }
+            }
+            Ok(moves)
+        })
+    }
+}
+
+struct Reader<'a> {
+    mirror: &'a Mirror,
+    judge: Judge<'a>,
+    fetcher: Fetcher<'a>,
+    commits: HashMap<String, Commit>,
+    /// Old heads, each with a new one that is known to descend from it.
+    descents: HashSet<(String, String)>,
+}
+
+impl Reader<'_> {
+    fn cause(&mut self, follower: &Follower, head: &str) -> Result<Option<Cause>> {
+        let (Some(old), Some(base)) = (&follower.watcher.workspace.head, &follower.base) else {
+            return Ok(Some(Cause::regardless(None, "there is no earlier commit of this branch to compare it with")));
+        };
+        let cause = self.judge.verdict(&follower.watcher, base, head).cause;
+        let descent = (old.clone(), head.to_owned());
+        let regardless = if !self.descents.contains(&descent) && !self.mirror.descends_from(head, old)? {
+            format!("the branch was rewritten, and no longer holds {old:.8}")
+        } else if cause.is_none() && follower.has_deferred {
+            "an earlier push waits for a reservation to end".to_owned()
+        } else {
+            self.descents.insert(descent);
+            return Ok(cause);
+        };
+        Ok(Some(Cause { since: Some(base.clone()), regardless: Some(regardless), ..cause.unwrap_or_default() }))
+    }
+
+    fn revision(&mut self, watcher: &Watcher, head: &str) -> Result<Revision> {
+        // A submodule that cannot be fetched fails the run when its job asks for it again.
+        let inputs = self.fetcher.complete(&mut self.judge, watcher.root(), head, Need::Certain);
+        if !inputs.is_ok_and(|inputs| inputs.has_plain_root) {
+            let source = Source::read(self.mirror, head, &watcher.workspace.directory, *watcher.workspace.engine)?;
+            return Ok(revision(source.commit, source.root.err()));
+        }
+        if !self.commits.contains_key(head) {
+            self.commits.insert(head.to_owned(), self.mirror.commit(head)?);
+        }
+        Ok(revision(self.commits[head].clone(), None))
+    }
+}
+
+impl Work<'_> {
+    pub(crate) async fn follow_moves(&mut self, repo: &Repo, moves: Moves) -> Result<()> {
+        for ((old, new), workspaces) in &moves.passed_over {
+            self.pass_over(workspaces, old, new).await?;
+        }
+        for seen in moves.branch_gone {
+            let error = Some(missing_branch(&seen.branch, &repo.name));
+            if let Some(workspace) = self.set_head(&seen, None, error.clone()).await? {
+                self.end_open_run(&workspace, RunEvent::GoStale, error).await?;
+            }
+        }
+        for (watcher, head, cause) in moves.concerned {
+            self.plan_move(&watcher, head, cause).await?;
+        }
+        for Watcher { workspace, patterns, .. } in moves.judged {
+            if self.patterns(&workspace.id).await? == patterns {
+                let (workspace_id, org_id, patterns) = (workspace.id, workspace.org_id, Json(patterns));
+                self.update(&PatternsRow { workspace_id, org_id, patterns, is_unjudged: false }).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn plan_move(&mut self, watcher: &Watcher, head: Revision, cause: Cause) -> Result<()> {
+        let seen = &watcher.workspace;
+        let Some(workspace) = self.set_head(seen, Some(head.id.clone()), None).await? else { return Ok(()) };
+        let reason: String = cause.to_string().chars().take(MAX_REASON_CHARS).collect();
+        let trigger = if seen.head == workspace.head {
+            self.recall_runs(&workspace.id, &head.id).await?;
+            format!("the workspace's patterns changed, and since its last plan {reason}")
+        } else {
+            format!("{} moved to {:.8}: {reason}", workspace.branch, head.id)
+        };
+        let (workspace_id, org_id) = (workspace.id.clone(), workspace.org_id.clone());
+        let row = CauseRow { workspace_id, commit_id: head.id.clone(), org_id, cause: Json(cause) };
+        self.delete(&row).await?;
+        self.insert(&row).await?;
+        self.queue_head(&workspace, RunOrder::tracked(trigger), head).await
+    }
+
+    /// None if the workspace was deleted since it was seen, or follows other code.
+    async fn set_head(
+        &mut self,
+        seen: &Workspace,
+        head: Option<String>,
+        source_error: Option<String>,
+    ) -> Result<Option<Workspace>> {
+        let workspace = Workspace { head, source_error, ..self.get(&seen.id).await? };
+        if workspace.live_name.is_none() || !follows_same_source(&workspace, seen) {
+            return Ok(None);
+        }
+        self.update(&workspace).await?;
+        Ok(Some(workspace))
+    }
+}
+
+impl Control {
+    /// The workspaces whose files this process has had no reason to read: all at its first fetch, and then new ones.
+    pub(crate) fn unread(&self, repo: &Repo, followers: &[Follower]) -> Vec<Watcher> {
+        let last_fetch = repo.fetch_started_at.filter(|at| *at > self.snapshots.since);
+        let watchers = followers.iter().map(|follower| &follower.watcher);
+        watchers.filter(|watcher| last_fetch.is_none_or(|at| watcher.workspace.created_at >= at)).cloned().collect()
+    }
+
+    /// Reads their files in the background, so that the next push need not.
+    pub(crate) fn read_ahead(&self, repo: &RepoId, watchers: Vec<Watcher>) {
+        if watchers.is_empty() {
+            return;
+        }
+        let (control, repo) = (self.clone(), repo.clone());
+        tokio::spawn(async move {
+            // Opening the mirror of a repository that was removed meanwhile would bring its directory back.
+            let _turn = control.fetches.turn(&repo).await;
+            if !control.store.read().find(&repo).await.is_ok_and(|found| found.is_some()) {
+                return;
+            }
+            let read = control.with_judge(&repo, move |judge| {
+                for watcher in &watchers {
+                    watcher.workspace.head.as_ref().map(|head| judge.inputs(watcher.root(), head)).transpose()?;
+                }
+                Ok(())
+            });
+            if let Err(error) = read.await {
+                tracing::debug!(%repo, error = error.cause(), "cannot read a repository ahead of its next push");
+            }
+        });
+    }
+}
