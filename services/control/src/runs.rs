@@ -18,3 +18,4 @@ pub(crate) use log::log_purpose;
 pub(crate) use panel::{Signing, makers};
 pub(crate) use reservations::reservation_view;
 pub(crate) use signing::AUTO_APPLY;
+pub(crate) use wait::Wait;

@@ -20,7 +20,7 @@ use crate::freezes::Frost;
 use crate::runs::current_inputs;
 use crate::work::Work;
 use crate::workspaces::Obstacles;
-use crate::{Control, Error, Result, Stage};
+use crate::{Control, Error, Result, Stage, order};
 
 const ENGINE_PASSWORD_LIFETIME: TimeDelta = TimeDelta::hours(1);
 
@@ -70,6 +70,7 @@ impl Control {
         let workspace = db.get(&seen.workspace_id).await?;
         if !Obstacles::load(&db, &workspace).await?.allow(seen)
             || Frost::load(&db, &workspace, seen, Utc::now()).await?.stops()
+            || order::holds_back(&db, &workspace, seen).await?
         {
             return Ok(Attempt::CannotStart);
         }
@@ -88,7 +89,7 @@ impl Control {
         if run.status != seen.status || !self.is_before(Stage::Draining) {
             return Ok(Attempt::Overtaken);
         }
-        if !Obstacles::load(&work, &workspace).await?.allow(&run) {
+        if !Obstacles::load(&work, &workspace).await?.allow(&run) || order::holds_back(&work, &workspace, &run).await? {
             return Ok(Attempt::CannotStart);
         }
         let urgency = Urgency::of(*run.status, *run.kind);

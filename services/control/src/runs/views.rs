@@ -60,6 +60,7 @@ impl Control {
             freezes: if is_open { freezes } else { Vec::new() },
             reservation: reservation.as_ref().map(reservation_view),
             you,
+            order: crate::order::run_ordering(&db, actor, &workspace, &run).await?,
             waiting: wait.reason,
             settled: wait.settled,
             outcome: Vec::new(),

@@ -5,9 +5,9 @@ use interlock_protocol::runner::Instruction;
 use interlock_rules::run::RunStatus;
 use interlock_store::{Db, Run, Workspace};
 
-use crate::Result;
 use crate::freezes::Frost;
 use crate::workspaces::Obstacles;
+use crate::{Result, order};
 
 pub(crate) struct Wait {
     pub reason: Option<String>,
@@ -17,6 +17,14 @@ pub(crate) struct Wait {
 
 impl Wait {
     pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
+        match order::explain(run, &order::awaited(db, workspace, run).await?) {
+            Some(for_others) => Ok(for_others),
+            None => Wait::in_workspace(db, workspace, run).await,
+        }
+    }
+
+    /// Leaves out the workspaces that go first.
+    pub async fn in_workspace(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
         match *run.status {
             RunStatus::Queued if !run.kind.can_apply() => Wait::for_runner(db, run).await,
             RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,

@@ -3,6 +3,7 @@
 use chrono::Utc;
 use interlock_protocol::api::{self, WorkspaceBrief};
 use interlock_rules::access::{Permission, Role};
+use interlock_rules::order::Order;
 use interlock_store::{Db, Grant, Reservation, Workspace};
 
 use super::Obstacles;
@@ -17,6 +18,7 @@ struct OrgGates {
     freezes: Freezes,
     reservations: Vec<Reservation>,
     own_grants: Vec<Grant>,
+    order: Order,
 }
 
 impl Control {
@@ -106,6 +108,7 @@ impl Control {
             may_freeze: standing.allows(Permission::Restrain),
             may_break_glass: standing.allows(Permission::Decide)
                 && gates.own_grants.iter().any(|grant| grant.holds_in(Some(&workspace.id))),
+            after: gates.order.get(&workspace.name).into_iter().flatten().cloned().collect(),
             source_error: repo.error.or(workspace.source_error),
             name: workspace.name,
             dir: workspace.directory,
@@ -124,6 +127,7 @@ impl OrgGates {
             freezes: Freezes::active(db, &actor.org.id, Utc::now()).await?,
             reservations: db.reservations(&actor.org.id).await?,
             own_grants: own_grants(db, actor).await?,
+            order: crate::order::by_name(db, &actor.org.id).await?,
         })
     }
 }

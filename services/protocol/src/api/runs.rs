@@ -71,6 +71,8 @@ pub struct RunDetail {
     /// Set while the workspace is reserved for this run.
     pub reservation: Option<Reservation>,
     pub you: Abilities,
+    #[serde(default)]
+    pub order: super::order::RunOrdering,
     /// What keeps a queued or approved run from starting, or that an apply was asked to stop.
     pub waiting: Option<String>,
     /// Nothing more happens without a person: it has ended, awaits approval, or waits behind a hold, freeze or fault.

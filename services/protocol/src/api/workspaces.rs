@@ -103,6 +103,9 @@ pub struct Workspace {
     pub candidates: Vec<Candidate>,
     /// The newest tracked run is not accepted.
     pub behind: bool,
+    /// The workspaces that it comes directly after.
+    #[serde(default)]
+    pub after: Vec<String>,
     /// Why the branch cannot be read.
     pub source_error: Option<String>,
     /// How many objects its state manages.

@@ -62,6 +62,9 @@ impl Model {
     }
 }
 
+/// Follows the column `options`. A quote inside an address is escaped, so no address can match.
+pub(super) const IS_UNTARGETED: &str = r#"LIKE '%"target":[]%'"#;
+
 pub(super) fn can_apply() -> Expr {
     Column::Kind.is_in(RunKind::APPLIABLE.map(Word))
 }
@@ -108,6 +111,12 @@ impl Db<'_> {
 
     pub async fn newest_tracked_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
         Ok(newest_first(workspace).filter(Column::Kind.eq(Word(RunKind::Tracked))).one(&self.connection).await?)
+    }
+
+    /// Of the tracked runs that are not targeted.
+    pub async fn newest_covering_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
+        let tracked = newest_first(workspace).filter(Column::Kind.eq(Word(RunKind::Tracked)));
+        Ok(tracked.filter(Expr::cust(format!("options {IS_UNTARGETED}"))).one(&self.connection).await?)
     }
 
     pub async fn open_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {

@@ -68,6 +68,11 @@ pub async fn pass_freeze(visit: Visit<Member>) -> Reply {
     answer(&visit, visit.control.run_pass_freeze(visit.actor(), visit.param("run"), seen).await, at_top).await
 }
 
+pub async fn skip_order(visit: Visit<Member>) -> Reply {
+    let result = visit.control.run_skip_order(visit.actor(), visit.param("run"), reason(&visit.fields)).await;
+    answer(&visit, result, at_top).await
+}
+
 pub async fn cancel(visit: Visit<Member>) -> Reply {
     answer(&visit, visit.control.run_cancel(visit.actor(), visit.param("run")).await, at_decision).await
 }

@@ -44,6 +44,7 @@ pub enum Tab {
     State,
     Policy,
     Pools,
+    Order,
     Settings,
 }
 

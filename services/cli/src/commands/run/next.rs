@@ -15,6 +15,13 @@ pub fn steps(page: &mut Page, detail: &RunDetail) {
     let (id, workspace) = (run.id.as_str(), run.workspace.as_str());
     match run.status {
         RunStatus::AwaitingApproval => decide(page, detail),
+        RunStatus::Queued if detail.settled && !detail.order.waits_for.is_empty() => {
+            let first = &detail.order.waits_for[0];
+            match &first.run {
+                Some(run) => page.step("To see the run that goes first:", &["run", "show", run]),
+                None => page.step("To see the workspace that goes first:", &["workspace", "show", &first.workspace]),
+            }
+        }
         RunStatus::Queued | RunStatus::Approved if detail.settled => {
             page.step("To see the workspace, with any hold and its way out:", &["workspace", "show", workspace]);
         }

@@ -73,7 +73,7 @@ fn headline(run: &Run) -> Text {
     kind + Tone::Strong.of(format!(" #{} of {}: ", run.number, run.workspace)) + status(run.status)
 }
 
-fn facts(detail: &RunDetail) -> [(&'static str, Text); 15] {
+fn facts(detail: &RunDetail) -> [(&'static str, Text); 16] {
     let run = &detail.run;
     let plan = run.summary.map(|plan| {
         let tone = if plan.destroy > 0 { Tone::Danger } else { Tone::Plain };
@@ -87,6 +87,7 @@ fn facts(detail: &RunDetail) -> [(&'static str, Text); 15] {
         ("Commit", format!("{} {}", format::commit(&run.commit), run.subject).into()),
         ("Author", run.author.as_str().into()),
         ("Started", format!("{} ({})", format::time(run.created_at), run.trigger).into()),
+        ("Order skipped by", detail.order.skipped_by.as_deref().into()),
         ("Replace", run.options.replace.join(", ").into()),
         ("Target", run.options.target.join(", ").into()),
         ("Outcome", detail.check.as_ref().and_then(|check| check.outcome).map(format::words).into()),

@@ -52,7 +52,7 @@ pub fn details(workspace: Workspace) -> Page {
     page
 }
 
-fn settings(workspace: &Workspace) -> [(&'static str, Text); 13] {
+fn settings(workspace: &Workspace) -> [(&'static str, Text); 14] {
     let backend = workspace.backend.as_ref().filter(|_| workspace.state == StateMode::External);
     let pin = workspace.engine_version.as_ref().map(|version| format!(", pinned to {version}"));
     let gate = |is_open: bool| if is_open { Tone::Caution.of("on") } else { "off".into() };
@@ -66,6 +66,7 @@ fn settings(workspace: &Workspace) -> [(&'static str, Text); 13] {
         ("Auto-apply", gate(workspace.auto_apply)),
         ("Self sign-off", gate(workspace.self_sign_off)),
         ("Labels", workspace.labels.join(", ").into()),
+        ("Comes after", workspace.after.join(", ").into()),
         ("Stateful", workspace.stateful.join(", ").into()),
         ("Plans last", plan_ttl.to_string().into()),
         ("Your role", workspace.role.to_string().into()),

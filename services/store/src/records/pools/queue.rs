@@ -7,6 +7,7 @@ use sea_orm::entity::prelude::*;
 use sea_orm::{FromQueryResult, Statement};
 
 use super::PoolId;
+use crate::order::surely_waits;
 use crate::{Db, Json, OrgId, RepoId, Result, RunId, Word, WorkspaceId};
 
 const WAITING: &str = "runs r LEFT JOIN workspace_pools p ON p.workspace_id = r.workspace_id";
@@ -59,7 +60,9 @@ impl Db<'_> {
     pub async fn lanes(&self, pool: &PoolId) -> Result<Vec<QueueLane>> {
         let sql = format!(
             "SELECT r.org_id, r.status, r.kind, MIN(r.updated_at) AS since, COUNT(*) AS runs FROM {WAITING}
-            WHERE {IS_WAITING} AND {POOL} = $2 AND {MAY_START} GROUP BY r.org_id, r.status, r.kind"
+            WHERE {IS_WAITING} AND {POOL} = $2 AND {MAY_START} AND NOT {}
+            GROUP BY r.org_id, r.status, r.kind",
+            surely_waits()
         );
         self.in_queue(sql, vec![pool.into()]).await
     }
@@ -72,9 +75,10 @@ impl Db<'_> {
                 (SELECT j.work_root FROM jobs j WHERE j.run_id = head.id ORDER BY j.created_at DESC LIMIT 1) AS work_root
             FROM (
                 SELECT r.id, r.workspace_id, r.repo_id, r.updated_at FROM {WAITING}
-                WHERE {POOL} = $2 AND r.org_id = $3 AND r.status = $4 AND r.kind = $5 AND {MAY_START}
+                WHERE {POOL} = $2 AND r.org_id = $3 AND r.status = $4 AND r.kind = $5 AND {MAY_START} AND NOT {}
                 ORDER BY r.updated_at, r.id LIMIT $6 OFFSET $7
-            ) head JOIN workspaces w ON w.id = head.workspace_id ORDER BY head.updated_at, head.id"
+            ) head JOIN workspaces w ON w.id = head.workspace_id ORDER BY head.updated_at, head.id",
+            surely_waits()
         );
         let values =
             vec![pool.into(), (&lane.org_id).into(), lane.status.into(), lane.kind.into(), limit.into(), skip.into()];

@@ -1,0 +1,163 @@
+//! The workspaces that a queued run waits for. Nothing is stored: it follows from their runs.
+
+use interlock_protocol::api::order::{AwaitedWorkspace, RunOrdering};
+use interlock_protocol::api::{Reason, RunDetail};
+use interlock_rules::access::Permission;
+use interlock_rules::names;
+use interlock_rules::order::{self, Accepted, Earlier, Lag, Order};
+use interlock_rules::run::{RunKind, RunStatus};
+use interlock_store::order::Skip;
+use interlock_store::{Db, Run, Signal, Workspace, WorkspaceId};
+use serde_json::json;
+
+use crate::runs::Wait;
+use crate::work::Event;
+use crate::{Actor, Control, Error, Result};
+
+/// How many workspaces the reason for waiting names.
+const NAMED: usize = 3;
+
+/// An earlier workspace that keeps a run from planning.
+struct Laggard {
+    workspace: Workspace,
+    lag: Lag,
+    newest: Option<Run>,
+}
+
+impl Control {
+    /// For this run alone: one that supersedes it waits again. Its plan passes every gate as usual.
+    pub async fn run_skip_order(&self, actor: &Actor, id: &str, reason: Reason) -> Result<RunDetail> {
+        let mut work = self.work(actor).await?;
+        let (workspace, mut run) = actor.run(&work, id, Permission::Decide).await?;
+        let laggards = laggards(&work, &workspace, &run).await?;
+        if laggards.is_empty() {
+            return Err(Error::Conflict(format!(
+                "This run waits for no other workspace. `interlock run show {id}` says where it stands."
+            )));
+        }
+        let details = json!({
+            "commit": run.commit_id, "reason": names::optional_text(reason.reason.as_deref())?,
+            "waited_for": laggards.iter().map(|laggard| &laggard.workspace.name).collect::<Vec<_>>(),
+        });
+        let skip = Skip { run_id: run.id.clone(), org_id: run.org_id.clone(), skipped_by: actor.name().to_owned() };
+        work.insert(&skip).await?;
+        work.record(Event::new("run.order_skipped", details).of_run(&workspace, &run)).await?;
+        work.save_run(&mut run).await?;
+        work.signal(Signal::Queue);
+        work.commit().await?;
+        self.run(actor, id).await
+    }
+}
+
+pub(crate) async fn holds_back(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<bool> {
+    Ok(!laggards(db, workspace, run).await?.is_empty())
+}
+
+pub(crate) async fn run_ordering(db: &Db<'_>, actor: &Actor, workspace: &Workspace, run: &Run) -> Result<RunOrdering> {
+    let waits_for = awaited(db, workspace, run).await?;
+    Ok(RunOrdering {
+        may_skip: !waits_for.is_empty() && actor.standing(Some(&workspace.id)).allows(Permission::Decide),
+        skipped_by: db.order_skip(&run.id).await?.map(|skip| skip.skipped_by),
+        waits_for,
+    })
+}
+
+/// Those that need a person come first, and then the furthest, for which the others may wait too.
+pub(crate) async fn awaited(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Vec<AwaitedWorkspace>> {
+    let mut awaited = Vec::new();
+    for laggard in laggards(db, workspace, run).await?.into_iter().rev() {
+        let (reason, needs_a_person) = laggard.standing(db).await?;
+        let newest = laggard.newest.filter(|_| laggard.lag == Lag::Behind);
+        let (run, status) = newest.map(|run| (run.id.to_string(), *run.status)).unzip();
+        awaited.push(AwaitedWorkspace { workspace: laggard.workspace.name, run, status, reason, needs_a_person });
+    }
+    awaited.sort_by_key(|one| !one.needs_a_person);
+    Ok(awaited)
+}
+
+/// `None` if the run waits for no workspace.
+pub(crate) fn explain(run: &Run, awaited: &[AwaitedWorkspace]) -> Option<Wait> {
+    let first = awaited.first()?;
+    let mut names = awaited.iter().take(NAMED).map(|one| one.workspace.as_str()).collect::<Vec<_>>().join(", ");
+    if awaited.len() > NAMED {
+        names += &format!(" and {} more", awaited.len() - NAMED);
+    }
+    let they_are = if awaited.len() == 1 { "that is" } else { "those are" };
+    let mut reason = format!("It comes after {names}, and plans once {they_are} accepted. {}", first.reason);
+    if first.needs_a_person {
+        reason += &format!(" An approver can let this run plan anyway with `interlock order skip {}`.", run.id);
+    }
+    Some(Wait { reason: Some(reason), settled: first.needs_a_person })
+}
+
+/// The nearest first.
+async fn laggards(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Vec<Laggard>> {
+    let may_wait = (*run.kind, *run.status) == (RunKind::Tracked, RunStatus::Queued)
+        && db.comes_after_any(&workspace.id).await?
+        && db.order_skip(&run.id).await?.is_none();
+    if !may_wait {
+        return Ok(Vec::new());
+    }
+    let mut order = Order::<WorkspaceId>::new();
+    for step in db.order_steps(&workspace.org_id).await? {
+        order.entry(step.workspace_id).or_default().insert(step.after_id);
+    }
+    let mut laggards = Vec::new();
+    for id in order::earlier(&order, &workspace.id) {
+        let other = db.get(id).await?;
+        // What was accepted before the workspace was pointed elsewhere says nothing about its code now.
+        let accepted = db.get_optional(other.accepted_run.as_ref()).await?;
+        let accepted = accepted.filter(|run| (&run.repo_id, &run.directory) == (&other.repo_id, &other.directory));
+        let newest = db.newest_covering_run(id).await?;
+        let shares_branch = (&other.repo_id, &other.branch) == (&workspace.repo_id, &workspace.branch);
+        let earlier = Earlier {
+            accepted: accepted
+                .as_ref()
+                .map(|accepted| Accepted { commit: &accepted.commit_id, is_since: accepted.created_at >= run.created_at }),
+            newest: newest.as_ref().map(|newest| (newest.commit_id.as_str(), *newest.status)),
+            awaits_fetch: shares_branch && other.head != workspace.head,
+            has_deferred_commit: db.reservation(id).await?.is_some_and(|reserved| reserved.deferred.is_some()),
+        };
+        if let Some(lag) = earlier.lag(&run.commit_id) {
+            laggards.push(Laggard { workspace: other, lag, newest });
+        }
+    }
+    Ok(laggards)
+}
+
+impl Laggard {
+    /// Where it stands and the way on, and whether that takes a person.
+    async fn standing(&self, db: &Db<'_>) -> Result<(String, bool)> {
+        let name = &self.workspace.name;
+        let run = match (self.lag, &self.newest) {
+            (Lag::AwaitsFetch, _) => return Ok((format!("The next fetch tells whether this commit concerns {name}."), false)),
+            (Lag::Reserved, _) => {
+                return Ok((format!("A newer commit of {name} is planned only when its reservation ends."), true));
+            }
+            (Lag::Behind, None) => {
+                return Ok((format!("No run of {name} covers its branch. Start one with `interlock run start {name}`."), true));
+            }
+            (Lag::Behind, Some(run)) => run,
+        };
+        let its_run = format!("The run {} of {name}, at {:.8},", run.id, run.commit_id);
+        let ended = |how: &str| {
+            (format!("{its_run} {how}. Merge a fix, or plan it again with `interlock run start {name}`."), true)
+        };
+        Ok(match *run.status {
+            RunStatus::AwaitingApproval => (format!("{its_run} awaits approval."), true),
+            RunStatus::Failed => ended("failed"),
+            RunStatus::Stale => ended("went stale"),
+            RunStatus::Blocked | RunStatus::Rejected | RunStatus::Cancelled => ended(&format!("was {}", *run.status)),
+            RunStatus::Interrupted => {
+                (format!("{its_run} was interrupted. `interlock workspace show {name}` has the way out."), true)
+            }
+            RunStatus::Superseded => {
+                (format!("{its_run} gave way to a run of another kind. `interlock run list {name}` shows it."), true)
+            }
+            status => match Wait::in_workspace(db, &self.workspace, run).await? {
+                Wait { reason: Some(why), settled: true } => (format!("{its_run} is {status}. {why}"), true),
+                _ => (format!("{its_run} is {status}."), false),
+            },
+        })
+    }
+}
