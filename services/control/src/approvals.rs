@@ -12,12 +12,15 @@ mod progress;
 mod sameness;
 mod signatures;
 mod statuses;
+mod surprises;
 #[cfg(test)]
 mod tests;
 
 use interlock_protocol::api::approvals::Risk;
 use interlock_review::Review;
 use interlock_store::{BlobKind, Db, Json, Run, RunRisk};
+
+pub(crate) use surprises::Surprises;
 
 use crate::work::Work;
 use crate::{Control, Result};

@@ -149,6 +149,7 @@ impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Error {
         match refusal {
             Refusal::NotAnApprover | Refusal::MadeTheChange { .. } => Error::Forbidden(refusal.to_string()),
+            Refusal::AwaitsForge => Error::Conflict(refusal.to_string()),
             Refusal::AddressNotTyped(_) | Refusal::NoReason(_) => Error::Refused(refusal.to_string()),
         }
     }

@@ -15,7 +15,7 @@ pub(crate) use inputs::{current_inputs, staleness};
 pub(crate) use lifecycle::{RunOrder, plan_again, revision, revision_of};
 pub use log::LogTail;
 pub(crate) use log::log_purpose;
-pub(crate) use panel::{Signing, makers};
+pub(crate) use panel::{Signing, Trail, makers};
 pub(crate) use reservations::reservation_view;
 pub(crate) use signing::AUTO_APPLY;
 pub(crate) use wait::Wait;

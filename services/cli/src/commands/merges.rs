@@ -1,5 +1,7 @@
 //! The pull request behind a run, and the forge accounts of people.
 
+pub mod view;
+
 use anyhow::Result;
 use clap::Subcommand;
 

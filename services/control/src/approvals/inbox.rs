@@ -6,11 +6,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use interlock_protocol::api::approvals::{Inbox, Risk, WaitingRun, WorkspaceStatus};
 use interlock_protocol::api::{AllQuery, RequestQuery, RequestStatus};
 use interlock_rules::access::Permission;
+use interlock_rules::merges::Ties;
 use interlock_rules::signing::{Panel, Part};
+use interlock_store::merges::LinkedPull;
 use interlock_store::{Awaited, Changes, Db, Member, Push, RunId, VariableChange, WorkspaceId};
 
 use crate::actor::{approvers, approvers_anywhere};
-use crate::runs::makers;
+use crate::runs::{Trail, makers};
 use crate::{Actor, Control, MAX_PAGE, Result};
 
 impl Control {
@@ -66,6 +68,8 @@ struct People {
     pushes: HashMap<String, Vec<Push>>,
     variable_changes: HashMap<WorkspaceId, Vec<VariableChange>>,
     signed: HashMap<RunId, HashSet<String>>,
+    pulls: HashMap<RunId, Vec<LinkedPull>>,
+    ties: Ties,
 }
 
 impl People {
@@ -79,7 +83,12 @@ impl People {
             pushes: HashMap::new(),
             variable_changes: HashMap::new(),
             signed: HashMap::new(),
+            pulls: HashMap::new(),
+            ties: db.ties(org).await?,
         };
+        for pull in db.linked_pulls_of_awaited(org).await? {
+            people.pulls.entry(pull.run_id.clone()).or_default().push(pull);
+        }
         for push in db.pushes_among(&repos, &Vec::from_iter(commits)).await? {
             people.pushes.entry(push.commit_id.clone()).or_default().push(push);
         }
@@ -109,6 +118,7 @@ impl People {
             approvers,
             makers: self.makers(&self.members, run, changes),
             self_sign_off: run.self_sign_off,
+            ..Panel::default()
         };
         panel.basis(actor.name()).err().map(|refusal| refusal.to_string())
     }
@@ -118,6 +128,8 @@ impl People {
         let pushes: Vec<Push> = pushes.filter(|push| push.repo_id == run.repo_id).cloned().collect();
         let variable_changes = self.variable_changes.get(&run.workspace_id).into_iter().flatten();
         let variable_changes = variable_changes.filter(|change| change.version > changes.base_variables_version);
-        makers(among, changes, &pushes, variable_changes.cloned().collect(), &run.asked_by)
+        let pulls = self.pulls.get(&run.id).map_or(&[][..], Vec::as_slice);
+        let trail = Trail { changes, pushes: &pushes, pulls, ties: &self.ties };
+        makers(among, &trail, variable_changes.cloned().collect(), &run.asked_by)
     }
 }

@@ -121,3 +121,29 @@ fn a_replacement_is_done_only_when_both_halves_are() {
     events[3].stage = Stage::Errored;
     assert_eq!(steps(&events), [Step::Failed]);
 }
+
+#[test]
+fn against_a_preview_the_destructive_surprises_come_first_and_data_leads() {
+    let preview = review(&[
+        line("a.same", "delete", json!({})),
+        line("b.gone", "delete", json!({})),
+        line("c.tuned", "update", with_zone(json!({}))),
+        line("z.orders", "update", json!({})),
+    ]);
+    let plan = review(&[
+        line("a.same", "delete", json!({})),
+        line("c.tuned", "update", with_zone(json!({"planned": "c"}))),
+        line("d.cache", "delete", json!({})),
+        line("z.orders", "replace", json!({"stateful": true})),
+    ]);
+    let found = super::Surprises::between(&preview, &plan);
+    let listed: Vec<_> = found.differences.iter().map(|one| (one.address.as_deref().unwrap(), one.how)).collect();
+    let (new, changed, gone) = (Divergence::New, Divergence::Changed, Divergence::Gone);
+    assert_eq!(listed, [("z.orders", changed), ("d.cache", new), ("c.tuned", changed), ("b.gone", gone)]);
+    assert_eq!((found.count, found.identical), (2, 1));
+    assert_eq!(
+        found.summary(),
+        "The plan differs from the preview: 1 new, 2 changed, 1 gone. 2 differences take a signature."
+    );
+    assert_eq!(super::Surprises::between(&plan, &plan).summary(), "The plan is the same as the preview.");
+}

@@ -148,6 +148,7 @@ fn responsibility(
         "subject": run.subject,
         "author": run.author,
         "authors": signing.plan.changes.commits.iter().map(|commit| &commit.author).collect::<BTreeSet<_>>(),
+        "pull_requests": signing.merged.pull_requests(),
         "asked_by": run.asked_by.last(),
         "signed_by": signatures.iter().map(|signature| &signature.person).collect::<Vec<_>>(),
         "reason": (!reasons.is_empty()).then(|| reasons.join("; ")),

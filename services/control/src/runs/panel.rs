@@ -4,18 +4,21 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::{DateTime, Utc};
 use interlock_review::Item;
+use interlock_rules::merges::Ties;
 use interlock_rules::names::fold_email;
 use interlock_rules::policy::{EffectivePolicy, Level};
 use interlock_rules::run::RunStatus;
 use interlock_rules::signing::{Basis, Mark, Panel, Part, Refusal, Tally};
+use interlock_store::merges::LinkedPull;
 use interlock_store::{Changes, Db, Member, Plan, Push, Run, Signature, VariableChange, Workspace};
 
 use crate::actor::{approvers, approvers_anywhere};
 use crate::break_glass::Glass;
+use crate::merges::Merged;
 use crate::policy::Policies;
 use crate::{Error, Result};
 
-/// Always loaded afresh: roles and addresses change, a webhook can name a pusher late, and break-glass ends.
+/// Always loaded afresh: roles and addresses change, a pusher or a pull request can be named late, and break-glass ends.
 pub(crate) struct Signing {
     pub plan: Plan,
     pub panel: Panel,
@@ -23,6 +26,9 @@ pub(crate) struct Signing {
     pub unattributed: Vec<String>,
     /// Those who pushed or merged, as the forge names them, and match nobody.
     pub unknown_pushers: Vec<String>,
+    /// Those who opened a pull request, as the forge names them, and match nobody.
+    pub unknown_accounts: Vec<String>,
+    pub merged: Merged,
     pub glass: Glass,
     policy: EffectivePolicy,
     approved_at: Option<DateTime<Utc>>,
@@ -36,18 +42,23 @@ impl Signing {
         let members = db.members(&run.org_id).await?;
         let pushes = db.pushes(&run.repo_id, plan.changes.commits.iter().map(|commit| commit.id.as_str())).await?;
         let variable_changes = db.variable_changes_after(&workspace.id, plan.changes.base_variables_version).await?;
+        let merged = Merged::load(db, run).await?;
+        let trail = Trail { changes: &plan.changes, pushes: &pushes, pulls: &merged.pulls, ties: &merged.ties };
         let approvers = approvers(&members, Some(&workspace.id));
         let panel = Panel {
             has_approvers_elsewhere: approvers_anywhere(&members).len() > approvers.len(),
             approvers,
-            makers: makers(&members, &plan.changes, &pushes, variable_changes, &run.asked_by),
+            makers: makers(&members, &trail, variable_changes, &run.asked_by),
             self_sign_off: workspace.self_sign_off,
+            authors: merged.authors(),
         };
         let (by_members, by_strangers): (Vec<&Push>, Vec<&Push>) =
-            pushes.iter().partition(|push| members.iter().any(|member| is_pusher(member, push)));
+            pushes.iter().partition(|push| members.iter().any(|member| is_pusher(member, push, &merged.ties)));
         let mut signing = Signing {
-            unattributed: unattributed(&members, &plan.changes, &by_members),
+            unattributed: unattributed(&members, &plan.changes, &by_members, &merged),
             unknown_pushers: pusher_names(&by_strangers),
+            unknown_accounts: merged.unknown_accounts(&members),
+            merged,
             plan,
             panel,
             glass: Glass::load(db, &workspace.id, Utc::now()).await?,
@@ -90,7 +101,7 @@ impl Signing {
 
     pub fn may_sign(&self, person: &str) -> Result<(), Refusal> {
         match self.panel.basis(person) {
-            Err(Refusal::MadeTheChange { .. }) if self.glass.open_for(person).is_some() => Ok(()),
+            Err(Refusal::MadeTheChange { .. } | Refusal::AwaitsForge) if self.glass.open_for(person).is_some() => Ok(()),
             ordinary => ordinary.map(drop),
         }
     }
@@ -122,31 +133,40 @@ impl Signing {
     }
 }
 
+/// What tells who is behind a run's commits.
+pub(crate) struct Trail<'a> {
+    pub changes: &'a Changes,
+    pub pushes: &'a [Push],
+    pub pulls: &'a [LinkedPull],
+    pub ties: &'a Ties,
+}
+
 /// Those who made a run's change, each with what they did.
 pub(crate) fn makers(
     members: &[Member],
-    changes: &Changes,
-    pushes: &[Push],
+    trail: &Trail<'_>,
     variable_changes: Vec<VariableChange>,
     asked_by: &[String],
 ) -> BTreeMap<String, Part> {
     let changed = variable_changes.into_iter().map(|change| (change.person, Part::ChangedVariable { key: change.key }));
     let committed =
-        members.iter().filter_map(|member| Some((member.name.clone(), part_in_commits(member, changes, pushes)?)));
+        members.iter().filter_map(|member| Some((member.name.clone(), part_in_commits(member, trail)?)));
     changed.chain(committed).chain(asked_by.iter().map(|person| (person.clone(), Part::AskedForRun))).collect()
 }
 
-fn part_in_commits(member: &Member, changes: &Changes, pushes: &[Push]) -> Option<Part> {
+fn part_in_commits(member: &Member, trail: &Trail<'_>) -> Option<Part> {
+    let Trail { changes, pushes, pulls, ties } = trail;
+    let in_pull = || pulls.iter().find_map(|pull| pull.facts.part_of(&member.name, &member.emails, ties));
     let wrote = member.emails.iter().find_map(|email| changes.writers.get(email));
     let pushed = || {
-        pushes.iter().find(|push| is_pusher(member, push)).map(|push| Part::Pushed { commit: push.commit_id.clone() })
+        pushes.iter().find(|push| is_pusher(member, push, ties)).map(|push| Part::Pushed { commit: push.commit_id.clone() })
     };
-    wrote.map(|commit| Part::Wrote { commit: commit.clone() }).or_else(pushed)
+    wrote.map(|commit| Part::Wrote { commit: commit.clone() }).or_else(in_pull).or_else(pushed)
 }
 
 /// A forge's login that equals a person's name is taken to be theirs, which errs toward asking someone else.
-fn is_pusher(member: &Member, push: &Push) -> bool {
-    member.emails.contains(&push.email) || member.name.eq_ignore_ascii_case(&push.login)
+fn is_pusher(member: &Member, push: &Push, ties: &Ties) -> bool {
+    member.emails.contains(&push.email) || member.name.eq_ignore_ascii_case(&push.login) || ties.has_login(&member.name, &push.login)
 }
 
 fn pusher_names(pushes: &[&Push]) -> Vec<String> {
@@ -154,10 +174,11 @@ fn pusher_names(pushes: &[&Push]) -> Vec<String> {
     names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn unattributed(members: &[Member], changes: &Changes, by_members: &[&Push]) -> Vec<String> {
+fn unattributed(members: &[Member], changes: &Changes, by_members: &[&Push], merged: &Merged) -> Vec<String> {
     let is_known = |id: &str, author: &String| {
         members.iter().any(|member| member.joined && member.emails.contains(author))
             || by_members.iter().any(|push| push.commit_id == id)
+            || merged.attributes(members, id)
     };
     let unknown = changes.commits.iter().filter(|commit| !is_known(&commit.id, &fold_email(&commit.author)));
     unknown.map(|commit| commit.id.clone()).collect()

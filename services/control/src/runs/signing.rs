@@ -119,7 +119,7 @@ impl Work<'_> {
                 "item": item.id, "item_kind": item.kind, "stateful": item.stateful, "digest": digest, "reason": reason,
                 "basis": basis, "commit": run.commit_id, "unattributed_commits": signing.unattributed.len(),
                 "unknown_pushers": signing.unknown_pushers, "needs": signing.tally(&item).needs, "break_glass": break_glass,
-                "signed_in": actor.token().proof.as_deref(),
+                "signed_in": actor.token().proof.as_deref(), "unknown_accounts": signing.unknown_accounts,
             });
             self.record(Event::new("run.signed", details).of_run(workspace, run).about(item.address.as_deref()))
                 .await?;

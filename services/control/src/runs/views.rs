@@ -32,9 +32,10 @@ impl Control {
     pub async fn run(&self, actor: &Actor, id: &str) -> Result<RunDetail> {
         let db = self.store.read();
         let (workspace, run) = actor.run(&db, id, Permission::Read).await?;
+        // First, so that a run which is shown as settled has the forge's answer too.
+        let wait = Wait::load(&db, &workspace, &run).await?;
         let signing = Signing::load(&db, &workspace, &run).await?;
         let job = db.newest_job(&run.id).await?;
-        let wait = Wait::load(&db, &workspace, &run).await?;
         let (is_open, now) = (run.status.is_before_apply() && run.kind.can_apply(), Utc::now());
         let freezes = Freezes::active(&db, &actor.org.id, now).await?.views(actor, &workspace);
         let reservation = db.reservation(&workspace.id).await?.filter(|reservation| reservation.run_id == run.id);
@@ -61,6 +62,7 @@ impl Control {
             reservation: reservation.as_ref().map(reservation_view),
             you,
             order: crate::order::run_ordering(&db, actor, &workspace, &run).await?,
+            merges: self.run_merges(&db, &run, signing.as_ref()).await?,
             waiting: wait.reason,
             settled: wait.settled,
             outcome: Vec::new(),

@@ -3,6 +3,7 @@
 use chrono::Utc;
 use interlock_protocol::runner::Instruction;
 use interlock_rules::run::RunStatus;
+use interlock_rules::signing::Authors;
 use interlock_store::{Db, Run, Workspace};
 
 use crate::freezes::Frost;
@@ -29,6 +30,12 @@ impl Wait {
             RunStatus::Queued if !run.kind.can_apply() => Wait::for_runner(db, run).await,
             RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,
             RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
+            RunStatus::AwaitingApproval if !run.pending.is_empty() => {
+                let lookup = db.merge_lookup(&run.id).await?;
+                let is_asking = lookup.is_some_and(|lookup| lookup.progress().authors([], Utc::now()) == Authors::BeingAsked);
+                let reason = "Interlock is asking the forge who wrote the pull requests behind this run.";
+                Ok(Wait { reason: is_asking.then(|| reason.to_owned()), settled: !is_asking })
+            }
             RunStatus::Applying => {
                 let reason = match db.newest_job(&run.id).await?.map(|job| *job.instruction) {
                     Some(Instruction::Interrupt) => {

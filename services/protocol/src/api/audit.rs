@@ -157,6 +157,9 @@ pub struct Destruction {
     pub author: String,
     /// The authors of all commits since the last accepted run.
     pub authors: Vec<String>,
+    /// The pull requests that brought those commits, as far as the forge had named them by then.
+    #[serde(default)]
+    pub pull_requests: Vec<super::merges::MergedPullRequest>,
     /// Who asked for the destroy, replace or target.
     pub asked_by: Option<String>,
     pub signed_by: Vec<String>,

@@ -61,6 +61,8 @@ pub struct RunDetail {
     pub unattributed: Vec<String>,
     /// Those who pushed or merged the commits, as the forge names them, and match nobody here.
     pub unknown_pushers: Vec<String>,
+    #[serde(default)]
+    pub merges: super::merges::Merges,
     /// Who may sign.
     pub signers: Vec<String>,
     /// Fewer people may sign than an item needs: what is missing, and the way out.

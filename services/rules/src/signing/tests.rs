@@ -79,3 +79,28 @@ fn break_glass_stands_in_for_everyone_while_its_holder_is_an_approver() {
     assert!(panel.tally(3, [Mark { person: "ann", by_glass: true }]).is_met());
     assert!(!panel.tally(1, [Mark { person: "cy", by_glass: true }]).is_met());
 }
+
+#[test]
+fn p4_nobody_is_a_second_person_while_the_forge_is_being_asked() {
+    let asking = Panel { authors: Authors::BeingAsked, ..panel(&["ann", "bo"], &[]) };
+    assert_eq!(asking.basis("ann"), Err(Refusal::AwaitsForge));
+    assert!(!is_signed(&asking, 1, &["ann", "bo"]) && asking.shortage(1, None).is_none());
+    assert!(is_signed(&Panel { self_sign_off: true, ..asking }, 1, &["ann"]));
+    assert!(is_signed(&Panel { authors: Authors::BeingAsked, ..panel(&["ann"], &[]) }, 1, &["ann"]));
+}
+
+#[test]
+fn p4_two_sign_while_the_forge_is_down() {
+    let down = Panel { authors: Authors::Unknown, ..panel(&["ann", "bo", "cy"], &["ann"]) };
+    assert_eq!(down.basis("bo"), Ok(Basis::AuthorsUnknown));
+    assert!(!is_signed(&down, 1, &["bo"]) && !is_signed(&down, 1, &["ann", "bo"]));
+    assert!(is_signed(&down, 1, &["bo", "cy"]) && is_signed(&down, 2, &["bo", "cy"]));
+}
+
+#[test]
+fn p4_a_maker_joins_the_only_other_approver_while_the_forge_is_down_and_never_stands_in_for_them() {
+    let down = Panel { authors: Authors::Unknown, ..panel(&["ann", "bo", "cy"], &["ann", "cy"]) };
+    assert!(is_signed(&down, 1, &["ann", "bo"]) && down.shortage(1, None).is_none());
+    assert!(!is_signed(&down, 1, &["bo"]) && !is_signed(&down, 1, &["ann", "cy"]));
+    assert!(!is_signed(&down, 2, &["ann", "bo", "cy"]) && down.shortage(2, None).unwrap().contains("only bo"));
+}

@@ -73,6 +73,11 @@ fn newest_first(workspace: &WorkspaceId) -> Select<Entity> {
     Entity::find().filter(Column::WorkspaceId.eq(workspace)).order_by_desc(Column::Number)
 }
 
+fn covering(workspace: &WorkspaceId) -> Select<Entity> {
+    let tracked = newest_first(workspace).filter(Column::Kind.eq(Word(RunKind::Tracked)));
+    tracked.filter(Expr::cust(format!("options {IS_UNTARGETED}")))
+}
+
 fn page(workspace: &WorkspaceId, before: Option<i64>, limit: u64) -> Select<Entity> {
     newest_first(workspace).filter(Column::Number.lt(before.unwrap_or(i64::MAX))).limit(limit)
 }
@@ -115,8 +120,14 @@ impl Db<'_> {
 
     /// Of the tracked runs that are not targeted.
     pub async fn newest_covering_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
-        let tracked = newest_first(workspace).filter(Column::Kind.eq(Word(RunKind::Tracked)));
-        Ok(tracked.filter(Expr::cust(format!("options {IS_UNTARGETED}"))).one(&self.connection).await?)
+        Ok(covering(workspace).one(&self.connection).await?)
+    }
+
+    /// Whether an earlier run of its workspace is accepted.
+    pub async fn was_accepted_before(&self, run: &Model) -> Result<bool> {
+        let done = Column::Status.is_in([RunStatus::Applied, RunStatus::NoChanges].map(Word));
+        let earlier = covering(&run.workspace_id).filter(Column::Number.lt(run.number)).filter(done);
+        Ok(earlier.one(&self.connection).await?.is_some())
     }
 
     pub async fn open_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {

@@ -57,6 +57,9 @@ fn describe_destruction(page: &mut Page, found: Destruction) {
         ("Reason", found.reason.into()),
         ("Approved by", found.approved_by.into()),
     ]);
+    page.fields(found.pull_requests.iter().map(|pull| {
+        ("Pull request", format!("#{} {}, {} {}", pull.number, pull.title, pull.people(), pull.url).into())
+    }));
 }
 
 pub fn key(key: AuditKey, earlier: bool) -> Page {

@@ -4,7 +4,7 @@ use interlock_protocol::api::{Run, RunDetail, RunKind, RunStatus};
 use interlock_review::outcome::{LineOutcome, Progress};
 
 use super::{next, review};
-use crate::commands::freeze;
+use crate::commands::{freeze, merges};
 use crate::output::{Page, Text, Tone, format};
 
 const COMMITS_SHOWN: usize = 10;
@@ -14,6 +14,7 @@ pub fn details(detail: RunDetail) -> Page {
     page.fields(facts(&detail));
     trouble(&mut page, &detail);
     page.section(Tone::Strong.of("What the apply did"), |page| outcome(page, &detail.outcome));
+    merges::view::describe(&mut page, &detail);
     if let Some(review) = &detail.review {
         review::describe(&mut page, review, &detail.items);
     }
@@ -121,9 +122,9 @@ fn trouble(page: &mut Page, detail: &RunDetail) {
     if let Some(reservation) = detail.reservation.as_ref().filter(|reservation| reservation.run == detail.run.id) {
         freeze::describe_reservation(page, reservation);
     }
-    if let Some(shortage) = &detail.shortage {
+    for caution in [&detail.merges.notice, &detail.shortage].into_iter().flatten() {
         page.gap();
-        page.paragraph(Tone::Caution, shortage);
+        page.paragraph(Tone::Caution, caution);
     }
     if detail.you.break_glass {
         page.gap();
