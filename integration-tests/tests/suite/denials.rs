@@ -12,7 +12,6 @@ mod forges;
 mod keys;
 mod merges;
 mod notifications;
-mod order;
 mod pools;
 mod previews;
 mod signon;

@@ -33,7 +33,6 @@ impl Cast {
         parameters.extend(super::keys::targets(&world, &parameters));
         parameters.extend(super::notifications::targets(&world, &parameters));
         parameters.extend(super::declared::targets(&world, &parameters));
-        parameters.extend(super::order::targets(&world, &parameters));
         parameters.extend(super::triggers::targets(&world, &parameters));
         parameters.extend(super::merges::targets(&world, &parameters));
         parameters.extend(super::previews::targets(&world, &parameters));
