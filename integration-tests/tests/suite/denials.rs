@@ -10,7 +10,6 @@ mod engines;
 mod escrow;
 mod forges;
 mod keys;
-mod merges;
 mod notifications;
 mod pools;
 mod previews;

@@ -5,9 +5,7 @@ mod drift;
 mod declared;
 mod forges;
 mod keys;
-mod merges;
 mod notifications;
-mod order;
 mod pools;
 mod previews;
 mod signon;
@@ -25,9 +23,7 @@ pub fn all(world: &World) -> Vec<(&'static str, String)> {
         variables::places(world),
         notifications::places(world),
         declared::places(world),
-        order::places(world),
         triggers::places(world),
-        merges::places(world),
         previews::places(world),
         forges::places(world),
     ]

@@ -34,7 +34,6 @@ impl Cast {
         parameters.extend(super::notifications::targets(&world, &parameters));
         parameters.extend(super::declared::targets(&world, &parameters));
         parameters.extend(super::triggers::targets(&world, &parameters));
-        parameters.extend(super::merges::targets(&world, &parameters));
         parameters.extend(super::previews::targets(&world, &parameters));
         parameters.extend(super::forges::targets(&world, &parameters));
         Cast { world, tokens, parameters }

@@ -20,7 +20,8 @@ impl Surprises {
         let found = difference::between(preview, plan);
         let at_stake = plan.lines.iter().filter(|line| line.puts_data_at_stake());
         let at_stake: HashSet<&str> = at_stake.map(|line| line.id.as_str()).collect();
-        let is_surprise = |one: &Difference| one.needs_sign_off && matches!(one.how, Divergence::New | Divergence::Changed);
+        let is_surprise =
+            |one: &Difference| one.needs_sign_off && matches!(one.how, Divergence::New | Divergence::Changed);
         let mut differences = found.list;
         differences.sort_by_key(|one| match one.how {
             _ if is_surprise(one) => u8::from(!at_stake.contains(one.id.as_str())),

@@ -8,7 +8,12 @@ use crate::{Control, Result};
 
 impl Control {
     /// No pull request has a preview yet.
-    pub(super) async fn against_preview(&self, _: &Db<'_>, _: &Run, _: &[LinkedPull]) -> Result<Option<AgainstPreview>> {
+    pub(super) async fn against_preview(
+        &self,
+        _: &Db<'_>,
+        _: &Run,
+        _: &[LinkedPull],
+    ) -> Result<Option<AgainstPreview>> {
         Ok(None)
     }
 }

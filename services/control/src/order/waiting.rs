@@ -111,9 +111,10 @@ async fn laggards(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Vec<L
         let newest = db.newest_covering_run(id).await?;
         let shares_branch = (&other.repo_id, &other.branch) == (&workspace.repo_id, &workspace.branch);
         let earlier = Earlier {
-            accepted: accepted
-                .as_ref()
-                .map(|accepted| Accepted { commit: &accepted.commit_id, is_since: accepted.created_at >= run.created_at }),
+            accepted: accepted.as_ref().map(|accepted| Accepted {
+                commit: &accepted.commit_id,
+                is_since: accepted.created_at >= run.created_at,
+            }),
             newest: newest.as_ref().map(|newest| (newest.commit_id.as_str(), *newest.status)),
             awaits_fetch: shares_branch && other.head != workspace.head,
             has_deferred_commit: db.reservation(id).await?.is_some_and(|reserved| reserved.deferred.is_some()),
@@ -130,12 +131,17 @@ impl Laggard {
     async fn standing(&self, db: &Db<'_>) -> Result<(String, bool)> {
         let name = &self.workspace.name;
         let run = match (self.lag, &self.newest) {
-            (Lag::AwaitsFetch, _) => return Ok((format!("The next fetch tells whether this commit concerns {name}."), false)),
+            (Lag::AwaitsFetch, _) => {
+                return Ok((format!("The next fetch tells whether this commit concerns {name}."), false));
+            }
             (Lag::Reserved, _) => {
                 return Ok((format!("A newer commit of {name} is planned only when its reservation ends."), true));
             }
             (Lag::Behind, None) => {
-                return Ok((format!("No run of {name} covers its branch. Start one with `interlock run start {name}`."), true));
+                return Ok((
+                    format!("No run of {name} covers its branch. Start one with `interlock run start {name}`."),
+                    true,
+                ));
             }
             (Lag::Behind, Some(run)) => run,
         };

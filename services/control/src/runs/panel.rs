@@ -101,7 +101,9 @@ impl Signing {
 
     pub fn may_sign(&self, person: &str) -> Result<(), Refusal> {
         match self.panel.basis(person) {
-            Err(Refusal::MadeTheChange { .. } | Refusal::AwaitsForge) if self.glass.open_for(person).is_some() => Ok(()),
+            Err(Refusal::MadeTheChange { .. } | Refusal::AwaitsForge) if self.glass.open_for(person).is_some() => {
+                Ok(())
+            }
             ordinary => ordinary.map(drop),
         }
     }
@@ -149,8 +151,7 @@ pub(crate) fn makers(
     asked_by: &[String],
 ) -> BTreeMap<String, Part> {
     let changed = variable_changes.into_iter().map(|change| (change.person, Part::ChangedVariable { key: change.key }));
-    let committed =
-        members.iter().filter_map(|member| Some((member.name.clone(), part_in_commits(member, trail)?)));
+    let committed = members.iter().filter_map(|member| Some((member.name.clone(), part_in_commits(member, trail)?)));
     changed.chain(committed).chain(asked_by.iter().map(|person| (person.clone(), Part::AskedForRun))).collect()
 }
 
@@ -159,14 +160,19 @@ fn part_in_commits(member: &Member, trail: &Trail<'_>) -> Option<Part> {
     let in_pull = || pulls.iter().find_map(|pull| pull.facts.part_of(&member.name, &member.emails, ties));
     let wrote = member.emails.iter().find_map(|email| changes.writers.get(email));
     let pushed = || {
-        pushes.iter().find(|push| is_pusher(member, push, ties)).map(|push| Part::Pushed { commit: push.commit_id.clone() })
+        pushes
+            .iter()
+            .find(|push| is_pusher(member, push, ties))
+            .map(|push| Part::Pushed { commit: push.commit_id.clone() })
     };
     wrote.map(|commit| Part::Wrote { commit: commit.clone() }).or_else(in_pull).or_else(pushed)
 }
 
 /// A forge's login that equals a person's name is taken to be theirs, which errs toward asking someone else.
 fn is_pusher(member: &Member, push: &Push, ties: &Ties) -> bool {
-    member.emails.contains(&push.email) || member.name.eq_ignore_ascii_case(&push.login) || ties.has_login(&member.name, &push.login)
+    member.emails.contains(&push.email)
+        || member.name.eq_ignore_ascii_case(&push.login)
+        || ties.has_login(&member.name, &push.login)
 }
 
 fn pusher_names(pushes: &[&Push]) -> Vec<String> {

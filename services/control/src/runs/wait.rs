@@ -32,7 +32,8 @@ impl Wait {
             RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
             RunStatus::AwaitingApproval if !run.pending.is_empty() => {
                 let lookup = db.merge_lookup(&run.id).await?;
-                let is_asking = lookup.is_some_and(|lookup| lookup.progress().authors([], Utc::now()) == Authors::BeingAsked);
+                let is_asking =
+                    lookup.is_some_and(|lookup| lookup.progress().authors([], Utc::now()) == Authors::BeingAsked);
                 let reason = "Interlock is asking the forge who wrote the pull requests behind this run.";
                 Ok(Wait { reason: is_asking.then(|| reason.to_owned()), settled: !is_asking })
             }

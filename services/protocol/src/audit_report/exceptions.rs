@@ -37,7 +37,9 @@ fn classify(event: &AuditEvent) -> Option<(ExceptionKind, String)> {
             "one_of_two" => {
                 (SelfSignOff, signed("in their own change, as one of two, since every approver had a part"))
             }
-            "authors_unknown" => (SelfSignOff, signed("in what may be their own change, as the forge had named no authors")),
+            "authors_unknown" => {
+                (SelfSignOff, signed("in what may be their own change, as the forge had named no authors"))
+            }
             "break_glass" => (BreakGlass, signed("under break-glass")),
             _ => return None,
         },

@@ -43,7 +43,8 @@ const LIVE: &str = "SELECT o.workspace_id, w.name AS workspace, o.after_id, a.na
 /// For the queue, of its run `r`: a workspace directly before it is surely behind. It spares loading the many runs
 /// that wait for one workspace, and `rules::order` decides about the rest.
 pub(super) fn surely_waits() -> String {
-    format!("(r.kind = 'tracked' AND r.status = 'queued' AND EXISTS (
+    format!(
+        "(r.kind = 'tracked' AND r.status = 'queued' AND EXISTS (
             SELECT 1 FROM workspace_order o
             JOIN workspaces earlier ON earlier.id = o.after_id AND earlier.live_name IS NOT NULL
             JOIN runs newest ON newest.id = (
@@ -54,7 +55,8 @@ pub(super) fn surely_waits() -> String {
                 accepted.id IS NULL
                 OR (accepted.commit_id NOT IN (newest.commit_id, r.commit_id) AND accepted.created_at < r.created_at)
             )
-        ) AND NOT EXISTS (SELECT 1 FROM order_skips WHERE run_id = r.id))")
+        ) AND NOT EXISTS (SELECT 1 FROM order_skips WHERE run_id = r.id))"
+    )
 }
 
 impl Db<'_> {
