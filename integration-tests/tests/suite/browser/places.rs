@@ -4,9 +4,7 @@ mod drift;
 
 mod declared;
 mod keys;
-mod merges;
 mod notifications;
-mod order;
 mod pools;
 mod previews;
 mod signon;
@@ -23,8 +21,6 @@ pub fn all(world: &World) -> Vec<(&'static str, String)> {
         variables::places(world),
         notifications::places(world),
         declared::places(world),
-        order::places(world),
-        merges::places(world),
         previews::places(world),
     ]
     .concat()

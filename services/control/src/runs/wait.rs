@@ -3,11 +3,12 @@
 use chrono::Utc;
 use interlock_protocol::runner::Instruction;
 use interlock_rules::run::RunStatus;
+use interlock_rules::signing::Authors;
 use interlock_store::{Db, Run, Workspace};
 
-use crate::Result;
 use crate::freezes::Frost;
 use crate::workspaces::Obstacles;
+use crate::{Result, order};
 
 pub(crate) struct Wait {
     pub reason: Option<String>,
@@ -17,10 +18,25 @@ pub(crate) struct Wait {
 
 impl Wait {
     pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
+        match order::explain(run, &order::awaited(db, workspace, run).await?) {
+            Some(for_others) => Ok(for_others),
+            None => Wait::in_workspace(db, workspace, run).await,
+        }
+    }
+
+    /// Leaves out the workspaces that go first.
+    pub async fn in_workspace(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
         match *run.status {
             RunStatus::Queued if !run.kind.can_apply() => Wait::for_runner(db, run).await,
             RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,
             RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
+            RunStatus::AwaitingApproval if !run.pending.is_empty() => {
+                let lookup = db.merge_lookup(&run.id).await?;
+                let is_asking =
+                    lookup.is_some_and(|lookup| lookup.progress().authors([], Utc::now()) == Authors::BeingAsked);
+                let reason = "Interlock is asking the forge who wrote the pull requests behind this run.";
+                Ok(Wait { reason: is_asking.then(|| reason.to_owned()), settled: !is_asking })
+            }
             RunStatus::Applying => {
                 let reason = match db.newest_job(&run.id).await?.map(|job| *job.instruction) {
                     Some(Instruction::Interrupt) => {

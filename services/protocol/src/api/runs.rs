@@ -63,6 +63,8 @@ pub struct RunDetail {
     pub unknown_pushers: Vec<String>,
     /// Why the push of its commit concerned the workspace. Null if no push did.
     pub cause: Option<super::triggers::Cause>,
+    #[serde(default)]
+    pub merges: super::merges::Merges,
     /// Who may sign.
     pub signers: Vec<String>,
     /// Fewer people may sign than an item needs: what is missing, and the way out.
@@ -73,6 +75,8 @@ pub struct RunDetail {
     /// Set while the workspace is reserved for this run.
     pub reservation: Option<Reservation>,
     pub you: Abilities,
+    #[serde(default)]
+    pub order: super::order::RunOrdering,
     /// What keeps a queued or approved run from starting, or that an apply was asked to stop.
     pub waiting: Option<String>,
     /// Nothing more happens without a person: it has ended, awaits approval, or waits behind a hold, freeze or fault.

@@ -62,12 +62,20 @@ impl Model {
     }
 }
 
+/// Follows the column `options`. A quote inside an address is escaped, so no address can match.
+pub(super) const IS_UNTARGETED: &str = r#"LIKE '%"target":[]%'"#;
+
 pub(super) fn can_apply() -> Expr {
     Column::Kind.is_in(RunKind::APPLIABLE.map(Word))
 }
 
 fn newest_first(workspace: &WorkspaceId) -> Select<Entity> {
     Entity::find().filter(Column::WorkspaceId.eq(workspace)).order_by_desc(Column::Number)
+}
+
+fn covering(workspace: &WorkspaceId) -> Select<Entity> {
+    let tracked = newest_first(workspace).filter(Column::Kind.eq(Word(RunKind::Tracked)));
+    tracked.filter(Expr::cust(format!("options {IS_UNTARGETED}")))
 }
 
 fn page(workspace: &WorkspaceId, before: Option<i64>, limit: u64) -> Select<Entity> {
@@ -108,6 +116,18 @@ impl Db<'_> {
 
     pub async fn newest_tracked_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
         Ok(newest_first(workspace).filter(Column::Kind.eq(Word(RunKind::Tracked))).one(&self.connection).await?)
+    }
+
+    /// Of the tracked runs that are not targeted.
+    pub async fn newest_covering_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {
+        Ok(covering(workspace).one(&self.connection).await?)
+    }
+
+    /// Whether an earlier run of its workspace is accepted.
+    pub async fn was_accepted_before(&self, run: &Model) -> Result<bool> {
+        let done = Column::Status.is_in([RunStatus::Applied, RunStatus::NoChanges].map(Word));
+        let earlier = covering(&run.workspace_id).filter(Column::Number.lt(run.number)).filter(done);
+        Ok(earlier.one(&self.connection).await?.is_some())
     }
 
     pub async fn open_run(&self, workspace: &WorkspaceId) -> Result<Option<Model>> {

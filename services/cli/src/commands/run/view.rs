@@ -4,7 +4,7 @@ use interlock_protocol::api::{Run, RunDetail, RunKind, RunStatus};
 use interlock_review::outcome::{LineOutcome, Progress};
 
 use super::{next, review};
-use crate::commands::freeze;
+use crate::commands::{freeze, merges};
 use crate::output::{Page, Text, Tone, format};
 
 const COMMITS_SHOWN: usize = 10;
@@ -14,6 +14,7 @@ pub fn details(detail: RunDetail) -> Page {
     page.fields(facts(&detail));
     trouble(&mut page, &detail);
     page.section(Tone::Strong.of("What the apply did"), |page| outcome(page, &detail.outcome));
+    merges::view::describe(&mut page, &detail);
     if let Some(review) = &detail.review {
         review::describe(&mut page, review, &detail.items);
     }
@@ -76,7 +77,7 @@ fn headline(run: &Run) -> Text {
     kind + Tone::Strong.of(format!(" #{} of {}: ", run.number, run.workspace)) + status(run.status)
 }
 
-fn facts(detail: &RunDetail) -> [(&'static str, Text); 15] {
+fn facts(detail: &RunDetail) -> [(&'static str, Text); 16] {
     let run = &detail.run;
     let plan = run.summary.map(|plan| {
         let tone = if plan.destroy > 0 { Tone::Danger } else { Tone::Plain };
@@ -90,6 +91,7 @@ fn facts(detail: &RunDetail) -> [(&'static str, Text); 15] {
         ("Commit", format!("{} {}", format::commit(&run.commit), run.subject).into()),
         ("Author", run.author.as_str().into()),
         ("Started", format!("{} ({})", format::time(run.created_at), run.trigger).into()),
+        ("Order skipped by", detail.order.skipped_by.as_deref().into()),
         ("Replace", run.options.replace.join(", ").into()),
         ("Target", run.options.target.join(", ").into()),
         ("Outcome", detail.check.as_ref().and_then(|check| check.outcome).map(format::words).into()),
@@ -123,9 +125,9 @@ fn trouble(page: &mut Page, detail: &RunDetail) {
     if let Some(reservation) = detail.reservation.as_ref().filter(|reservation| reservation.run == detail.run.id) {
         freeze::describe_reservation(page, reservation);
     }
-    if let Some(shortage) = &detail.shortage {
+    for caution in [&detail.merges.notice, &detail.shortage].into_iter().flatten() {
         page.gap();
-        page.paragraph(Tone::Caution, shortage);
+        page.paragraph(Tone::Caution, caution);
     }
     if detail.you.break_glass {
         page.gap();
