@@ -2,6 +2,7 @@
 
 mod commands;
 mod demo;
+mod discover;
 mod input;
 mod output;
 mod review;
@@ -48,6 +49,12 @@ enum Command {
         "interlock review plan.json --config . --stateful 'module.db.*' --markdown > review.md",
     ])))]
     Review(review::ReviewArgs),
+    /// Find a repository's roots, and write the file that `sync` reads, without a server
+    #[command(after_help = example(&[
+        "interlock discover",
+        "interlock discover ../infra --repo infra --engine terraform --output -",
+    ]))]
+    Discover(discover::DiscoverArgs),
     /// Run the server, with its built-in runner
     #[command(after_help = example(&["interlock serve --data /var/lib/interlock --listen 127.0.0.1:8080"]))]
     Serve(server::ServeArgs),
@@ -99,6 +106,7 @@ fn main() -> ExitCode {
 fn run(command: Command, output: Output) -> Result<ExitCode> {
     let done = match command {
         Command::Review(args) => return review::run(args, output),
+        Command::Discover(args) => discover::run(args, output),
         Command::Demo(args) => block_on(demo::run(args, output)),
         Command::Serve(args) => server::serve(args),
         Command::Runner(args) => server::run_runner(args),

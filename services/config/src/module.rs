@@ -145,14 +145,14 @@ impl Module {
     }
 }
 
-fn is_override(name: &str) -> bool {
+pub(crate) fn is_override(name: &str) -> bool {
     let name = name.strip_suffix(".json").unwrap_or(name);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     stem == "override" || stem.ends_with("_override")
 }
 
 /// The file that OpenTofu would read instead of this one.
-fn tofu_twin(name: &str) -> Option<String> {
+pub(crate) fn tofu_twin(name: &str) -> Option<String> {
     let native = name.strip_suffix(".tf").map(|stem| format!("{stem}.tofu"));
     native.or_else(|| name.strip_suffix(".tf.json").map(|stem| format!("{stem}.tofu.json")))
 }
@@ -189,7 +189,7 @@ fn endpoint(block: &Block, name: &str) -> Option<String> {
 }
 
 /// Taking a root for one without a backend could plan all its resources anew, so the bare word is enough.
-fn suspected_backend(file: &str, text: &str) -> Option<Backend> {
+pub(crate) fn suspected_backend(file: &str, text: &str) -> Option<Backend> {
     let mut words = text.split(|character: char| !character.is_alphanumeric() && character != '_');
     let suspected = words.any(|word| word == "terraform") && words.any(|word| word == "backend" || word == "cloud");
     suspected.then(|| Backend { kind: "unknown".to_owned(), file: file.to_owned(), line: None })

@@ -2,24 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use interlock_config::discovery::naming_settings;
 use interlock_protocol::api::external::Backend;
 use serde_json::Value;
-
-/// The settings that name a state and are never credentials. Without the first, the location is unknown.
-fn naming_settings(kind: &str) -> &'static [&'static str] {
-    match kind {
-        "s3" => &["bucket", "key"],
-        "gcs" => &["bucket", "prefix"],
-        "oss" | "cos" => &["bucket", "prefix", "key"],
-        "oci" => &["namespace", "bucket", "key"],
-        "azurerm" => &["storage_account_name", "container_name", "key"],
-        "consul" => &["path"],
-        "kubernetes" => &["secret_suffix", "namespace", "config_context"],
-        "http" => &["address"],
-        "pg" => &["conn_str", "schema_name", "table_name"],
-        _ => &[],
-    }
-}
 
 /// None for a local file that would not outlast the job.
 pub fn of_record(record: &Value, outlasts: impl Fn(&Path) -> bool) -> Option<Backend> {
