@@ -14,6 +14,7 @@ mod headers;
 mod history;
 mod installation;
 mod live;
+mod notifications;
 mod patches;
 mod places;
 mod pools;

@@ -77,6 +77,8 @@ pub struct ServeArgs {
     #[command(flatten)]
     checks: flags::checks::ChecksFlags,
     #[command(flatten)]
+    notifications: flags::notifications::NotificationFlags,
+    #[command(flatten)]
     pools: flags::pools::PoolsFlags,
     #[command(flatten)]
     identity: flags::identity::IdentityFlags,
@@ -95,7 +97,8 @@ async fn run(args: ServeArgs) -> Result<()> {
     let mut stop_signals = StopSignals::listen()?;
     let provider_mirror = args.provider_mirror.as_deref().map(existing_mirror).transpose()?;
     let (data, _only_server) = data_directory::claim(&args.data)?;
-    let secrets = [data.clone()].into_iter().chain(args.master_key_file.clone()).collect();
+    let secret_files = [args.master_key_file.clone(), args.notifications.smtp_password_file.clone()];
+    let secrets = [data.clone()].into_iter().chain(secret_files.into_iter().flatten()).collect();
     let for_jobs = args.for_jobs.options(args.allow_local, secrets)?;
     let listener = TcpListener::bind(&args.listen)
         .with_context(|| format!("Cannot listen on {}. Give a free HOST:PORT with --listen", args.listen))?;
@@ -155,6 +158,7 @@ async fn open(args: &ServeArgs, data: &Path, own_url: &str) -> Result<Control> {
         plan_ttl: args.plan_ttl,
         checkpoint_interval: args.checkpoint_interval,
         checks: args.checks.settings(),
+        notifications: args.notifications.settings()?,
         pools: args.pools.settings(),
         identity: args.identity.settings(),
         sign_on: args.sign_on.settings(),

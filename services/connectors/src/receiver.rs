@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use hmac::{Hmac, KeyInit, Mac};
-use reqwest::header::{CONTENT_TYPE, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderName, HeaderValue, RETRY_AFTER};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 use url::{Host, Url};
@@ -28,6 +28,7 @@ pub struct Receiver {
     url: String,
     /// `Name: value`.
     header: Option<String>,
+    /// Empty for a service that checks no signature.
     key: Vec<u8>,
 }
 
@@ -48,6 +49,8 @@ pub enum SendError {
     Redirected(u16),
     #[error("The receiver answered {0}. Only a status from 200 to 299 confirms a delivery; check the receiver's log.")]
     Refused(u16),
+    #[error("The receiver answered {0}, and asked to be left alone until {}.", .1.format("%F %T UTC"))]
+    Deferred(u16, DateTime<Utc>),
 }
 
 impl Receiver {
@@ -90,17 +93,21 @@ impl Receiver {
     fn send_to(&self, addresses: &[IpAddr], id: &str, body: String) -> Result<(), SendError> {
         let url = self.url()?;
         let now = Utc::now();
-        let request = pinned_client(&url, addresses).map_err(unreachable)?.post(url);
-        let request = request
-            .header(CONTENT_TYPE, "application/json")
-            .header("webhook-id", id)
-            .header("webhook-timestamp", now.timestamp())
-            .header("webhook-signature", self.signature(id, now, &body))
-            .headers(self.header()?.into_iter().collect());
-        match request.body(body).send().map_err(unreachable)?.status() {
-            status if status.is_success() => Ok(()),
-            status if status.is_redirection() => Err(SendError::Redirected(status.as_u16())),
-            status => Err(SendError::Refused(status.as_u16())),
+        let mut request = pinned_client(&url, addresses).map_err(unreachable)?.post(url);
+        request = request.header(CONTENT_TYPE, "application/json").headers(self.header()?.into_iter().collect());
+        if !self.key.is_empty() {
+            request = request
+                .header("webhook-id", id)
+                .header("webhook-timestamp", now.timestamp())
+                .header("webhook-signature", self.signature(id, now, &body));
+        }
+        let answer = request.body(body).send().map_err(unreachable)?;
+        let asked_for = answer.headers().get(RETRY_AFTER).and_then(|time| retry_time(time.to_str().ok()?, Utc::now()));
+        match (answer.status(), asked_for) {
+            (status, _) if status.is_success() => Ok(()),
+            (status, _) if status.is_redirection() => Err(SendError::Redirected(status.as_u16())),
+            (status, Some(time)) => Err(SendError::Deferred(status.as_u16(), time)),
+            (status, None) => Err(SendError::Refused(status.as_u16())),
         }
     }
 
@@ -137,6 +144,14 @@ pub(crate) fn pinned_client(url: &Url, addresses: &[IpAddr]) -> reqwest::Result<
         .user_agent(concat!("Interlock/", env!("CARGO_PKG_VERSION")));
     let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
     builder.build()
+}
+
+/// `Retry-After` holds a number of seconds, or a date.
+fn retry_time(header: &str, now: DateTime<Utc>) -> Option<DateTime<Utc>> {
+    match header.trim().parse::<u32>() {
+        Ok(seconds) => Some(now + TimeDelta::seconds(seconds.into())),
+        Err(_) => DateTime::parse_from_rfc2822(header.trim()).ok().map(|time| time.to_utc()),
+    }
 }
 
 fn unreachable(error: reqwest::Error) -> SendError {

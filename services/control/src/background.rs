@@ -42,6 +42,7 @@ impl Control {
             self.sweep(),
             self.tend_audit_logs(),
             self.run_outbox(),
+            self.tend_notifications(),
             self.tend_escrow(),
             self.follow_outputs(),
             self.schedule_checks(),

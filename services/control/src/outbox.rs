@@ -118,6 +118,7 @@ impl Control {
     async fn send(&self, parcel: &Parcel) -> Attempt {
         match &*parcel.message {
             Message::AuditEvents { first, last } => self.send_audit_events(parcel, *first, *last).await.into(),
+            Message::Notification { delivery } => self.send_notification(delivery).await,
         }
     }
 
@@ -127,6 +128,7 @@ impl Control {
                 Fate::Delivered => self.confirm_audit_events(tx, &parcel.queue, *last).await,
                 _ => Ok(()),
             },
+            Message::Notification { delivery } => self.settle_notification(tx, parcel, delivery, fate).await,
         }
     }
 }

@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod engines;
 pub mod identity;
+pub mod notifications;
 pub mod pools;
 pub mod sandbox;
 pub mod sign_on;

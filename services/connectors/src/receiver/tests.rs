@@ -63,3 +63,10 @@ fn a_delivery_goes_to_the_judged_address_and_follows_no_redirect() {
     second.set_nonblocking(true).unwrap();
     assert!(second.accept().is_err());
 }
+
+#[test]
+fn retry_after_is_read_as_seconds_or_as_a_date() {
+    let seconds = |header| retry_time(header, DateTime::UNIX_EPOCH).map(|time| time.timestamp());
+    let headers = [" 30", "Thu, 01 Jan 1970 00:02:00 GMT", "soon", "-1", "99999999999999999999"];
+    assert_eq!(headers.map(seconds), [Some(30), Some(120), None, None, None]);
+}

@@ -30,6 +30,8 @@ pub struct Model {
 pub enum Message {
     /// A stretch of the audit log, for the stream that owns the queue.
     AuditEvents { first: i64, last: i64 },
+    /// One message of a channel.
+    Notification { delivery: crate::notifications::DeliveryId },
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

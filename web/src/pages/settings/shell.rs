@@ -29,6 +29,7 @@ pub enum Area {
     People,
     SignIn,
     Tokens,
+    Notifications,
     Policy,
     Freezes,
     BreakGlass,
@@ -157,6 +158,7 @@ impl Area {
             Area::Credentials => "Module credentials",
             Area::VariableSets => "Variable sets",
             Area::SignIn => "Sign-in",
+            Area::Notifications => "Notifications",
             Area::Policy => "Policy",
             Area::Freezes => "Freezes",
             Area::BreakGlass => "Break-glass",
@@ -171,6 +173,7 @@ impl Area {
             Area::People => "person",
             Area::Tokens | Area::Credentials => "lock",
             Area::SignIn => "unlock",
+            Area::Notifications => "comment",
             Area::Policy => "pen",
             Area::Freezes => "stop",
             Area::BreakGlass => "alert",
@@ -187,6 +190,7 @@ impl Area {
             Area::Credentials => "For private registries and modules. Only init gets them.",
             Area::VariableSets => "Variables that the workspaces with a label share.",
             Area::SignIn => "Single sign-on, teams, and when people must sign in again.",
+            Area::Notifications => "Tell Slack, Teams, mailboxes or your own service when something needs a person.",
             Area::Policy => "What loses data, what is routine, and how many people sign.",
             Area::Freezes => "Keep applies away from a workspace or a label for a time. Plans go on.",
             Area::BreakGlass => "In an emergency, its holder acts alone in one workspace for an hour.",
@@ -199,7 +203,7 @@ impl Area {
             Area::Repositories | Area::VariableSets | Area::People | Area::SignIn | Area::Policy => {
                 Some(Permission::Read)
             }
-            Area::Credentials | Area::Tokens => Some(Permission::Administer),
+            Area::Credentials | Area::Tokens | Area::Notifications => Some(Permission::Administer),
         }
     }
 }
