@@ -15,6 +15,7 @@ mod headers;
 mod history;
 mod installation;
 mod live;
+mod notifications;
 mod patches;
 mod places;
 mod pools;

@@ -132,6 +132,7 @@ impl Control {
                 self.send_report(repo, *number).await.unwrap_or_else(Attempt::failed)
             }
             Message::AuditEvents { first, last } => self.send_audit_events(parcel, *first, *last).await.into(),
+            Message::Notification { delivery } => self.send_notification(delivery).await,
         }
     }
 
@@ -143,6 +144,7 @@ impl Control {
                 Fate::Delivered => self.confirm_audit_events(tx, &parcel.queue, *last).await,
                 _ => Ok(()),
             },
+            Message::Notification { delivery } => self.settle_notification(tx, parcel, delivery, fate).await,
         }
     }
 }

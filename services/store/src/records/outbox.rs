@@ -35,6 +35,8 @@ pub enum Message {
     PullReport { repo: RepoId, number: i64 },
     /// A stretch of the audit log, for the stream that owns the queue.
     AuditEvents { first: i64, last: i64 },
+    /// One message of a channel.
+    Notification { delivery: crate::notifications::DeliveryId },
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
