@@ -6,6 +6,7 @@ mod audit;
 mod axe;
 mod chromium;
 mod deciding;
+mod declared;
 mod denials;
 mod drift;
 mod escrow;

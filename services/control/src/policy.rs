@@ -65,6 +65,10 @@ impl Policies {
         self.row(level).map(|row| row.policy.0.clone()).unwrap_or_default()
     }
 
+    pub fn exempts(&self, label: &str) -> bool {
+        !self.at(&Level::Label(label.to_owned())).exemptions.is_empty()
+    }
+
     pub fn levels(&self, workspace: &Workspace) -> Levels {
         let shared = std::iter::once(Level::Organization).chain(workspace.labels.iter().cloned().map(Level::Label));
         let own = (Level::Workspace(workspace.name.clone()), workspace.policy.0.clone());

@@ -9,7 +9,9 @@ use interlock_rules::access::Permission;
 use interlock_store::{Change, Db, Json, Member, Request, RequestId, Word, WorkspaceId};
 use serde_json::json;
 
-use self::deciders::{check_may_reject, check_second_person, deciders, is_visible};
+pub(crate) use self::changes::outdated;
+pub(crate) use self::deciders::{check_may_reject, deciders};
+use self::deciders::{check_second_person, is_visible};
 use crate::work::{Event, Work};
 use crate::workspaces::what_to_check;
 use crate::{Actor, Control, Error, Result, page_size};
@@ -55,7 +57,7 @@ impl Control {
         let (mut request, members) = load(&work, actor, id).await?;
         let opening = check_second_person(&work, actor, &members, &request).await?;
         require_pending(&request)?;
-        if let Some(note) = changes::outdated(&work, &members, &request).await? {
+        if let Some(note) = outdated(&work, &members, &request).await? {
             request.note = Some(note.to_owned());
             work.close_request(&mut request, RequestStatus::Void).await?;
             work.commit().await?;
@@ -122,7 +124,7 @@ impl Work<'_> {
             created_at: self.now,
             decided_at: None,
         };
-        if let Some(note) = changes::outdated(self, &members, &request).await? {
+        if let Some(note) = outdated(self, &members, &request).await? {
             return Err(Error::Conflict(void_message(note)));
         }
         self.insert(&request).await?;
@@ -138,7 +140,7 @@ impl Work<'_> {
         self.make_change(request.workspace_id.as_ref(), &request.change, Some(request)).await
     }
 
-    async fn close_request(&mut self, request: &mut Request, status: RequestStatus) -> Result<()> {
+    pub(crate) async fn close_request(&mut self, request: &mut Request, status: RequestStatus) -> Result<()> {
         request.status = Word(status);
         request.decided_by = Some(self.actor.clone());
         request.decided_at = Some(self.now);
@@ -197,7 +199,7 @@ fn kind(change: &Change) -> Result<String> {
 async fn view(db: &Db<'_>, actor: &Actor, members: &[Member], request: Request) -> Result<api::Request> {
     let is_pending = *request.status == RequestStatus::Pending;
     let cannot_confirm = match is_pending {
-        true => match changes::outdated(db, members, &request).await? {
+        true => match outdated(db, members, &request).await? {
             Some(note) => Some(void_message(note)),
             None => check_second_person(db, actor, members, &request).await.err().map(|error| error.to_string()),
         },

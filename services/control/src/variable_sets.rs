@@ -1,7 +1,7 @@
 //! Variables that workspaces share. Only the organization's admins change a set, or decide whom it reaches.
 
 mod effective;
-mod files;
+pub(crate) mod files;
 mod labels;
 mod reach;
 pub(crate) mod stored;

@@ -60,7 +60,9 @@ impl Work<'_> {
     }
 
     pub fn sync_after_commit(&mut self, repo: &RepoId) {
-        self.to_sync.push(repo.clone());
+        if !self.to_sync.contains(repo) {
+            self.to_sync.push(repo.clone());
+        }
     }
 
     pub async fn commit(self) -> Result<()> {

@@ -9,18 +9,18 @@ mod views;
 
 use chrono::{TimeDelta, Utc};
 pub(crate) use holds::{Obstacles, last_heartbeat, what_to_check};
-use interlock_protocol::api::{self, NewWorkspace, StateMode, StateSource, WorkspaceChange};
+use interlock_protocol::api::{self, Engine, NewWorkspace, StateMode, StateSource, WorkspaceChange};
 use interlock_rules::access::Permission;
 use interlock_rules::names;
-use interlock_rules::policy::Level;
-use interlock_store::{Db, Json, RepoId, StateId, Word, Workspace, WorkspaceId};
+use interlock_store::{Db, Json, OrgId, Repo, RepoId, StateId, Word, Workspace, WorkspaceId};
 pub(crate) use loosening::Loosening;
 use serde_json::json;
+pub(crate) use settings::{Asked, described, with_change};
 
 use crate::policy::Policies;
 use crate::runs::{RunOrder, revision};
 use crate::state::StoredState;
-use crate::work::Event;
+use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};
 
 impl Control {
@@ -31,29 +31,23 @@ impl Control {
         let db = self.store.read();
         require_free_name(&db, actor, &new.name).await?;
         let mut workspace =
-            settings::changed(&db, &self.blank_workspace(actor, &new.name), &first_settings(&new)).await?;
+            settings::changed(&db, &self.blank_workspace(&actor.org.id, &new.name), &first_settings(&new)).await?;
         let (commit, root) = self.fetch_root(&mut workspace).await?;
         workspace.state_mode = Word(crate::external::first_mode(new.state, &root)?);
         let first_state = StoredState::empty(&self.store.vault(&actor.org.id).await?).await?;
 
         let mut work = self.work(actor).await?;
         require_free_name(&work, actor, &new.name).await?;
-        if work.find(&workspace.repo_id).await?.is_none() {
-            return Err(Error::no_such("repository", &new.repo, "repo list"));
-        }
-        let state = work.next_state(&workspace, first_state, StateSource::Initial).await?;
-        (workspace.head, workspace.state_id) = (Some(commit.id.clone()), state.id.clone());
+        let repo = work.find(&workspace.repo_id).await?;
+        let repo = repo.ok_or_else(|| Error::no_such("repository", &new.repo, "repo list"))?;
+        workspace.head = Some(commit.id.clone());
         // A label's exemptions were agreed for the workspaces that carried it, so here they need agreeing again.
         let policies = Policies::load(&work, &actor.org.id).await?;
-        workspace.labels.retain(|label| policies.at(&Level::Label(label.clone())).exemptions.is_empty());
-        work.insert(&workspace).await?;
-        work.insert(&state).await?;
-        let settings = settings::describe(&work, &workspace).await?;
-        let details = json!({"settings": settings, "before": null, "after": settings});
-        work.record(Event::new("workspace.created", details).in_workspace(&workspace)).await?;
+        workspace.labels.retain(|label| !policies.exempts(label));
+        work.insert_workspace(&mut workspace, &repo, first_state).await?;
         work.place_new_workspace(&workspace, new.pool.as_deref(), new.apply_pool.as_deref()).await?;
         let labels = WorkspaceChange { labels: Some(new.labels), ..WorkspaceChange::default() };
-        let request = work.change_settings(actor, &workspace, labels).await?.request;
+        let request = work.change_settings(actor, &workspace, labels.into()).await?.request;
         work.queue_run(&workspace, RunOrder::tracked("the workspace was created".to_owned()), revision(commit, None))
             .await?;
         // A push since the fetch above was heard while no workspace tracked the branch.
@@ -67,16 +61,38 @@ impl Control {
         TimeDelta::seconds(workspace.plan_ttl_seconds.unwrap_or(of_server.into()))
     }
 
-    fn blank_workspace(&self, actor: &Actor, name: &str) -> Workspace {
+    pub(crate) fn blank_workspace(&self, org: &OrgId, name: &str) -> Workspace {
+        blank(org, name, self.settings.default_engine)
+    }
+}
+
+impl Work<'_> {
+    pub(crate) async fn insert_workspace(
+        &mut self,
+        workspace: &mut Workspace,
+        repo: &Repo,
+        first_state: StoredState,
+    ) -> Result<()> {
+        let state = self.next_state(workspace, first_state, StateSource::Initial).await?;
+        workspace.state_id = state.id.clone();
+        self.insert(&*workspace).await?;
+        self.insert(&state).await?;
+        let settings = described(workspace, repo);
+        let details = json!({"settings": settings, "before": null, "after": settings});
+        self.record(Event::new("workspace.created", details).in_workspace(workspace)).await
+    }
+}
+
+pub(crate) fn blank(org: &OrgId, name: &str, engine: Engine) -> Workspace {
         Workspace {
             id: WorkspaceId::generate(),
-            org_id: actor.org.id.clone(),
+            org_id: org.clone(),
             name: name.to_owned(),
             live_name: Some(name.to_owned()),
             repo_id: RepoId::given(""),
             branch: String::new(),
             directory: String::new(),
-            engine: Word(self.settings.default_engine),
+            engine: Word(engine),
             engine_version: None,
             declared_new: false,
             auto_apply: false,
@@ -101,7 +117,6 @@ impl Control {
             fence: 0,
             created_at: Utc::now(),
         }
-    }
 }
 
 fn first_settings(new: &NewWorkspace) -> WorkspaceChange {

@@ -4,6 +4,7 @@ pub mod audit_event;
 pub mod backup;
 pub mod comment;
 pub mod confirmations;
+pub mod declared;
 pub mod drift;
 pub mod engines;
 pub mod escrow;

@@ -27,13 +27,27 @@ impl Control {
         let mut work = self.work(actor).await?;
         let workspace = actor.workspace(&work, workspace, Permission::Administer).await?;
         let to = chosen(&work, &actor.org.id, Some(&choice.pool), choice.apply_pool.as_deref()).await?;
-        let (from, place) = (work.pools_of(&workspace.id).await?, describe(&work, &to).await?);
+        let changed = work.ask_for_pools(actor, workspace, to, None).await?;
+        work.commit().await?;
+        Ok(changed)
+    }
+}
+
+impl Work<'_> {
+    pub(crate) async fn ask_for_pools(
+        &mut self,
+        actor: &Actor,
+        workspace: Workspace,
+        to: [PoolId; 2],
+        reason: Option<String>,
+    ) -> Result<Changed> {
+        let (from, place) = (self.pools_of(selfspace.id).await?, describe(self, &to).await?);
         if from == to {
             return Ok(done(format!("{} already runs {place}", workspace.name)));
         }
-        let tokens = own_tokens(&work, &to).await?;
+        let tokens = own_tokens(self, &to).await?;
         let mut details = vec![
-            format!("So far it runs {}.", describe(&work, &from).await?),
+            format!("So far it runs {}.", describe(self, &from).await?),
             "A pool's runners get the workspace's state and secrets, and make the plans that people sign.".to_owned(),
         ];
         details.extend(
@@ -47,15 +61,12 @@ impl Control {
             workspace: Some(workspace.id),
             summary: format!("Let {} run {place}", workspace.name),
             details,
+            reason,
             ..Proposal::of(Change::Pools { change })
         };
-        let changed = work.change(actor, proposal, true).await?;
-        work.commit().await?;
-        Ok(changed)
+        self.change(actor, proposal, true).await
     }
-}
 
-impl Work<'_> {
     /// Call before its first run is queued.
     pub(crate) async fn place_new_workspace(
         &mut self,
@@ -85,7 +96,7 @@ impl Work<'_> {
         self.retire_stale_plan(&workspace).await
     }
 
-    async fn place(&mut self, workspace: &Workspace, pools: &[PoolId; 2], request: Option<&Request>) -> Result<()> {
+    pub(crate) async fn place(&mut self, workspace: &Workspace, pools: &[PoolId; 2], request: Option<&Request>) -> Result<()> {
         let [plan_pool, apply_pool] = pools.clone();
         let placement =
             Placement { workspace_id: workspace.id.clone(), org_id: workspace.org_id.clone(), plan_pool, apply_pool };

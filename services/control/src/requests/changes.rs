@@ -1,7 +1,7 @@
 //! For each kind of change: when a request for it is outdated, and what makes it.
 
 use chrono::Utc;
-use interlock_protocol::api::{Level, StateSource};
+use interlock_protocol::api::{Level, StateSource, WorkspaceChange};
 use interlock_store::{Change, Db, Member, MemberId, Request, StateId, StateStanding, Workspace, WorkspaceId};
 
 use super::deciders::may_still_ask;
@@ -12,7 +12,7 @@ use crate::workspaces::Loosening;
 use crate::{Error, Result};
 
 /// Why the request no longer means what its requester saw.
-pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request) -> Result<Option<&'static str>> {
+pub(crate) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request) -> Result<Option<&'static str>> {
     if !may_still_ask(members, request) {
         return Ok(Some("whoever asked for it is no longer an approver"));
     }
@@ -48,6 +48,7 @@ pub(super) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
             }
             Ok(outdated_about_person(members, &request.change))
         }
+        (Change::CreateWorkspace { blueprint, .. }, _) => crate::declared::outdated(db, request, blueprint).await,
         (Change::External { change }, _) => crate::external::outdated(db, request, change).await,
         (Change::Escrow { change }, _) => crate::escrow::outdated(db, request, change).await,
         (Change::Pools { change }, _) => crate::pools::outdated(db, request, change).await,
@@ -140,8 +141,17 @@ impl Work<'_> {
             (Change::GrantBreakGlass { member, workspace }, _, Some(request)) => {
                 self.grant_break_glass(member, workspace.as_ref(), request).await
             }
-            (Change::UpdateWorkspace { change, .. }, Some(workspace), _) => {
-                self.update_workspace(workspace, change).await
+            (Change::UpdateWorkspace { change, var_files, .. }, Some(workspace), _) => {
+                let id = workspace.id.clone();
+                if **change != WorkspaceChange::default() {
+                    self.update_workspace(workspace, change).await?;
+                }
+                let Some(files) = var_files else { return Ok(()) };
+                let workspace = self.get(&id).await?;
+                self.set_var_files(&files.by, workspace, files.paths.clone()).await
+            }
+            (Change::CreateWorkspace { blueprint, .. }, _, Some(request)) => {
+                self.create_as_agreed(blueprint, request).await
             }
             (Change::DeleteWorkspace { .. }, Some(workspace), _) => self.delete_workspace(workspace).await,
             (Change::ForceUnlock { job, .. }, Some(workspace), Some(request)) => {

@@ -13,7 +13,7 @@ use crate::{Actor, Error, Result};
 
 /// The approvers of the workspace, or of the whole organization for a change outside any. Where those are fewer than
 /// two, any approver will do: the alternative would be that an admin acts alone although a second person exists.
-pub(super) fn deciders(members: &[Member], workspace: Option<&WorkspaceId>) -> BTreeSet<String> {
+pub(crate) fn deciders(members: &[Member], workspace: Option<&WorkspaceId>) -> BTreeSet<String> {
     Some(approvers(members, workspace)).filter(|own| own.len() >= 2).unwrap_or_else(|| approvers_anywhere(members))
 }
 
@@ -34,7 +34,7 @@ pub(super) fn is_visible(actor: &Actor, members: &[Member], request: &Request) -
     request.org_id == actor.org.id && (sees_its_place || has_decided || check_decider(actor, members, request).is_ok())
 }
 
-pub(super) fn check_may_reject(actor: &Actor, members: &[Member], request: &Request) -> Result<()> {
+pub(crate) fn check_may_reject(actor: &Actor, members: &[Member], request: &Request) -> Result<()> {
     if actor.name() == request.requested_by { Ok(()) } else { check_decider(actor, members, request) }
 }
 

@@ -10,7 +10,7 @@ const NAMES_SHOWN: usize = 20;
 
 pub(super) fn of(change: &Change) -> Vec<SettingChange> {
     match change {
-        Change::UpdateWorkspace { shown, .. } => shown.clone(),
+        Change::UpdateWorkspace { shown, .. } | Change::CreateWorkspace { shown, .. } => shown.clone(),
         Change::SetPolicy { level, from, to, .. } => of_policy(level, from, to),
         Change::SetRole { from, to, .. } => between(&json!({"role": from}), &json!({"role": to}), |_| true),
         Change::SetEmails { from, to, .. } => {

@@ -35,17 +35,8 @@ impl Control {
         }
 
         let mut work = self.work(actor).await?;
-        let mut workspace = actor.workspace(&work, name, Permission::Administer).await?;
-        let before = work.var_file_paths(&workspace.id).await?;
-        if before != paths {
-            let event = Event::new("variable.files_changed", json!({"before": before, "after": paths}));
-            let row = variable_sets::VarFiles { workspace_id: workspace.id.clone(), paths: Json(paths) };
-            work.delete(&row).await?;
-            work.insert(&row).await?;
-            // Escrow describes a workspace anew when its settings change.
-            workspace.settings_version += 1;
-            work.note_variable_change(actor.responsible(), workspace, "files", event).await?;
-        }
+        let workspace = actor.workspace(&work, name, Permission::Administer).await?;
+        work.set_var_files(actor.responsible(), workspace, paths).await?;
         work.commit().await?;
         self.variable_sources(actor, name).await
     }
@@ -77,12 +68,27 @@ impl Control {
 }
 
 impl Work<'_> {
+    /// `paths` are checked ones.
+    pub(crate) async fn set_var_files(&mut self, by: &str, mut workspace: Workspace, paths: Vec<String>) -> Result<()> {
+        let before = self.var_file_paths(&workspace.id).await?;
+        if before == paths {
+            return Ok(());
+        }
+        let event = Event::new("variable.files_changed", json!({"before": before, "after": paths}));
+        let row = variable_sets::VarFiles { workspace_id: workspace.id.clone(), paths: Json(paths) };
+        self.delete(&row).await?;
+        self.insert(&row).await?;
+        // Escrow describes a workspace anew when its settings change.
+        workspace.settings_version += 1;
+        self.note_variable_change(by, workspace, "files", event).await
+    }
+
     pub(crate) async fn var_files(&self, assignment: &Assignment) -> Result<Vec<String>> {
         Ok(self.var_file_paths(&assignment.workspace.id).await?)
     }
 }
 
-pub(super) fn missing_file(workspace: &Workspace, path: &str) -> String {
+pub(crate) fn missing_file(workspace: &Workspace, path: &str) -> String {
     let directory = if workspace.directory.is_empty() { "." } else { &workspace.directory };
     format!(
         "The branch {} has no file {path:?}, counted from the workspace's directory {directory:?}. Correct the path, or merge the file first.",
@@ -90,7 +96,7 @@ pub(super) fn missing_file(workspace: &Workspace, path: &str) -> String {
     )
 }
 
-fn read_file(mirror: &Mirror, commit: &str, directory: &str, path: &str) -> Result<Option<Vec<u8>>> {
+pub(crate) fn read_file(mirror: &Mirror, commit: &str, directory: &str, path: &str) -> Result<Option<Vec<u8>>> {
     let whole = format!("{directory}/{path}");
     let (parent, name) = whole.rsplit_once('/').unwrap_or(("", path));
     let found = mirror.read_directory(commit, parent.trim_start_matches('/'), |other| other == name)?;

@@ -1,12 +1,14 @@
-//! What a change of a workspace's labels and own policy weakens. That depends on the labels' policies and freezes, so
-//! it is judged again when its request is confirmed.
+//! What a change of a workspace's settings weakens. That depends on the labels' policies and freezes, so it
+//! is judged again when its request is confirmed.
 
 use chrono::Utc;
 use interlock_protocol::api::WorkspaceChange;
 use interlock_rules::names;
 use interlock_rules::policy::{self, Level, PolicyChange};
-use interlock_store::{Db, Json, Workspace};
+use interlock_rules::requests::{self, Gates};
+use interlock_store::{Db, Freeze, Json, Workspace};
 
+use super::settings::changed;
 use crate::freezes::when;
 use crate::policy::{Policies, unbanned};
 use crate::{Error, Result};
@@ -20,17 +22,22 @@ pub(crate) struct Loosening {
 
 impl Loosening {
     pub async fn judge(db: &Db<'_>, before: &Workspace, change: &WorkspaceChange) -> Result<Loosening> {
-        let after = relabelled(before, change)?;
         let policies = Policies::load(db, &before.org_id).await?;
+        let freezes = db.standing_freezes(&before.org_id, Utc::now()).await?;
+        Ok(Loosening::between(&policies, &freezes, before, &changed(db, before, change).await?))
+    }
+
+    /// `freezes` are those that are not over.
+    pub fn between(policies: &Policies, freezes: &[Freeze], before: &Workspace, after: &Workspace) -> Loosening {
         let mut found = Vec::new();
-        for weakening in policy::weakenings(&policies.levels(before), &policies.levels(&after)) {
+        for weakening in policy::weakenings(&policies.levels(before), &policies.levels(after)) {
             found.push(match weakening.level {
                 Level::Label(_) => ("labels", format!("In this workspace: {}", weakening.words)),
                 _ => (weakening.setting, weakening.words),
             });
         }
-        for freeze in db.standing_freezes(&before.org_id, Utc::now()).await? {
-            if freeze.reaches(before) && !freeze.reaches(&after) {
+        for freeze in freezes {
+            if freeze.reaches(before) && !freeze.reaches(after) {
                 let (id, until) = (&freeze.id, when(freeze.until));
                 found.push((
                     "labels",
@@ -39,8 +46,23 @@ impl Loosening {
             }
         }
         let (settings, mut words): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        words.extend(unbanned([(policies.effective(before), policies.effective(&after))]));
-        Ok(Loosening { settings, words })
+        words.extend(unbanned([(policies.effective(before), policies.effective(after))]));
+        let mut settings = [settings, requests::weakened(gates(before), gates(after))].concat();
+        settings.sort_unstable();
+        settings.dedup();
+        Loosening { settings, words }
+    }
+}
+
+fn gates(workspace: &Workspace) -> Gates<'_> {
+    Gates {
+        repo: workspace.repo_id.as_str(),
+        branch: &workspace.branch,
+        directory: &workspace.directory,
+        engine: workspace.engine.0.as_ref(),
+        auto_apply: workspace.auto_apply,
+        self_sign_off: workspace.self_sign_off,
+        declared_new: workspace.declared_new,
     }
 }
 

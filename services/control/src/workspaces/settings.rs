@@ -4,9 +4,9 @@ use interlock_connectors::git::is_branch_name;
 use interlock_protocol::api::{Changed, Reason, WorkspaceChange};
 use interlock_rules::access::{Permission, Role};
 use interlock_rules::names;
-use interlock_rules::requests::{self, Gates};
 use interlock_rules::run::RunEvent;
-use interlock_store::{Change, Db, Word, Workspace};
+use interlock_store::declared::ChosenFiles;
+use interlock_store::{Change, Db, Repo, Signal, Word, Workspace};
 use serde_json::{Value, json};
 
 use super::loosening::relabelled;
@@ -16,6 +16,21 @@ use crate::repos::{self, follows_same_source};
 use crate::requests::{Proposal, differences, done};
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};
+
+/// A change of settings, with what a declarative file adds to it.
+#[derive(Default)]
+pub(crate) struct Asked {
+    pub change: WorkspaceChange,
+    /// Checked ones, which replace the workspace's.
+    pub var_files: Option<Vec<String>>,
+    pub reason: Option<String>,
+}
+
+impl From<WorkspaceChange> for Asked {
+    fn from(change: WorkspaceChange) -> Asked {
+        Asked { change, ..Asked::default() }
+    }
+}
 
 impl Control {
     pub async fn workspace_update(&self, actor: &Actor, name: &str, change: WorkspaceChange) -> Result<Changed> {
@@ -32,7 +47,7 @@ impl Control {
 
         let mut work = self.work(actor).await?;
         let before = actor.workspace(&work, name, Permission::Administer).await?;
-        let reply = work.change_settings(actor, &before, change).await?;
+        let reply = work.change_settings(actor, &before, change.into()).await?;
         work.commit().await?;
         Ok(reply)
     }
@@ -69,18 +84,14 @@ impl Control {
 
 impl Work<'_> {
     /// Makes the change, or asks for it if it weakens a gate.
-    pub(super) async fn change_settings(
-        &mut self,
-        actor: &Actor,
-        before: &Workspace,
-        change: WorkspaceChange,
-    ) -> Result<Changed> {
+    pub(crate) async fn change_settings(&mut self, actor: &Actor, before: &Workspace, asked: Asked) -> Result<Changed> {
+        let Asked { change, var_files, reason } = asked;
         let after = changed(self, before, &change).await?;
-        let loosening = Loosening::judge(self, before, &change).await?;
-        let mut weakened = [requests::weakened(gates(before), gates(&after)), loosening.settings].concat();
-        weakened.sort_unstable();
-        weakened.dedup();
-        let (old, new) = (describe(self, before).await?, describe(self, &after).await?);
+        let Loosening { settings: weakened, words } = Loosening::judge(self, before, &change).await?;
+        let (mut old, mut new) = (describe(self, before).await?, describe(self, &after).await?);
+        if let Some(paths) = &var_files {
+            (old["var_files"], new["var_files"]) = (json!(self.var_file_paths(&before.id).await?), json!(paths));
+        }
         let shown = differences::between(&old, &new, |setting| weakened.contains(&setting));
         if shown.is_empty() {
             return Ok(done(format!("Leave {} as it is", before.name)));
@@ -89,13 +100,15 @@ impl Work<'_> {
         let proposal = Proposal {
             workspace: Some(before.id.clone()),
             summary: format!("In {}, change {}", before.name, differences::words(&shown)),
-            details: [vec![format!("This weakens a gate: {}.", weakened.join(", "))], loosening.words.clone()].concat(),
+            details: [vec![format!("This weakens a gate: {}.", weakened.join(", "))], words.clone()].concat(),
+            reason,
             ..Proposal::of(Change::UpdateWorkspace {
                 settings_version: before.settings_version,
                 repo: after.repo_id,
                 change: Box::new(change),
                 shown,
-                weakens: loosening.words,
+                weakens: words,
+                var_files: var_files.map(|paths| ChosenFiles { paths, by: actor.responsible().to_owned() }),
             })
         };
         self.change(actor, proposal, !weakened.is_empty()).await
@@ -123,6 +136,8 @@ impl Work<'_> {
     pub(crate) async fn delete_workspace(&mut self, workspace: Workspace) -> Result<()> {
         let workspace = Workspace { live_name: None, head: None, backend_claim: None, ..workspace };
         self.update(&workspace).await?;
+        // Runs that waited for it go on.
+        self.signal(Signal::Queue);
         self.end_open_run(&workspace, RunEvent::Cancel, Some("The workspace was deleted.".to_owned())).await?;
         for mut member in self.members(&workspace.org_id).await? {
             if member.workspace_roles.remove(&workspace.id).is_some() {
@@ -139,10 +154,16 @@ impl Work<'_> {
 
 /// The workspace with the change checked and made, but not saved.
 pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &WorkspaceChange) -> Result<Workspace> {
-    let mut workspace = relabelled(workspace, change)?;
+    let mut workspace = with_change(workspace, change)?;
     if let Some(repo) = &change.repo {
         workspace.repo_id = repos::named(db, &workspace.org_id, repo).await?.id;
     }
+    Ok(workspace)
+}
+
+/// The same without the repository, which takes a look-up.
+pub(crate) fn with_change(workspace: &Workspace, change: &WorkspaceChange) -> Result<Workspace> {
+    let mut workspace = relabelled(workspace, change)?;
     if let Some(directory) = &change.dir {
         workspace.directory = names::directory(directory)?;
     }
@@ -168,10 +189,14 @@ pub(super) async fn changed(db: &Db<'_>, workspace: &Workspace, change: &Workspa
     })
 }
 
+async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value> {
+    Ok(described(workspace, &db.get(&workspace.repo_id).await?))
+}
+
 /// The settings by their names in the API.
-pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value> {
-    let (repo, policy) = (db.get(&workspace.repo_id).await?, &workspace.policy);
-    Ok(json!({
+pub(crate) fn described(workspace: &Workspace, repo: &Repo) -> Value {
+    let policy = &workspace.policy;
+    json!({
         "repo": repo.name, "repo_url": repo.url, "branch": workspace.branch, "dir": workspace.directory,
         "engine": *workspace.engine, "new": workspace.declared_new, "auto_apply": workspace.auto_apply,
         "self_sign_off": workspace.self_sign_off, "plan_ttl_seconds": workspace.plan_ttl_seconds,
@@ -179,19 +204,7 @@ pub(super) async fn describe(db: &Db<'_>, workspace: &Workspace) -> Result<Value
         "signatures": policy.signatures, "forbid_exemptions": policy.forbid_exemptions,
         "two_if_unattributed": policy.two_if_unattributed, "state": *workspace.state_mode,
         "engine_version": workspace.engine_version,
-    }))
-}
-
-fn gates(workspace: &Workspace) -> Gates<'_> {
-    Gates {
-        repo: workspace.repo_id.as_str(),
-        branch: &workspace.branch,
-        directory: &workspace.directory,
-        engine: workspace.engine.0.as_ref(),
-        auto_apply: workspace.auto_apply,
-        self_sign_off: workspace.self_sign_off,
-        declared_new: workspace.declared_new,
-    }
+    })
 }
 
 fn branch_name(given: &str) -> Result<String> {

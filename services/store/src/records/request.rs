@@ -73,6 +73,13 @@ pub enum Change {
         /// What it weakens of policy and freezes, as the second person is told.
         #[serde(default)]
         weakens: Vec<String>,
+        /// They are counted from the directory, so they change together with it.
+        #[serde(default)]
+        var_files: Option<crate::declared::ChosenFiles>,
+    },
+    CreateWorkspace {
+        blueprint: Box<crate::declared::Blueprint>,
+        shown: Vec<SettingChange>,
     },
     SetPolicy {
         level: Level,

@@ -105,6 +105,11 @@ impl Db<'_> {
         Ok(named.order_by_desc(Column::CreatedAt).all(&self.connection).await?)
     }
 
+    pub async fn deleted_workspaces(&self, org: &OrgId) -> Result<Vec<Model>> {
+        let deleted = Entity::find().filter(Column::OrgId.eq(org)).filter(Column::LiveName.is_null());
+        Ok(deleted.order_by_desc(Column::CreatedAt).all(&self.connection).await?)
+    }
+
     pub async fn workspaces_of_repo(&self, repo: &RepoId) -> Result<Vec<Model>> {
         Ok(live().filter(Column::RepoId.eq(repo)).all(&self.connection).await?)
     }

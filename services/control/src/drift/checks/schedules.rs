@@ -71,23 +71,7 @@ impl Control {
                 "No workspace carries the label {label}, so nothing would be checked. `interlock policy list` shows the labels."
             )));
         }
-        let schedule = CheckSchedule {
-            id: held.as_ref().map_or_else(CheckScheduleId::generate, |held| held.id.clone()),
-            org_id: actor.org.id.clone(),
-            workspace_id: workspace,
-            label,
-            cron: parsed.cron().to_owned(),
-            time_zone: parsed.zone().to_owned(),
-            set_by: actor.name().to_owned(),
-            set_at: work.now,
-            since: held.as_ref().map_or(work.now, |held| held.since),
-        };
-        match held {
-            Some(_) => work.update(&schedule).await?,
-            None => work.insert(&schedule).await?,
-        }
-        let details = json!({"label": schedule.label, "before": held.as_ref().map(said), "after": said(&schedule)});
-        work.record_in(schedule.workspace_id.as_ref(), Event::new("drift.schedule_set", details)).await?;
+        let schedule = work.put_schedule(Slot { workspace, label, held }, parsed.cron(), parsed.zone()).await?;
         work.commit().await?;
         let (Scope::Workspace(name) | Scope::Label(name)) = scope;
         Ok(view(actor, &(schedule, parsed), name))
@@ -104,15 +88,58 @@ impl Control {
                 "There is no schedule for {place} itself. `interlock drift schedule list` shows those there are."
             ))
         })?;
-        work.delete(&schedule).await?;
-        let details = json!({"label": schedule.label, "before": said(&schedule), "after": null});
-        work.record_in(schedule.workspace_id.as_ref(), Event::new("drift.schedule_removed", details)).await?;
+        work.drop_schedule(&schedule).await?;
         work.commit().await?;
         Ok(Done { message: format!("Removed the schedule of {place}.") })
     }
 }
 
 impl Work<'_> {
+    /// Replaces `held`, the workspace's own schedule, with a checked cron expression and time zone, or with none.
+    pub(crate) async fn set_own_schedule(
+        &mut self,
+        workspace: &WorkspaceId,
+        held: Option<CheckSchedule>,
+        wanted: Option<&(String, String)>,
+    ) -> Result<()> {
+        match (wanted, held) {
+            (Some((cron, zone)), held) => {
+                let slot = Slot { workspace: Some(workspace.clone()), label: None, held };
+                self.put_schedule(slot, cron, zone).await.map(drop)
+            }
+            (None, Some(held)) => self.drop_schedule(&held).await,
+            (None, None) => Ok(()),
+        }
+    }
+
+    async fn put_schedule(&mut self, slot: Slot, cron: &str, zone: &str) -> Result<CheckSchedule> {
+        let Slot { workspace, label, held } = slot;
+        let schedule = CheckSchedule {
+            id: held.as_ref().map_or_else(CheckScheduleId::generate, |held| held.id.clone()),
+            org_id: self.org.id.clone(),
+            workspace_id: workspace,
+            label,
+            cron: cron.to_owned(),
+            time_zone: zone.to_owned(),
+            set_by: self.actor.clone(),
+            set_at: self.now,
+            since: held.as_ref().map_or(self.now, |held| held.since),
+        };
+        match held {
+            Some(_) => self.update(&schedule).await?,
+            None => self.insert(&schedule).await?,
+        }
+        let details = json!({"label": schedule.label, "before": held.as_ref().map(said), "after": said(&schedule)});
+        self.record_in(schedule.workspace_id.as_ref(), Event::new("drift.schedule_set", details)).await?;
+        Ok(schedule)
+    }
+
+    async fn drop_schedule(&mut self, schedule: &CheckSchedule) -> Result<()> {
+        self.delete(schedule).await?;
+        let details = json!({"label": schedule.label, "before": said(schedule), "after": null});
+        self.record_in(schedule.workspace_id.as_ref(), Event::new("drift.schedule_removed", details)).await
+    }
+
     async fn schedule_slot(&self, actor: &Actor, scope: Scope<'_>) -> Result<Slot> {
         let (workspace, label) = match scope {
             Scope::Workspace(name) => (Some(actor.workspace(self, name, Permission::Administer).await?.id), None),

@@ -35,6 +35,10 @@ impl Db<'_> {
         })
     }
 
+    pub async fn placements(&self, org: &OrgId) -> Result<Vec<Model>> {
+        Ok(Entity::find().filter(Column::OrgId.eq(org)).all(&self.connection).await?)
+    }
+
     /// Those of deleted workspaces too.
     pub async fn placements_in(&self, pool: &PoolId) -> Result<Vec<Model>> {
         let uses = Condition::any().add(Column::PlanPool.eq(pool)).add(Column::ApplyPool.eq(pool));
