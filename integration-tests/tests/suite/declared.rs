@@ -5,7 +5,8 @@ mod gates;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-const ROOT: &str = "variable \"size\" { default = \"small\" }\nresource \"terraform_data\" \"it\" { input = var.size }\n";
+const ROOT: &str =
+    "variable \"size\" { default = \"small\" }\nresource \"terraform_data\" \"it\" { input = var.size }\n";
 
 /// A repository with the roots `net` and `app`.
 pub fn with_roots(world: World) -> World {

@@ -62,7 +62,10 @@ fn a_monorepo_moves_in_on_the_states_that_it_has_and_a_second_sync_changes_nothi
     );
     repo.write("atlantis.yaml", ATLANTIS)
         .write(".gitignore", ".terraform/\n*.tfstate*\n")
-        .write("modules/service/main.tf", "variable \"name\" {}\nresource \"terraform_data\" \"it\" { input = var.name }\n")
+        .write(
+            "modules/service/main.tf",
+            "variable \"name\" {}\nresource \"terraform_data\" \"it\" { input = var.name }\n",
+        )
         .write("modules/service/examples/small/main.tf", "module \"it\" {\n  source = \"../..\"\n  name = \"x\"\n}\n")
         .write("stacks/network/main.tf", network)
         .write("stacks/app/main.tf", app)
@@ -76,7 +79,9 @@ fn a_monorepo_moves_in_on_the_states_that_it_has_and_a_second_sync_changes_nothi
     // Only the file that it would print stands in for HCP Terraform.
     let hosted_state = fs::read_to_string(repo.path.join("stacks/dns/terraform.tfstate")).unwrap();
     let host = world.server.url.trim_start_matches("http://");
-    let cloud = format!("hostname = {host:?}\norganization = \"acme\"\ntoken = \"hunter2\"\nworkspaces {{ name = \"dns-prod\" }}");
+    let cloud = format!(
+        "hostname = {host:?}\norganization = \"acme\"\ntoken = \"hunter2\"\nworkspaces {{ name = \"dns-prod\" }}"
+    );
     repo.write("stacks/dns/cloud.tf", format!("terraform {{\ncloud {{\n{cloud}\n}}\n}}\n"));
     repo.write("stacks/laptop/terraform.tfstate", "{}").commit("Add the stacks");
     let ran_before = outside.ledger();

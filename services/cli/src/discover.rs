@@ -104,7 +104,9 @@ pub fn run(args: DiscoverArgs, output: Output) -> Result<()> {
     }
     if !proposal.workspaces.is_empty() {
         for Mistake { line, message } in declared::read(&yaml).mistakes {
-            output::note(Tone::Caution.of("note: ") + format!("Mend line {line} of the file before you sync it. {message}"));
+            output::note(
+                Tone::Caution.of("note: ") + format!("Mend line {line} of the file before you sync it. {message}"),
+            );
         }
     }
     Ok(())

@@ -32,7 +32,7 @@ pub use host_key::public_keys;
 pub use location::Location;
 pub use mirror::{Heads, Mirror};
 pub use names::{is_branch_name, is_commit_id};
-pub use pulls::Merge;
 pub use objects::{Item, Objects};
+pub use pulls::Merge;
 pub use remote::{Probe, Remote};
 pub use settings::init;

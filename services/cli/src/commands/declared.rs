@@ -92,9 +92,13 @@ impl Command {
 fn text_of(path: &Path) -> Result<String> {
     // UTF-16 takes two bytes for what the limit counts as one.
     let bytes = input::file_within(path, 2 * MAX_FILE_BYTES).with_context(|| {
-        format!("Name a file, or write one with `interlock discover` or `interlock sync --export`. Cannot read {}", path.display())
+        format!(
+            "Name a file, or write one with `interlock discover` or `interlock sync --export`. Cannot read {}",
+            path.display()
+        )
     })?;
-    let bytes = bytes.with_context(|| format!("{} exceeds {} MiB. Split it up.", path.display(), MAX_FILE_BYTES >> 20))?;
+    let bytes =
+        bytes.with_context(|| format!("{} exceeds {} MiB. Split it up.", path.display(), MAX_FILE_BYTES >> 20))?;
     let text = to_utf8(&bytes).with_context(|| format!("{} is not a text file", path.display()))?;
     // The server names the line of a value that this spoils.
     Ok(String::from_utf8_lossy(&text).into_owned())

@@ -38,7 +38,8 @@ impl Checkout {
                 (git, directory.clone())
             }
         };
-        let tracked = git.index().map(|index| index.iter().map(|it| String::from_utf8_lossy(&it.path).into()).collect());
+        let tracked =
+            git.index().map(|index| index.iter().map(|it| String::from_utf8_lossy(&it.path).into()).collect());
         let mut walk = Walk { git: &git, top: &top, tracked: tracked.unwrap_or_default(), tree: Tree::default() };
         walk.add_directory("")?;
         for target in walk.tree.files().missing_link_targets() {

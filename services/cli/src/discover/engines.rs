@@ -9,7 +9,12 @@ use super::candidate::Candidate;
 use super::gaps::Kind;
 
 /// `fallback` is the engine that the person named.
-pub fn choose(candidate: &Candidate, outline: &Outline, outlines: &Outlines, fallback: Option<Engine>) -> Option<Engine> {
+pub fn choose(
+    candidate: &Candidate,
+    outline: &Outline,
+    outlines: &Outlines,
+    fallback: Option<Engine>,
+) -> Option<Engine> {
     let has_file = |engine: &Engine| version_file(outlines.tree.files(), candidate.directory(), *engine).is_some();
     let with_file: Vec<Engine> = Engine::ALL.into_iter().filter(has_file).collect();
     // Both Atlantis and HCP Terraform run Terraform unless they are told otherwise.
@@ -34,7 +39,8 @@ pub fn check_version(candidate: &mut Candidate, outline: &Outline, outlines: &Ou
     let pin = pin.map(|(text, project)| VersionNote { text, location: project.location.clone() });
     let named = pin.or_else(|| version_file(outlines.tree.files(), &directory, engine));
     let named = named.iter().filter_map(|note| Some((note, Constraint::parse_pin(&note.text).ok()?)));
-    let required = outline.required_versions.iter().filter_map(|note| Some((note, Constraint::parse(&note.text).ok()?)));
+    let required =
+        outline.required_versions.iter().filter_map(|note| Some((note, Constraint::parse(&note.text).ok()?)));
     for (note, constraint) in named.chain(required) {
         candidate.asked_version.get_or_insert_with(|| note.text.clone());
         if !constraint.reaches(engine.oldest_release()) {

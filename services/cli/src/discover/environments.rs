@@ -12,8 +12,25 @@ const SHARED: [&str; 8] = ["all", "base", "common", "default", "defaults", "glob
 const UNUSED: [&str; 5] = ["example", "examples", "sample", "template", "tests"];
 /// They say what a file is, and not for which environment.
 const FILLERS: [&str; 19] = [
-    "auto", "backend", "backends", "conf", "config", "configs", "env", "environments", "envs", "hcl", "inputs", "json",
-    "main", "terraform", "tfbackend", "tfvars", "values", "variables", "vars",
+    "auto",
+    "backend",
+    "backends",
+    "conf",
+    "config",
+    "configs",
+    "env",
+    "environments",
+    "envs",
+    "hcl",
+    "inputs",
+    "json",
+    "main",
+    "terraform",
+    "tfbackend",
+    "tfvars",
+    "values",
+    "variables",
+    "vars",
 ];
 
 #[derive(Default)]

@@ -9,7 +9,17 @@ use super::proposal::Options;
 const MAX_STEM_BYTES: usize = 52;
 /// Directories that only hold roots, and say nothing about them.
 const CONTAINERS: [&str; 12] = [
-    "env", "environments", "envs", "infra", "infrastructure", "live", "projects", "roots", "stacks", "terraform", "tf",
+    "env",
+    "environments",
+    "envs",
+    "infra",
+    "infrastructure",
+    "live",
+    "projects",
+    "roots",
+    "stacks",
+    "terraform",
+    "tf",
     "tofu",
 ];
 

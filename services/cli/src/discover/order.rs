@@ -59,7 +59,9 @@ fn declared(candidates: &mut [Candidate]) -> Vec<Step> {
     for (later, candidate) in candidates.iter_mut().enumerate() {
         for (name, location) in candidate.project.as_ref().map(|it| it.depends_on.clone()).unwrap_or_default() {
             match named.get(&name) {
-                Some(all) => steps.extend(all.iter().map(|&earlier| Step { later, earlier, location: location.clone() })),
+                Some(all) => {
+                    steps.extend(all.iter().map(|&earlier| Step { later, earlier, location: location.clone() }))
+                }
                 None => candidate.report(Kind::Order, &location, format!("depends on `{name}`, which is no workspace")),
             }
         }
@@ -76,7 +78,11 @@ fn of_readers(candidates: &mut [Candidate], outlines: &Outlines) -> Vec<Step> {
     for later in 0..candidates.len() {
         for reader in outlines.states_read(&candidates[later].invocation) {
             let Some(&[earlier]) = reader.state.as_ref().and_then(|state| writers.get(state)).map(Vec::as_slice) else {
-                let why = if reader.state.is_some() { "matches no single workspace" } else { "names its state by an expression" };
+                let why = if reader.state.is_some() {
+                    "matches no single workspace"
+                } else {
+                    "names its state by an expression"
+                };
                 candidates[later].report(Kind::UnknownWriter, &reader.location, format!("{} {why}", reader.address));
                 continue;
             };
@@ -103,7 +109,8 @@ fn of_groups(candidates: &mut [Candidate]) -> Vec<Step> {
                 let problem = format!("group {number} comes after {} projects, too many to list", before.len());
                 candidates[*later].report(Kind::Order, location.file.as_str(), problem);
             } else {
-                let step = |(earlier, _): &(usize, _)| Step { later: *later, earlier: *earlier, location: location.clone() };
+                let step =
+                    |(earlier, _): &(usize, _)| Step { later: *later, earlier: *earlier, location: location.clone() };
                 steps.extend(before.iter().map(step));
             }
         }

@@ -20,7 +20,8 @@ pub struct AtlantisFile {
 
 impl AtlantisFile {
     pub fn find(tree: &Tree) -> Result<Option<AtlantisFile>> {
-        let Some((path, bytes)) = atlantis::FILE_NAMES.into_iter().find_map(|path| Some((path, tree.read(path)?))) else {
+        let Some((path, bytes)) = atlantis::FILE_NAMES.into_iter().find_map(|path| Some((path, tree.read(path)?)))
+        else {
             return Ok(None);
         };
         let content = atlantis::read(bytes).map_err(|mistake| refusal(path, mistake.line, &mistake.problem))?;
@@ -52,7 +53,8 @@ impl AtlantisFile {
             let mut directories = Vec::new();
             if written.contains(['*', '?', '[']) {
                 let pattern = matcher(&written);
-                let pattern = pattern.ok_or_else(|| refusal(self.path, project.dir.line, "`dir` is no valid pattern"))?;
+                let pattern =
+                    pattern.ok_or_else(|| refusal(self.path, project.dir.line, "`dir` is no valid pattern"))?;
                 directories.extend(runnable.iter().filter(|it| pattern.is_match(it)).map(|it| (*it).to_owned()));
             }
             if directories.is_empty() {

@@ -102,11 +102,17 @@ fn complete(candidate: &mut Candidate, outlines: &mut Outlines, options: &Option
     if let Some(outline) = outlines.by_directory.get(&directory) {
         candidate.engine = engines::choose(candidate, outline, outlines, options.engine);
         if outline.has_tofu_files && candidate.engine == Some(Engine::Terraform) {
-            outlines.by_directory.insert(directory.clone(), Outline::read(outlines.tree, &directory, Engine::Terraform));
+            outlines
+                .by_directory
+                .insert(directory.clone(), Outline::read(outlines.tree, &directory, Engine::Terraform));
         }
     }
     let Some(outline) = outlines.by_directory.get(&directory) else {
-        return candidate.report(Kind::NoConfiguration, directory.as_str(), "is a project, but has no .tf or .tofu file");
+        return candidate.report(
+            Kind::NoConfiguration,
+            directory.as_str(),
+            "is a project, but has no .tf or .tofu file",
+        );
     };
     engines::check_version(candidate, outline, outlines);
     custody::decide(candidate, outline, outlines, options.include_without_backend);

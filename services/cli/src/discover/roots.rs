@@ -38,7 +38,8 @@ pub fn outlines(tree: &Tree) -> Outlines<'_> {
         share.map(|directory| ((*directory).to_owned(), Outline::read(tree, directory, Engine::Tofu))).collect()
     };
     let by_directory = thread::scope(|scope| {
-        let start = |first| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || read_share(first));
+        let start =
+            |first| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || read_share(first));
         let started: Vec<_> = (0..threads).map(|first| (first, start(first))).collect();
         let shares = started.into_iter().flat_map(|(first, thread)| match thread {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -64,7 +65,8 @@ pub fn classify<'a>(outlines: &'a Outlines) -> BTreeMap<&'a str, Option<NotRoot>
     for path in configuration() {
         linked_to.extend(tree.resolve(path).filter(|target| parent_and_name(target).0 != parent_and_name(path).0));
     }
-    with_own_files.extend(configuration().filter(|path| !linked_to.contains(*path)).map(|path| parent_and_name(path).0));
+    with_own_files
+        .extend(configuration().filter(|path| !linked_to.contains(*path)).map(|path| parent_and_name(path).0));
 
     let judge = |directory: &str, outline: &Outline| {
         let has_backend = outline.backend.is_some();

@@ -43,7 +43,8 @@ fn discover_with(entries: Entries, options: &Options) -> Proposal {
         let reading = declared::read(&file);
         assert_eq!(reading.mistakes, [], "{file}");
         assert_eq!(reading.declaration.workspaces.len(), proposal.workspaces.len());
-        let mut settings = reading.declaration.workspaces.iter().map(|it| it.settings.or(&reading.declaration.defaults));
+        let mut settings =
+            reading.declaration.workspaces.iter().map(|it| it.settings.or(&reading.declaration.defaults));
         assert!(settings.all(|it| it.auto_apply.is_none() && it.new.is_none() && it.state.is_some()), "{file}");
     }
     let (json, page) = (view::json(&proposal, "f", Outcome::Created), view::page(&proposal, "f", Outcome::Created));
@@ -66,7 +67,9 @@ fn gaps(proposal: &Proposal) -> Vec<String> {
 }
 
 fn s3(key: &str) -> String {
-    format!("terraform {{\n  backend \"s3\" {{\n    bucket = \"b\"\n    key = \"{key}\"\n    secret_key = \"hunter2\"\n  }}\n}}\n")
+    format!(
+        "terraform {{\n  backend \"s3\" {{\n    bucket = \"b\"\n    key = \"{key}\"\n    secret_key = \"hunter2\"\n  }}\n}}\n"
+    )
 }
 
 #[test]

@@ -20,7 +20,8 @@ const MAX_CASES_SHOWN: usize = 8;
 
 /// A gap stands above the workspaces that it concerns, and the advice for its kind once at the top.
 pub fn file(proposal: &Proposal) -> String {
-    let mut heading = vec!["Written by `interlock discover`, and yours to edit. `interlock sync` makes it so.".to_owned()];
+    let mut heading =
+        vec!["Written by `interlock discover`, and yours to edit. `interlock sync` makes it so.".to_owned()];
     for (kind, cases) in by_kind(proposal) {
         heading.extend([String::new(), kind.heading().to_owned()]);
         heading.extend(wrapped(kind.advice()).into_iter().map(|line| format!("  {line}")));
@@ -131,12 +132,15 @@ pub fn page(proposal: &Proposal, file: &str, outcome: Outcome) -> Page {
     }
     page.gap();
     let workspaces = count(proposal.workspaces.len(), "workspace");
-    let left_out = (!proposal.left_out.is_empty()).then(|| format!(" Left out: {}.", count(proposal.left_out.len(), "root")));
-    page.line(Text::from(match outcome {
-        Outcome::Created | Outcome::Replaced => format!("Wrote {workspaces} to {file}."),
-        Outcome::Unchanged => format!("{file} already holds {workspaces}, and is unchanged."),
-        Outcome::NotWritten => "Nothing was written.".to_owned(),
-    }) + left_out);
+    let left_out =
+        (!proposal.left_out.is_empty()).then(|| format!(" Left out: {}.", count(proposal.left_out.len(), "root")));
+    page.line(
+        Text::from(match outcome {
+            Outcome::Created | Outcome::Replaced => format!("Wrote {workspaces} to {file}."),
+            Outcome::Unchanged => format!("{file} already holds {workspaces}, and is unchanged."),
+            Outcome::NotWritten => "Nothing was written.".to_owned(),
+        }) + left_out,
+    );
     if !proposal.workspaces.is_empty() {
         let purpose = format!("Read it, connect the repository as {}, and see what it would change:", proposal.repo);
         let arguments = ["sync", file];

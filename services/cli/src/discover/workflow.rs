@@ -48,7 +48,9 @@ impl Reading<'_> {
     fn step(&mut self, step: &Step, place: Location) {
         self.place = place;
         match step {
-            Step::BuiltIn { name, .. } if name == "policy_check" => self.report(Kind::CustomWorkflow, "checks policies"),
+            Step::BuiltIn { name, .. } if name == "policy_check" => {
+                self.report(Kind::CustomWorkflow, "checks policies")
+            }
             // Atlantis hands them to a shell as one line.
             Step::BuiltIn { arguments, .. } => self.arguments(&words(&arguments.join(" "))),
             Step::Run(script) => {
@@ -74,7 +76,8 @@ impl Reading<'_> {
         let programs = || words.iter().map(|word| parent_and_name(word).1);
         let is_engine = |program: &str| {
             let version = program.strip_prefix("terraform").or_else(|| program.strip_prefix("tofu"));
-            version.is_some_and(|version| version.is_empty() || version.starts_with(|c: char| c == '$' || c.is_numeric()))
+            version
+                .is_some_and(|version| version.is_empty() || version.starts_with(|c: char| c == '$' || c.is_numeric()))
         };
         if programs().any(|program| program == "terragrunt") {
             return self.runs_terragrunt();
@@ -87,7 +90,9 @@ impl Reading<'_> {
         let Some((program, rest)) = start.and_then(|start| words[start..].split_first()) else { return };
         let rest: Vec<&str> = rest.iter().map(String::as_str).collect();
         match rest.as_slice() {
-            ["workspace", "select" | "new", more @ ..] => self.select(more.iter().copied().find(|it| !it.starts_with('-'))),
+            ["workspace", "select" | "new", more @ ..] => {
+                self.select(more.iter().copied().find(|it| !it.starts_with('-')))
+            }
             ["init" | "plan" | "apply" | "show", ..] => {
                 let is_tofu = parent_and_name(program).1.starts_with("tofu");
                 self.candidate.engine = Some(if is_tofu { Engine::Tofu } else { Engine::Terraform });

@@ -64,10 +64,16 @@ pub struct Project {
 
 /// A step of the stages `plan`, `apply` and `policy_check`.
 pub enum Step {
-    BuiltIn { name: String, arguments: Vec<String> },
+    BuiltIn {
+        name: String,
+        arguments: Vec<String>,
+    },
     Run(String),
     /// Without a value, a command gives it.
-    Env { name: String, value: Option<String> },
+    Env {
+        name: String,
+        value: Option<String>,
+    },
 }
 
 pub fn read(bytes: &[u8]) -> Result<Atlantis, Mistake> {

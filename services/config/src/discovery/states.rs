@@ -38,8 +38,16 @@ pub struct StateAddress(Place);
 enum Place {
     /// A workspace of HCP Terraform. Its organization is often left to the environment.
     Hosted(String),
-    File { path: String, is_absolute: bool, cli_workspace: String },
-    Backend { kind: String, settings: Vec<String>, cli_workspace: String },
+    File {
+        path: String,
+        is_absolute: bool,
+        cli_workspace: String,
+    },
+    Backend {
+        kind: String,
+        settings: Vec<String>,
+        cli_workspace: String,
+    },
 }
 
 impl StateAddress {

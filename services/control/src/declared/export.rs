@@ -45,7 +45,10 @@ fn settings(survey: &Survey, Setup { workspace, extras }: &Setup) -> Settings {
         ignore: list(&extras.patterns.ignore),
         always_plan: on(extras.patterns.always),
         previews: (!extras.previews).then_some(false),
-        drift: extras.drift.clone().map(|(cron, zone)| Drift::Scheduled { cron, time_zone: (zone != "UTC").then_some(zone) }),
+        drift: extras
+            .drift
+            .clone()
+            .map(|(cron, zone)| Drift::Scheduled { cron, time_zone: (zone != "UTC").then_some(zone) }),
         pool: (*plans != PoolId::of_default()).then(|| survey.pool_name(plans)),
         apply_pool: (applies != plans).then(|| survey.pool_name(applies)),
         auto_apply: on(workspace.auto_apply),

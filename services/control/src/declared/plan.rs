@@ -30,11 +30,27 @@ pub(super) struct Plan {
 
 pub(super) enum Act {
     /// Without a commit where the repository was not read.
-    Create { setup: Box<Setup>, commit: Option<Commit> },
-    AskToCreate { proposal: Box<Proposal>, after: BTreeSet<String> },
-    Adjust { workspace: WorkspaceId, before: Box<Extras>, after: Box<Extras> },
-    Update { workspace: WorkspaceId, asked: Box<Asked> },
-    Place { workspace: WorkspaceId, pools: [PoolId; 2] },
+    Create {
+        setup: Box<Setup>,
+        commit: Option<Commit>,
+    },
+    AskToCreate {
+        proposal: Box<Proposal>,
+        after: BTreeSet<String>,
+    },
+    Adjust {
+        workspace: WorkspaceId,
+        before: Box<Extras>,
+        after: Box<Extras>,
+    },
+    Update {
+        workspace: WorkspaceId,
+        asked: Box<Asked>,
+    },
+    Place {
+        workspace: WorkspaceId,
+        pools: [PoolId; 2],
+    },
     Withdraw(Box<Request>),
 }
 
@@ -55,7 +71,10 @@ impl Plan {
         wishes.retain(|wish| wish.is_sound);
         for wish in &mut wishes {
             let only_looks = roots.is_none() && actor.allows(Permission::Read);
-            if !only_looks && !is_fulfilled(wish) && let Err(denied) = wish.check_permission(actor) {
+            if !only_looks
+                && !is_fulfilled(wish)
+                && let Err(denied) = wish.check_permission(actor)
+            {
                 planner.plan.lacks_permission = true;
                 mistakes.push(denied);
                 continue;
@@ -204,7 +223,8 @@ impl Planner<'_> {
     fn finish(mut self, wishes: &[Wish<'_>]) -> Plan {
         let declared: BTreeSet<&String> = wishes.iter().map(Wish::name).collect();
         let seen = self.survey.live.iter().filter(|(_, one)| self.actor.sees(&one.workspace.id));
-        self.plan.shown.undeclared = seen.map(|(name, _)| name).filter(|name| !declared.contains(name)).cloned().collect();
+        self.plan.shown.undeclared =
+            seen.map(|(name, _)| name).filter(|name| !declared.contains(name)).cloned().collect();
         // A name may have come to stand for another workspace or repository.
         let identities = self.plan.shown.changes.iter().map(|change| {
             self.survey.live.get(&change.workspace).map(|one| (&one.workspace.id, one.workspace.settings_version))
@@ -218,7 +238,8 @@ impl Planner<'_> {
     /// The source and the state mode, and each other setting that is not at its default.
     fn first_settings(&self, new: &Setup, weakened: &[&str]) -> Vec<SettingChange> {
         let all = |setup: &Setup| -> Value {
-            let parts = [self.survey.settings(setup), conveniences(&setup.extras), self.survey.placement(&setup.extras)];
+            let parts =
+                [self.survey.settings(setup), conveniences(&setup.extras), self.survey.placement(&setup.extras)];
             Value::Object(parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect())
         };
         let mut workspace = blank(&new.workspace.org_id, &new.workspace.name, *new.workspace.engine);
@@ -245,7 +266,9 @@ impl Planner<'_> {
 
     fn add_unless(&mut self, waiting: Option<String>, shown: SyncChange, act: Act) {
         match waiting {
-            Some(_) => self.plan.shown.changes.push(SyncChange { route: SyncRoute::Waiting, request: waiting, ..shown }),
+            Some(_) => {
+                self.plan.shown.changes.push(SyncChange { route: SyncRoute::Waiting, request: waiting, ..shown })
+            }
             None => self.add(shown, act),
         }
     }
@@ -262,7 +285,8 @@ fn change(wish: &Wish<'_>, action: SyncAction, route: SyncRoute, settings: Vec<S
 }
 
 fn is_fulfilled(wish: &Wish<'_>) -> bool {
-    wish.present.is_some_and(|present| present.workspace == wish.wanted.workspace && present.extras == wish.wanted.extras)
+    wish.present
+        .is_some_and(|present| present.workspace == wish.wanted.workspace && present.extras == wish.wanted.extras)
 }
 
 fn is_same_creation(one: &Change, other: &Change) -> bool {

@@ -54,7 +54,9 @@ impl Control {
                 }
                 found => found?,
             };
-            roots.extend(places.into_iter().zip(found).map(|(place, root)| (place.workspace.name.clone(), (place, root))));
+            roots.extend(
+                places.into_iter().zip(found).map(|(place, root)| (place.workspace.name.clone(), (place, root))),
+            );
         }
         Ok(Roots(roots))
     }

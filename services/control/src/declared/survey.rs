@@ -46,7 +46,8 @@ impl Survey {
         let schedules = db.check_schedules(org).await?.into_iter();
         let schedules: HashMap<_, _> = schedules.filter_map(|one| Some((one.workspace_id.clone()?, one))).collect();
         let var_files = db.var_files_of_org(org).await?.into_iter().map(|row| (row.workspace_id, row.paths.0));
-        let pools = db.placements(org).await?.into_iter().map(|row| (row.workspace_id, [row.plan_pool, row.apply_pool]));
+        let pools =
+            db.placements(org).await?.into_iter().map(|row| (row.workspace_id, [row.plan_pool, row.apply_pool]));
         let (mut var_files, mut pools): (HashMap<_, _>, HashMap<_, _>) = (var_files.collect(), pools.collect());
         let (mut order, mut patterns) = (order::by_name(db, org).await?, db.patterns_of_org(org).await?);
         let previews_off = db.previews_off(org).await?;
@@ -61,7 +62,8 @@ impl Survey {
             },
             workspace,
         };
-        let live: BTreeMap<_, _> = db.workspaces(org).await?.into_iter().map(|one| (one.name.clone(), setup(one))).collect();
+        let live: BTreeMap<_, _> =
+            db.workspaces(org).await?.into_iter().map(|one| (one.name.clone(), setup(one))).collect();
         let deleted = db.deleted_workspaces(org).await?.into_iter().map(setup).collect();
 
         let members = db.members(org).await?;

@@ -127,7 +127,8 @@ impl<'a> Checker<'a> {
             None => workspace.plan_ttl_seconds.and_then(|_| self.control.settings.plan_ttl.as_secs().try_into().ok()),
         };
         let (none, no_policy) = (WorkspaceChange::default, PolicyChange::default);
-        let policy = |policy: PolicyChange| WorkspaceChange { policy: (policy != no_policy()).then_some(policy), ..none() };
+        let policy =
+            |policy: PolicyChange| WorkspaceChange { policy: (policy != no_policy()).then_some(policy), ..none() };
         // One at a time, so that each mistake has its line.
         for (key, change) in [
             ("dir", WorkspaceChange { dir: settings.dir.clone(), ..none() }),

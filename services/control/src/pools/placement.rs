@@ -96,7 +96,12 @@ impl Work<'_> {
         self.retire_stale_plan(&workspace).await
     }
 
-    pub(crate) async fn place(&mut self, workspace: &Workspace, pools: &[PoolId; 2], request: Option<&Request>) -> Result<()> {
+    pub(crate) async fn place(
+        &mut self,
+        workspace: &Workspace,
+        pools: &[PoolId; 2],
+        request: Option<&Request>,
+    ) -> Result<()> {
         let [plan_pool, apply_pool] = pools.clone();
         let placement =
             Placement { workspace_id: workspace.id.clone(), org_id: workspace.org_id.clone(), plan_pool, apply_pool };

@@ -135,7 +135,8 @@ fn p5_a_workflow_that_chooses_the_state_never_leaves_it_external() {
         ("env: {name: TF_CLI_ARGS_init, value: -backend-config=key=hunter2}", "managed"),
         ("run: {command: terragrunt plan}", "left out"),
     ] {
-        let file = format!("projects: [{{dir: ., workflow: w}}]\nworkflows:\n  w:\n    plan:\n      steps:\n      - {step}");
+        let file =
+            format!("projects: [{{dir: ., workflow: w}}]\nworkflows:\n  w:\n    plan:\n      steps:\n      - {step}");
         let proposal = discover(&[("atlantis.yaml", &file), ("main.tf", &s3("app"))]);
         let state = proposal.workspaces.first().map_or("left out".into(), |it| it.state.unwrap().to_string());
         assert_eq!(state, expected, "{step}");

@@ -73,7 +73,8 @@ impl Reading {
             self.declaration.defaults = self.settings(entries.iter(), &mut inherited);
             weight_of_defaults = defaults.node.weight;
         }
-        let listed = find("workspaces").ok_or_else(|| Mistake::at(root.line, format!("`workspaces` is missing. {begin}")))?;
+        let listed =
+            find("workspaces").ok_or_else(|| Mistake::at(root.line, format!("`workspaces` is missing. {begin}")))?;
         let nodes = match &*listed.node.value {
             Value::List(nodes) => nodes.as_slice(),
             Value::Nothing => &[],

@@ -25,7 +25,8 @@ fn clean(text: &str) -> Declaration {
 #[track_caller]
 fn check(text: &str, expected: &[(usize, &str)]) {
     let found = read(text).mistakes;
-    let fits = |(mistake, (line, part)): (&Mistake, &(usize, &str))| mistake.line == *line && mistake.message.contains(part);
+    let fits =
+        |(mistake, (line, part)): (&Mistake, &(usize, &str))| mistake.line == *line && mistake.message.contains(part);
     assert!(found.len() == expected.len() && found.iter().zip(expected).all(fits), "{found:#?}");
 }
 
@@ -147,8 +148,10 @@ fn what_is_written_reads_back_the_same() {
         forbid_exemptions: Some(true),
         two_if_unattributed: Some(true),
     };
-    let workspace = |name: &str| DeclaredWorkspace { name: name.to_owned(), settings: settings.clone(), notes: odd.clone() };
-    let mut written = Declaration { defaults: Settings::default(), workspaces: vec![workspace("no"), workspace("007")] };
+    let workspace =
+        |name: &str| DeclaredWorkspace { name: name.to_owned(), settings: settings.clone(), notes: odd.clone() };
+    let mut written =
+        Declaration { defaults: Settings::default(), workspaces: vec![workspace("no"), workspace("007")] };
     written.gather_defaults();
 
     let back = clean(&written.to_yaml(&odd));

@@ -95,7 +95,9 @@ pub(super) fn parse(text: &str, mistakes: &mut Vec<Mistake>) -> Result<Option<No
             Some(parent) => parent.children.push(node),
             None if matches!(*node.value, Value::Nothing) => {}
             None if root.is_none() => root = Some(node),
-            None => return Err(Mistake::at(node.line, "A second document begins here. Join the two, and remove `---`.")),
+            None => {
+                return Err(Mistake::at(node.line, "A second document begins here. Join the two, and remove `---`."));
+            }
         }
     }
     Ok(root)
@@ -125,11 +127,13 @@ fn entries(children: &[Node], mistakes: &mut Vec<Mistake>) -> Vec<Entry> {
             for source in sources {
                 match &*source.value {
                     Value::Map(theirs) => merged.extend(theirs),
-                    _ => mistakes.push(Mistake::at(key.line, "`<<` takes an alias of keys and values, or a list of such.")),
+                    _ => mistakes
+                        .push(Mistake::at(key.line, "`<<` takes an alias of keys and values, or a list of such.")),
                 }
             }
         } else if let Some(first) = lines.get(name) {
-            mistakes.push(Mistake::at(key.line, format!("The key {name:?} is also on line {first}. Keep one of them.")));
+            mistakes
+                .push(Mistake::at(key.line, format!("The key {name:?} is also on line {first}. Keep one of them.")));
         } else {
             lines.insert(name, key.line);
             entries.push(Entry { key: name.clone(), line: key.line, node: node.clone() });
