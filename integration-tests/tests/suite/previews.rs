@@ -11,14 +11,15 @@ use serde_json::Value;
 pub struct Team {
     pub world: World,
     pub forge: TestForge,
+    webhook: Webhook,
 }
 
 impl Team {
     pub fn start(kind: Forge, options: ServerOptions) -> Team {
         let (world, forge) = (World::with(options), TestForge::start(kind));
         forge.add_writer("ana");
-        forge.connect(&world.admin, "app");
-        Team { world, forge }
+        let webhook = Webhook::of(&forge.connect(&world.admin, "app"));
+        Team { world, forge, webhook }
     }
 
     /// Commits the files to the directory `name`, and creates a workspace of that name. Gives its first run, unplanned.
@@ -149,12 +150,21 @@ fn p2_a_preview_cannot_be_applied_and_leaves_its_workspace_as_it_was() {
     let preview = team.preview(&risky).expect("planned");
     assert_eq!(preview["review"]["overrides"].each("kind"), ["prevent_destroy_removed"]);
     let (id, digest) = (preview.id(), preview.digest());
-    admin.sign_off(&preview).refused();
-    admin.approval(&preview).refused();
+    assert_says(&admin.sign_off(&preview).refused(), &["never be signed"]);
+    assert_says(&admin.approval(&preview).refused(), &["never be signed"]);
     admin.refused(format!("run sign-rest {id} --digest {digest}"));
+    assert_says(&admin.cli(format!("run show {id}")).text(), &["never be signed", "prevent_destroy"]);
 
-    let safe = team.propose("Add a cache", "shop/cache.tf", &outside.resource("cache", "v1"));
+    // A newer push stops an engine that is still planning.
+    let gate = outside.gate("plan");
+    team.world.engines.before("plan", &gate.command());
+    let mut safe = team.propose("Add a cache", "shop/cache.tf", &outside.resource("cache", "v0"));
+    let overtaken = run_in(&team.seen(&safe));
+    gate.wait_for_arrival();
+    team.world.engines.before("plan", &outside.record("plans with $READS$WRITES"));
+    team.forge.push(&mut safe, |repo| repo.write("shop/cache.tf", outside.resource("cache", "v1")));
     let preview = team.preview(&safe).expect("planned");
+    admin.show(&overtaken).expect("cancelled");
     assert_eq!(preview["verdict"], "safe");
     admin.approval(&preview).refused();
     let again = admin.settle(&Run(admin.json(format!("run plan-again {}", preview.id())))).expect("planned");
@@ -176,8 +186,11 @@ fn p5_a_preview_records_nothing_of_an_external_state() {
         |file| format!("terraform {{\n  backend \"local\" {{\n    path = {:?}\n  }}\n}}\n", outside.path(file));
     let files = [("main.tf", &*thing("orders", "v1")), ("backend.tf", &*backend("shop.tfstate"))];
     admin.apply(&admin.settle(&team.add_workspace("shop", &files, "")));
-    let snapshot = || (admin.events("kind=state"), admin.workspace("shop"), outside.read("shop.tfstate"));
+    let is_state = |file: &std::path::PathBuf| file.components().any(|part| part.as_os_str() == "state");
+    let copies = || files_below(&team.world.server.data()).into_iter().filter(is_state).count();
+    let snapshot = || (admin.events("kind=state"), admin.workspace("shop"), outside.read("shop.tfstate"), copies());
     let before = snapshot();
+    assert!(before.3 > 0);
 
     let edit = team.propose("Replace the orders", "shop/main.tf", &thing("orders", "v2"));
     assert_eq!(team.preview(&edit).expect("planned").lines(), ["replace terraform_data.orders"]);

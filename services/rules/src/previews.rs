@@ -1,5 +1,6 @@
 //! When a pull request is planned, and when again.
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 use utoipa::ToSchema;
@@ -8,6 +9,7 @@ use crate::run::RunStatus;
 
 /// How often one pushed commit is planned again in a workspace because the base moved.
 pub const MAX_REPLANS: i32 = 3;
+const LONGEST_RETRY_SECONDS: i64 = 15 * 60;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, Display)]
 #[serde(rename_all = "snake_case")]
@@ -23,7 +25,7 @@ pub enum PullState {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum PullStage {
-    /// The head is yet to be fetched and merged.
+    /// The head is yet to be merged with the base, or is to be merged again.
     Pending,
     /// A person must allow the head before it is planned.
     NeedsAllowance,
@@ -56,7 +58,7 @@ impl PullStanding {
     /// `runs` gives each preview's status, and how many of its items would need a signature.
     pub fn of(state: PullState, stage: PullStage, runs: impl Iterator<Item = (RunStatus, usize)>) -> PullStanding {
         let of_run = |run| match run {
-            (RunStatus::Queued | RunStatus::Planning | RunStatus::Stale, _) => Self::Planning,
+            (RunStatus::Queued | RunStatus::Planning, _) => Self::Planning,
             (RunStatus::Planned, 0) => Self::Planned,
             (RunStatus::Planned, _) => Self::NeedsSignatures,
             (RunStatus::Blocked, _) => Self::Blocked,
@@ -137,7 +139,7 @@ pub enum Step {
 /// What becomes of a workspace's preview. Merges into a busy branch must not plan every open pull request each time.
 pub fn next_step(earlier: Option<Earlier>, is_draft: bool) -> Step {
     match earlier {
-        None | Some(Earlier { status: RunStatus::Stale, .. }) => Step::Plan,
+        None => Step::Plan,
         Some(Earlier { reads_the_same: true, .. }) => Step::Keep,
         // Nothing was spent on it yet.
         Some(Earlier { status: RunStatus::Queued, .. }) => Step::Plan,
@@ -148,6 +150,16 @@ pub fn next_step(earlier: Option<Earlier>, is_draft: bool) -> Step {
         }
         Some(_) => Step::Replan,
     }
+}
+
+/// Whether a poll tries a failed head again, given how long it had been failed at the last poll and has been now. The
+/// pauses double, so that a head which is too large is not downloaded at every poll.
+pub fn is_retried(at_last_poll: TimeDelta, now: TimeDelta) -> bool {
+    let round = |failed_for: TimeDelta| {
+        let seconds = failed_for.num_seconds().max(1);
+        (seconds.min(LONGEST_RETRY_SECONDS).ilog2(), seconds / LONGEST_RETRY_SECONDS)
+    };
+    round(at_last_poll) != round(now)
 }
 
 #[cfg(test)]

@@ -6,11 +6,13 @@ use askama::Template;
 use interlock_control::Error;
 use interlock_protocol::api::Role;
 use interlock_protocol::api::previews::{
-    AllowCommit, PreviewAgain, PreviewSetting, PullQuery, PullRequest, PullStanding,
+    AllowCommit, PreviewAgain, PreviewSetting, PullQuery, PullRequest, PullStage, PullStanding,
 };
 
 use crate::frame::{Forms, Frame, Section};
 use crate::links;
+use crate::pages::settings::notice::Notice;
+use crate::pages::settings::show_change;
 use crate::reply::{self, Reply};
 use crate::routes::{Route, get, post};
 use crate::ui::{self, Badge, Badged, Tone};
@@ -25,6 +27,7 @@ const ADDRESSES_SHOWN: usize = 20;
 struct PullsPage {
     frame: Frame,
     forms: Forms,
+    notice: Notice,
     /// Without its query.
     url: String,
     pulls: Vec<PullRequest>,
@@ -98,7 +101,7 @@ async fn list_of_workspace(visit: Visit<Member>) -> Reply {
 async fn switch(visit: Visit<Member>) -> Reply {
     let (name, setting) = (visit.param("workspace"), PreviewSetting { enabled: visit.fields.text("previews") == "on" });
     match visit.control.preview_setting_set(visit.actor(), name, setting).await {
-        Ok(_) => reply::redirect(&format!("{}/previews", visit.links().workspace(name))),
+        Ok(changed) => show_change(&changed, &format!("{}/previews", visit.links().workspace(name))),
         Err(refusal) => workspace_page(&visit, Some(refusal)).await,
     }
 }
@@ -127,6 +130,7 @@ async fn list_page(
         pulls: visit.control.pulls(visit.actor(), &query).await?,
         frame: Frame::load(visit, Section::Pulls).await?,
         forms: Forms::new(visit, refusal),
+        notice: Notice::load(visit).await,
         shows_all: query.all,
         url,
         workspace,

@@ -39,4 +39,5 @@ fn a_person_allows_a_fork_and_reads_its_preview() {
 
     browser.open(&format!("{HOME}/workspaces/shop/previews"));
     browser.sees("main", &["Previews are on", "Replace the orders"]);
+    assert_eq!(browser.count("#switch button"), 0);
 }

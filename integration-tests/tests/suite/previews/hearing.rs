@@ -2,6 +2,7 @@
 
 use interlock_integration_tests::forges::Limit;
 use interlock_integration_tests::*;
+use serde_json::json;
 
 use super::{Team, run_in, thing, without_runner};
 
@@ -20,11 +21,21 @@ fn webhooks_that_come_twice_late_or_never_lead_to_the_same_previews() {
     assert_eq!(team.seen(&pull)["previews"].each("workspace"), ["shop"]);
     assert_says(admin.show(&first).expect("cancelled").error(), &["moved on", &pull.head[..8]]);
     mock.redeliver();
-    admin.json("pull sync app");
+    for (event, payload) in [
+        ("Tag Push Hook", json!({"ref": "refs/tags/v1", "after": pull.head})),
+        ("Push Hook", json!({"ref": "refs/heads/gone", "after": "0".repeat(40)})),
+        ("Merge Request Hook", json!({"object_attributes": {"iid": 99}})),
+        ("Emoji Hook", json!({"object_attributes": {"iid": pull.number}})),
+    ] {
+        team.webhook.deliver_event(Forge::GitLab, event, &payload).expect(202);
+    }
+    assert_eq!(admin.json("pull sync app").list().len(), 1);
     assert_eq!(statuses(), ["queued", "cancelled"]);
+    assert_lacks("the log", team.world.server.log(), &["cannot reconcile", "ERROR"]);
 
     let prose = team.propose("Explain", "README.md", "Hello");
     assert_eq!((team.seen(&prose)["stage"].text(), team.seen(&prose)["previews"].list().len()), ("previewed", 0));
+    assert_says(&forge.wait_for_status(&prose.head, "interlock", "success").description, &["No workspace"]);
     let elsewhere = forge.commit("Edit the other root", |repo| repo.write("other/main.tf", thing("orders", "v9")));
     team.seen_when(&pull, |seen| seen["base_commit"] == *elsewhere);
     assert_eq!(statuses(), ["queued", "cancelled"], "the base moved elsewhere");
@@ -32,7 +43,11 @@ fn webhooks_that_come_twice_late_or_never_lead_to_the_same_previews() {
     admin.json("pull previews shop off");
     assert_eq!(team.seen(&pull)["previews"][0]["switched_off"], true);
     assert_says(&admin.refused(format!("pull preview app {} --workspace shop", pull.number)), &["switched"]);
-    admin.json("pull previews shop on");
+    let second = team.world.person("sam", "approver");
+    let asked = admin.json("pull previews shop on");
+    assert_eq!(admin.json("pull previews shop")["enabled"], false);
+    second.json(format!("request approve {}", asked["request"].text()));
+    team.seen_when(&pull, |seen| seen["previews"][0]["run"].is_object());
     assert_eq!(statuses(), ["queued", "cancelled", "cancelled"]);
 
     // The push of the merge is heard, and the merge itself is not.
@@ -46,6 +61,14 @@ fn webhooks_that_come_twice_late_or_never_lead_to_the_same_previews() {
     admin.json("pull sync app");
     assert_eq!((statuses(), team.previews_in("other").len()), (vec!["cancelled".to_owned(); 3], 0));
     assert_says(&admin.refused(format!("run plan-again {}", last.id())), &["merged"]);
+
+    // What a workspace comes to watch counts for open pull requests too.
+    admin.json("triggers set other --path README.md");
+    assert_eq!(
+        team.seen_when(&prose, |seen| !seen["previews"].list().is_empty())["previews"].each("workspace"),
+        ["other"]
+    );
+    forge.wait_for_status(&prose.head, "interlock", "pending");
 }
 
 #[test]

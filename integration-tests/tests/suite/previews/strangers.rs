@@ -68,3 +68,48 @@ fn a_branch_of_the_repository_waits_too_if_its_author_may_not_write() {
     assert_eq!([&seen["stage"], &seen["trust"]], ["needs_allowance", "no_write_access"]);
     assert!(team.previews_in("shop").is_empty());
 }
+
+#[test]
+fn f18_the_submodule_that_a_fork_pins_is_fetched_only_once_that_is_allowed() {
+    let team = Team::start(Forge::GitHub, ServerOptions::default());
+    let (admin, forge, library) = (&team.world.admin, &team.forge, Repo::create(&team.world.root().join("library")));
+    let host = GitHost::serve(&library, "reader-token");
+    let url = host.url.replace("//", "//reader:reader-token@");
+    let release = |name| library.write("db/main.tf", thing(name, "v1")).commit(name);
+    let pin = |repo: &Repo, commit: &str| {
+        std::fs::create_dir_all(repo.path.join("lib")).unwrap();
+        repo.write(".gitmodules", format!("[submodule \"lib\"]\n\tpath = lib\n\turl = {url}\n"));
+        repo.git(format!("update-index --add --cacheinfo 160000,{commit},lib"));
+    };
+    forge.commit("Pin the library", |repo| {
+        pin(repo, &release("orders"));
+        repo
+    });
+    team.add_workspace("shop", &[("main.tf", "module \"db\" {\n  source = \"../lib/db\"\n}\n")], "");
+    admin.json("workspace create within --repo app --dir lib/db");
+
+    let newer = release("invoices");
+    forge.add_reader("eve");
+    let pull = forge.open_fork_pull("eve", "Update the library", |repo| {
+        pin(repo, &newer);
+        repo
+    });
+    let base = forge.commit("Explain", |repo| repo.write("README.md", "Hello"));
+    let seen = team.seen_when(&pull, |seen| seen["base_commit"] == *base);
+    assert_eq!((seen["stage"].text(), seen["previews"].each("workspace")), ("needs_allowance", vec!["shop", "within"]));
+    let mirror = team.world.server.data().join("git").join(team.webhook.url.rsplit('/').next().unwrap());
+    let is_fetched = || {
+        library
+            .git(format!("--git-dir {} cat-file --batch-check --batch-all-objects", mirror.display()))
+            .contains(&newer)
+    };
+    assert!(!is_fetched());
+
+    let allowed = admin.json(format!("pull allow app {} --commit {}", pull.number, pull.head));
+    let lines = |place: usize| admin.settle(&Run(allowed["previews"][place]["run"].clone())).expect("planned").lines();
+    assert_eq!(
+        [lines(0), lines(1)],
+        [["create module.db.terraform_data.invoices"], ["create terraform_data.invoices"]]
+    );
+    assert!(is_fetched());
+}

@@ -1,6 +1,7 @@
 //! Pull requests and their previews.
 
 use actix_web::web::Json;
+use interlock_protocol::api::Changed;
 use interlock_protocol::api::previews::{AllowCommit, PreviewAgain, PreviewSetting, PullQuery, PullRequest};
 
 use crate::call::{Body, Call};
@@ -51,9 +52,9 @@ async fn show_preview_setting(call: Call) -> Reply<PreviewSetting> {
     Ok(Json(call.control.preview_setting(&actor, call.param("workspace")).await?))
 }
 
-/// Switch a workspace's previews off or on.
-#[utoipa::path(put, path = "/api/v1/orgs/{org}/workspaces/{workspace}/previews", tag = "pulls", request_body = PreviewSetting, responses((status = 200, body = PreviewSetting)))]
-async fn set_preview_setting(call: Call, body: Body) -> Reply<PreviewSetting> {
+/// Switch a workspace's previews off, or ask to switch them on.
+#[utoipa::path(put, path = "/api/v1/orgs/{org}/workspaces/{workspace}/previews", tag = "pulls", request_body = PreviewSetting, responses((status = 200, body = Changed)))]
+async fn set_preview_setting(call: Call, body: Body) -> Reply<Changed> {
     let actor = call.actor().await?;
     Ok(Json(call.control.preview_setting_set(&actor, call.param("workspace"), body.json().await?).await?))
 }

@@ -1,6 +1,6 @@
 //! Pull requests and their previews.
 
-mod view;
+pub mod view;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -61,7 +61,7 @@ pub enum PullCommand {
     /// Read a repository's open pull requests from its forge now
     #[command(after_help = example(&["interlock pull sync infra"]))]
     Sync { repo: String },
-    /// Show whether a workspace previews pull requests, or switch that
+    /// Show whether a workspace previews pull requests, or switch that. Switching on takes a second person
     #[command(after_help = example(&["interlock pull previews shop off"]))]
     Previews {
         workspace: String,
@@ -96,13 +96,12 @@ impl PullCommand {
                 let pull = api.post(&["pulls", &repo, &number, "preview"], &PreviewAgain { workspace }).await?;
                 output.show(&pull, view::details)
             }
-            PullCommand::Previews { workspace, switch } => {
+            PullCommand::Previews { workspace, switch: Some(enabled) } => {
                 let path = ["workspaces", &workspace, "previews"];
-                let setting = match switch {
-                    Some(enabled) => api.send(Method::PUT, &path, &PreviewSetting { enabled }).await?,
-                    None => api.get(&path).await?,
-                };
-                output.show(&setting, |PreviewSetting { enabled }| {
+                output.show(&api.send(Method::PUT, &path, &PreviewSetting { enabled }).await?, super::request::changed)
+            }
+            PullCommand::Previews { workspace, switch: None } => {
+                output.show(&api.get(&["workspaces", &workspace, "previews"]).await?, |PreviewSetting { enabled }| {
                     Page::saying(format!("Previews are {} in {workspace}.", if enabled { "on" } else { "off" }))
                 })
             }

@@ -19,7 +19,7 @@ pub(crate) struct Judged {
     backend: Backend,
     sighting: Sighting,
     same_objects: bool,
-    /// None if it is the known one.
+    /// None if it is the known one, or is not to be kept.
     stored: Option<StoredState>,
 }
 
@@ -30,10 +30,11 @@ impl Judged {
 }
 
 impl Control {
-    /// `bytes` is blank for a backend that holds nothing.
+    /// `bytes` is blank for a backend that holds nothing. Only a run that can apply leaves a copy of them.
     pub(crate) async fn judge_found(
         &self,
         workspace: &Workspace,
+        run: &Run,
         backend: Backend,
         bytes: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<Judged> {
@@ -61,6 +62,7 @@ impl Control {
         .judge();
         let stored = match (sighting, found) {
             (Sighting::Unchanged, _) => None,
+            _ if !run.kind.can_apply() => None,
             (_, Some(_)) => Some(StoredState::keep(&vault, bytes).await?),
             (_, None) => Some(StoredState::keep(&vault, state::empty("")).await?),
         };

@@ -27,7 +27,7 @@ impl Control {
         if seen.job.begun || custody(&seen.workspace, &seen.run.id) == Custody::Managed {
             return Err(Error::Forbidden("Only a job that is about to use an external state reports it.".to_owned()));
         }
-        let judged = self.judge_found(&seen.workspace, backend, bytes).await;
+        let judged = self.judge_found(&seen.workspace, &seen.run, backend, bytes).await;
 
         let (mut work, mut assignment) = self.job_work(pass).await?;
         if !assignment.is_wanted(&work).await? || assignment.workspace.state_id != seen.workspace.state_id {

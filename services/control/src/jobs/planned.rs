@@ -168,6 +168,7 @@ impl Work<'_> {
         note_review(run, digest, &plan, &review);
         run.expires_at = Some(self.now + self.control.plan_ttl(workspace));
         self.record_review(workspace, run, &plan, &review).await?;
+        self.link_plan(workspace, run, &plan).await?;
         for (address, kind) in restored {
             let details = json!({"override": kind, "commit": run.commit_id});
             self.record(Event::new("guard.restored", details).of_run(workspace, run).about(Some(&address))).await?;

@@ -34,7 +34,7 @@ impl Control {
         }
         match *pull.stage {
             PullStage::NeedsAllowance => {}
-            PullStage::Previewed => {
+            stage if stage == PullStage::Previewed || (stage == PullStage::Pending && pull.allowance.is_some()) => {
                 drop(work);
                 return self.pull(actor, repo_name, number).await;
             }
@@ -124,7 +124,8 @@ impl Control {
             )));
         }
         self.sync(&repo.id).await?;
-        self.reconcile(&repo.id, &Wish::of(None)).await?;
+        self.pull_desks.with(&repo.id, |desk| desk.polled_at = None);
+        self.reconcile_pulls(&repo.id, &Wish::of(None)).await?;
         self.pulls(actor, &PullQuery { repo: Some(repo.name), ..PullQuery::default() }).await
     }
 }

@@ -1,6 +1,6 @@
 //! Queueing, cancelling and following the runs that preview a pull request.
 
-use interlock_rules::previews::{PullStage, Step, needs_allowance, next_step};
+use interlock_rules::previews::{PullStage, Step, next_step};
 use interlock_rules::run::{RunEvent, RunKind, RunStatus};
 use interlock_store::previews::{Preview, PullRequest, PullWorkspace};
 use interlock_store::{Json, Run, RunId, Word, Workspace};
@@ -24,7 +24,7 @@ impl Work<'_> {
         match outcome {
             Outcome::Failed(why) => (pull.stage, pull.problem) = (Word(PullStage::Failed), Some(why)),
             Outcome::Conflict(files) => (pull.stage, pull.conflicts) = (Word(PullStage::Conflict), Json(files)),
-            Outcome::NothingToMerge if rows.iter().any(|row| row.run_id.is_some()) => {}
+            Outcome::NothingToMerge if *pull.stage == PullStage::Previewed => {}
             Outcome::NothingToMerge => pull.stage = Word(self.preview_each(&pull, &rows, Vec::new()).await?),
             Outcome::Concerns(concerned) => {
                 for Concerned { workspace, .. } in &concerned {
@@ -48,8 +48,11 @@ impl Work<'_> {
     pub(crate) async fn follow_preview(&mut self, run: &Run) -> Result<()> {
         let Some(preview) = self.preview(&run.id).await? else { return Ok(()) };
         let pull = self.get(&preview.pull_id).await?;
-        match *run.status {
-            RunStatus::Stale => self.examine_again(pull).await,
+        match self.pull_workspace(&pull.id, &run.workspace_id).await? {
+            Some(row) if *run.status == RunStatus::Stale && row.run_id.as_ref() == Some(&run.id) => {
+                self.forget_preview(&row).await?;
+                self.examine_again(pull).await
+            }
             _ => self.report_pull(&pull.repo_id, pull.number).await,
         }
     }
@@ -75,8 +78,10 @@ impl Work<'_> {
         Ok(self.update(&PullRequest { updated_at, ..pull }).await?)
     }
 
+    /// It is pending meanwhile, so a workspace that lacks its preview never passes for one that needs none.
     pub(super) async fn examine_again(&mut self, pull: PullRequest) -> Result<()> {
-        self.save_pull(PullRequest { basis: None, ..pull }).await
+        let (stage, conflicts) = (Word(PullStage::Pending), Json::default());
+        self.save_pull(PullRequest { stage, conflicts, problem: None, basis: None, ..pull }).await
     }
 
     /// Stops the workspace's preview if it has not ended.
@@ -92,6 +97,10 @@ impl Work<'_> {
     /// Leaves the workspace concerned, and without a preview.
     pub(super) async fn drop_preview(&mut self, row: &PullWorkspace, why: &str) -> Result<PullWorkspace> {
         self.cancel_preview(row, why).await?;
+        self.forget_preview(row).await
+    }
+
+    async fn forget_preview(&mut self, row: &PullWorkspace) -> Result<PullWorkspace> {
         self.warn_neighbours(row).await?;
         let row = PullWorkspace { run_id: None, outdated: false, replans: 0, objects: Json::default(), ..row.clone() };
         self.update(&row).await?;
@@ -120,11 +129,9 @@ impl Work<'_> {
                 None => self.add_concern(pull, &one.workspace).await?,
             };
             (row.reason, row.switched_off) = (one.reason.clone(), off.contains(id));
-            let allowance = pull.allowance.as_deref().filter(|allowance| allowance.workspaces.contains(id));
-            let allowed = allowance.map(|allowance| allowance.commit.as_str());
             if row.switched_off {
                 self.drop_preview(&row, "The workspace has switched previews off.").await?;
-            } else if needs_allowance(*pull.trust, &pull.head_commit, allowed) {
+            } else if pull.needs_allowance_in(id) {
                 stage = PullStage::NeedsAllowance;
                 self.drop_preview(&row, "A person must allow this commit first.").await?;
             } else {

@@ -11,9 +11,6 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::{Control, Error, Result};
 
 const TICK: Duration = Duration::from_secs(1);
-/// A repository whose webhook was heard this lately is polled only each [`POLLS_WITH_WEBHOOK`]th time.
-const WEBHOOK_TRUSTED_FOR: Duration = Duration::from_hours(1);
-const POLLS_WITH_WEBHOOK: u32 = 5;
 /// Beyond this, one list costs the forge less than a call for each.
 const MAX_SINGLE_READS: usize = 10;
 /// During a rate limit no call goes out, but new credentials can end it early.
@@ -31,8 +28,8 @@ pub(super) struct Desk {
     /// What hints have asked for since the last look began.
     wish: Option<Wish>,
     has_worker: bool,
-    heard_at: Option<Instant>,
-    polls: u32,
+    /// When the last look at all pull requests began. Without it, the next one tries every failed head again.
+    pub polled_at: Option<DateTime<Utc>>,
     /// The fetch whose branch heads the last look went by.
     pub seen_fetch: Option<DateTime<Utc>>,
     pub look_again_at: Option<Instant>,
@@ -68,9 +65,6 @@ impl Desks {
 impl Control {
     /// Takes the hint that a pull request has changed, or with `None` that any may have.
     pub(crate) fn reconcile_pulls_soon(&self, repo: &RepoId, number: Option<i64>) {
-        if number.is_some() {
-            self.pull_desks.with(repo, |desk| desk.heard_at = Some(Instant::now()));
-        }
         self.wish_for(repo, Wish::of(number));
     }
 
@@ -100,11 +94,11 @@ impl Control {
     /// What a person asked for is on record by now, so a failure here only delays it.
     pub(super) async fn reconcile_for_caller(&self, repo: &RepoId, wish: Wish) {
         let (control, repo) = (self.clone(), repo.clone());
-        let look = tokio::spawn(async move { log_failure(&repo, control.reconcile(&repo, &wish).await) });
+        let look = tokio::spawn(async move { log_failure(&repo, control.reconcile_pulls(&repo, &wish).await) });
         let _ = timeout(CALLER_WAITS, look).await;
     }
 
-    pub(super) async fn reconcile(&self, id: &RepoId, wish: &Wish) -> Result<()> {
+    pub(super) async fn reconcile_pulls(&self, id: &RepoId, wish: &Wish) -> Result<()> {
         let _turn = self.pull_desks.with(id, |desk| desk.turn.clone()).lock_owned().await;
         let Some(repo) = self.store.read().find(id).await? else { return Ok(()) };
         let read = self.read_pulls(&repo, wish).await;
@@ -129,7 +123,7 @@ impl Control {
                 desk.wish.take()
             });
             let Some(wish) = wish else { return };
-            match self.reconcile(&repo, &wish).await {
+            match self.reconcile_pulls(&repo, &wish).await {
                 Err(Error::Throttled { retry_after_seconds, .. }) => {
                     self.pull_desks.with(&repo, |desk| desk.wish.get_or_insert_default().add(wish));
                     sleep(Duration::from_secs(retry_after_seconds).clamp(TICK, LONGEST_PAUSE)).await;
@@ -139,17 +133,11 @@ impl Control {
         }
     }
 
+    /// Also where webhooks arrive: one can be lost, or come before the forge's API shows what it announces.
     async fn poll_forges(&self) -> Result<()> {
         let db = self.store.read();
         for repo in db.repos_of_every_org().await? {
-            if db.forge_connection(&repo.id).await?.is_none() {
-                continue;
-            }
-            let is_due = self.pull_desks.with(&repo.id, |desk| {
-                desk.polls = (desk.polls + 1) % POLLS_WITH_WEBHOOK;
-                desk.polls == 0 || desk.heard_at.is_none_or(|at| at.elapsed() > WEBHOOK_TRUSTED_FOR)
-            });
-            if is_due {
+            if db.forge_connection(&repo.id).await?.is_some() {
                 self.wish_for(&repo.id, Wish::of(None));
             }
         }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use chrono::{TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
+use interlock_config::inputs::Need;
 use interlock_connectors::git::{Commit, Merge, Mirror};
-use interlock_rules::previews::{Earlier, PullStage};
+use interlock_rules::previews::{Earlier, PullStage, is_retried};
 use interlock_store::previews::PullRequest;
 use interlock_store::{Repo, Revision, Workspace, WorkspaceId};
 use serde_json::json;
@@ -58,10 +59,13 @@ impl Base {
 
 impl Control {
     /// Examines the open pull requests whose head, base, allowance or workspaces have changed.
-    pub(super) async fn examine_pulls(&self, repo: &Repo, retries_failed: bool) -> Result<()> {
-        let untracked = Base::default();
+    pub(super) async fn examine_pulls(&self, repo: &Repo, is_poll: bool) -> Result<()> {
+        let (untracked, now) = (Base::default(), Utc::now());
+        let last_poll = is_poll.then(|| self.pull_desks.with(&repo.id, |desk| desk.polled_at.replace(now)));
         let is_due = |pull: &PullRequest, base: &Base| {
-            pull.basis != Some(base.basis(pull)) || (retries_failed && *pull.stage == PullStage::Failed)
+            let retries =
+                |at: Option<DateTime<Utc>>| at.is_none_or(|at| is_retried(at - pull.updated_at, now - pull.updated_at));
+            pull.basis != Some(base.basis(pull)) || (*pull.stage == PullStage::Failed && last_poll.is_some_and(retries))
         };
         let mut pulls = self.store.read().open_pulls(&repo.id).await?;
         if pulls.is_empty() {
@@ -122,9 +126,12 @@ impl Control {
         for workspace in db.workspaces_of_repo(&repo.id).await? {
             bases.entry(workspace.branch.clone()).or_default().workspaces.push(workspace);
         }
+        let (patterns, var_files) = (db.patterns_in_repo(&repo.id).await?, db.var_file_paths_in_repo(&repo.id).await?);
+        let deciding = |one: &Workspace| {
+            let watched = (patterns.get(&one.id).map(|row| &row.patterns.0), var_files.get(&one.id));
+            json!([one.id, one.head, one.directory, *one.engine, watched, off.contains(&one.id)])
+        };
         for base in bases.values_mut() {
-            let deciding =
-                |one: &Workspace| json!([one.id, one.head, one.directory, *one.engine, off.contains(&one.id)]);
             let parts: BTreeSet<String> = base.workspaces.iter().map(|one| deciding(one).to_string()).collect();
             base.digest = interlock_protocol::digest(String::from_iter(parts).as_bytes());
             base.commit = base.workspaces.iter().find_map(|workspace| workspace.head.clone());
@@ -197,11 +204,24 @@ impl Control {
         let mut earlier = self.earlier_previews(pull, found.iter().map(|(one, _)| one).collect(), &result.id).await?;
         let mut concerned = Vec::new();
         for (workspace, cause) in found {
-            let problem = self.source(&workspace, &result.id).await?.root.err();
+            let is_allowed = !pull.needs_allowance_in(&workspace.id);
+            let problem = if is_allowed { self.lack_of_root(&workspace, &result.id).await? } else { None };
             let (revision, earlier) = (revision(result.clone(), problem), earlier.remove(&workspace.id));
             concerned.push(Concerned { workspace, reason: cause.to_string(), revision, earlier });
         }
         Ok(concerned)
+    }
+
+    /// Why the workspace has nothing to plan at the commit. This can fetch from addresses that the commit names.
+    async fn lack_of_root(&self, workspace: &Workspace, commit: &str) -> Result<Option<String>> {
+        if self.source(workspace, commit).await?.root.is_ok() {
+            return Ok(None);
+        }
+        match self.fetch_submodules(workspace, commit, Need::Certain).await {
+            Ok(()) => Ok(self.source(workspace, commit).await?.root.err()),
+            // The run fails when its job asks for the submodule again.
+            Err(_) => Ok(None),
+        }
     }
 
     /// The previews that these workspaces have of the head, compared with the new merge result.

@@ -127,8 +127,7 @@ impl Work<'_> {
         }
         after.allowance.take_if(|_| is_pushed);
         if starts_over {
-            let (stage, conflicts) = (Word(PullStage::Pending), Json::default());
-            after = PullRequest { stage, conflicts, problem: None, base_commit: None, basis: None, ..after };
+            return self.examine_again(PullRequest { base_commit: None, ..after }).await;
         }
         self.save_pull(after).await
     }

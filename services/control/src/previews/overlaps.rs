@@ -71,7 +71,7 @@ impl Work<'_> {
     /// What the tracked branch had yet to apply when the preview was queued.
     async fn merged_objects(&self, preview: &Run) -> Result<Objects> {
         let is_done = |run: &Run| *run.status == RunStatus::Applied && run.updated_at < preview.created_at;
-        let tracked = self.newest_tracked_run(&preview.workspace_id).await?.filter(|run| !is_done(run));
+        let tracked = self.newest_covering_run(&preview.workspace_id).await?.filter(|run| !is_done(run));
         let Some(tracked) = tracked else { return Ok(Objects::new()) };
         let Some(plan) = self.plan(&tracked.id).await? else { return Ok(Objects::new()) };
         // Without that review there is at worst a warning too many.

@@ -118,7 +118,7 @@ pub(super) fn message(repo: &str, pull: &PullRequest) -> Option<String> {
     match *pull.stage {
         _ if !pull.is_open() => None,
         PullStage::Previewed => None,
-        PullStage::Pending => Some(format!("Interlock is fetching commit {head:.8}.")),
+        PullStage::Pending => Some(format!("Interlock is merging commit {head:.8} with its base.")),
         PullStage::NeedsAllowance => Some(format!(
             "{} A plan runs its code with the workspace's plan credentials, so a person reads commit {head:.8} first, and allows it with `interlock pull allow {repo} {number} --commit {head}`.",
             pull.trust.doubt().unwrap_or_default()

@@ -48,6 +48,7 @@ pub(crate) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
             }
             Ok(outdated_about_person(members, &request.change))
         }
+        (Change::SetForgeAccount { tie }, _) => crate::merges::outdated(db, members, request, tie).await,
         (Change::DisconnectForge { connection }, _) => crate::forges::outdated(db, connection).await,
         (Change::CreateWorkspace { blueprint, .. }, _) => crate::declared::outdated(db, request, blueprint).await,
         (Change::External { change }, _) => crate::external::outdated(db, request, change).await,
@@ -93,6 +94,9 @@ async fn outdated_in_workspace(db: &Db<'_>, workspace: &Workspace, change: &Chan
         | Change::RestoreState { over, .. }
         | Change::AdoptCandidate { over, .. }
         | Change::DeleteWorkspace { state: over } => state_moved(over),
+        Change::SwitchPreviewsOn => {
+            db.preview_switch(&workspace.id).await?.is_none().then_some("previews are on by now")
+        }
         // Its name may now stand for other code than the second person was shown.
         Change::UpdateWorkspace { repo, .. } if db.find(repo).await?.is_none() => Some("the repository was removed"),
         Change::UpdateWorkspace { settings_version, .. } if *settings_version != workspace.settings_version => {
@@ -136,6 +140,7 @@ impl Work<'_> {
                 self.set_member_role(member, workspace.as_ref(), *to).await
             }
             (Change::SetEmails { member, to, .. }, ..) => self.set_member_emails(member, to).await,
+            (Change::SetForgeAccount { tie }, _, request) => self.set_forge_account(tie, request).await,
             (Change::RemoveMember { member }, ..) => self.remove_member(member).await,
             (Change::SetPolicy { level, to, .. }, _, request) => self.set_policy(level, to, request).await,
             (Change::LiftFreeze { freeze }, _, Some(request)) => self.lift_freeze(freeze, request).await,
@@ -175,6 +180,7 @@ impl Work<'_> {
             (Change::ConfirmState { .. }, Some(workspace), Some(request)) => {
                 self.confirm_state(&workspace, request).await
             }
+            (Change::SwitchPreviewsOn, Some(workspace), _) => self.switch_previews(&workspace, true).await,
             (Change::DisconnectForge { connection }, ..) => self.disconnect_forge(connection).await,
             (Change::External { change }, _, Some(request)) => self.make_external_change(change, request).await,
             (Change::Escrow { change }, _, Some(request)) => self.make_escrow_change(change, request).await,

@@ -115,6 +115,7 @@ impl Work<'_> {
     /// Unless the run has taken the open place, it plans beside it: see [`run::needs_open_place`].
     pub(crate) async fn enqueue(&mut self, workspace: &Workspace, run: &Run) -> Result<()> {
         self.insert(run).await?;
+        self.look_up_merges(run).await?;
         self.signal(Signal::Queue);
         let details = json!({
             "kind": *run.kind, "commit": run.commit_id, "author": run.author, "trigger": run.trigger,
@@ -206,6 +207,7 @@ impl Work<'_> {
         run.revision += 1;
         run.updated_at = self.now;
         self.signal(Signal::Run(run.id.clone()));
+        self.report_run(run).await?;
         Ok(self.update(run).await?)
     }
 

@@ -80,9 +80,12 @@ impl Control {
             let vault = self.store.vault(&actor.org.id).await?;
             detail.review = Some(vault.get_json(BlobKind::Review, &signing.plan.review).await?);
             detail.items = signed_items(&signing, &detail.run);
-            detail.signers = signing.panel.eligible();
+            // Who may sign is decided after the merge.
+            if detail.preview.is_none() {
+                detail.signers = signing.panel.eligible();
+                (detail.unattributed, detail.unknown_pushers) = (signing.unattributed, signing.unknown_pushers);
+            }
             detail.commits = signing.plan.changes.0.commits.into_iter().take(COMMITS_SHOWN).collect();
-            (detail.unattributed, detail.unknown_pushers) = (signing.unattributed, signing.unknown_pushers);
             detail.outcome = signing.plan.outcome.0;
         }
         Ok(detail)

@@ -39,9 +39,10 @@ fn a_moving_base_leaves_drafts_and_cancelled_previews_alone() {
 }
 
 #[test]
-fn a_preview_that_went_stale_is_made_again() {
-    let stale = Earlier { status: RunStatus::Stale, reads_the_same: true, replans: MAX_REPLANS };
-    assert_eq!(next_step(Some(stale), true), Step::Plan);
+fn a_failed_head_is_tried_ever_less_often_and_never_given_up() {
+    let is_tried = |minute: &i64| is_retried(TimeDelta::minutes(minute - 1), TimeDelta::minutes(*minute));
+    assert_eq!((1..=60).filter(is_tried).collect::<Vec<_>>(), [1, 2, 3, 5, 9, 15, 30, 45, 60]);
+    assert!(is_retried(TimeDelta::seconds(-50), TimeDelta::seconds(10)), "it failed since the last poll");
 }
 
 #[test]

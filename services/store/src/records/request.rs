@@ -108,9 +108,13 @@ pub enum Change {
         from: Vec<String>,
         to: Vec<String>,
     },
+    SetForgeAccount {
+        tie: crate::merges::TieChange,
+    },
     RemoveMember {
         member: MemberId,
     },
+    SwitchPreviewsOn,
     DisconnectForge {
         connection: crate::forges::ForgeId,
     },

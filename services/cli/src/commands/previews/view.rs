@@ -1,6 +1,6 @@
 //! Pull requests, for people.
 
-use interlock_protocol::api::previews::{PullRequest, PullStanding, WorkspacePreview};
+use interlock_protocol::api::previews::{PreviewOf, PullRequest, PullStage, PullStanding, WorkspacePreview};
 
 use crate::commands::run;
 use crate::output::{Page, Text, Tone, format};
@@ -39,6 +39,10 @@ pub fn details(pull: PullRequest) -> Page {
         page.gap();
         page.paragraph(Tone::Caution, message);
     }
+    if pull.stage == PullStage::Previewed && pull.previews.is_empty() {
+        page.gap();
+        page.line("It concerns no workspace.");
+    }
     page.section(Tone::Strong.of("Conflicts"), |page| pull.conflicts.iter().for_each(|file| page.line(file.as_str())));
     page.section(Tone::Strong.of("Workspaces"), |page| page.columns(pull.previews.iter().map(preview)));
     for overlap in &pull.overlaps {
@@ -57,6 +61,18 @@ pub fn details(pull: PullRequest) -> Page {
         page.step("To plan on the base as it is now:", &["pull", "preview", &pull.repo, &pull.number.to_string()]);
     }
     page
+}
+
+/// For a run that is a preview.
+pub fn origin(page: &mut Page, preview: Option<&PreviewOf>) {
+    let Some(PreviewOf { repo, number, head_commit, base_commit, is_current, .. }) = preview else { return };
+    let (head, base) = (format::commit(head_commit), format::commit(base_commit));
+    let since = if *is_current { "" } else { " The pull request has moved on since." };
+    let text = format!(
+        "This preview can never be signed or applied. It plans {head} of pull request #{number} of {repo}, as merged into {base}.{since}"
+    );
+    page.gap();
+    page.paragraph(Tone::Plain, &text);
 }
 
 fn standing(pull: &PullRequest) -> Text {

@@ -12,11 +12,12 @@ const COMMITS_SHOWN: usize = 10;
 pub fn details(detail: RunDetail) -> Page {
     let mut page = Page::saying(headline(&detail.run));
     page.fields(facts(&detail));
+    crate::commands::previews::view::origin(&mut page, detail.preview.as_ref());
     trouble(&mut page, &detail);
     page.section(Tone::Strong.of("What the apply did"), |page| outcome(page, &detail.outcome));
     merges::view::describe(&mut page, &detail);
     if let Some(review) = &detail.review {
-        review::describe(&mut page, review, &detail.items);
+        review::describe(&mut page, review, if detail.preview.is_some() { &[] } else { &detail.items });
     }
     page.section(Tone::Strong.of("Changed files that it uses"), |page| {
         crate::commands::triggers::cause(page, detail.cause.as_ref())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use interlock_rules::previews::{PullStage, PullState, Trust};
+use interlock_rules::previews::{PullStage, PullState, Trust, needs_allowance};
 use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect, QueryTrait};
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,11 @@ pub struct Allowance {
 impl Model {
     pub fn is_open(&self) -> bool {
         *self.state == PullState::Open
+    }
+
+    pub fn needs_allowance_in(&self, workspace: &WorkspaceId) -> bool {
+        let allowance = self.allowance.as_deref().filter(|allowance| allowance.workspaces.contains(workspace));
+        needs_allowance(*self.trust, &self.head_commit, allowance.map(|allowance| allowance.commit.as_str()))
     }
 }
 
