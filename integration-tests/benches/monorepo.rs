@@ -1,7 +1,7 @@
 //! A push to, and the discovery of, a repository of a thousand roots.
 //!
 //! Each root calls a service module and its team's module, and each service module calls a base module. There is no
-//! runner, so the figures are the server's own.
+//! runner, so the figures are the server's own. `ROOTS` sets the size, and `ROUNDS` how often each push is made.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -64,14 +64,10 @@ fn push(world: &World, path: &str, users: &BTreeSet<String>) -> Duration {
         None => drop(world.admin.call("POST", "repos/infra/sync", None).expect(200)),
     }
     let time = started.elapsed();
-    let reply = world.admin.call("GET", &format!("commits/{commit}"), None);
-    if users.is_empty() {
-        reply.expect(404);
-    } else {
-        let review = reply.expect(200);
-        let queued = review["runs"].list().iter().map(|entry| entry["workspace"].text());
-        assert_eq!(queued.map(str::to_owned).collect::<BTreeSet<_>>(), *users, "after a change of {path}");
-    }
+    let workspaces = world.admin.json("workspace list");
+    let queued = workspaces.list().iter().filter(|workspace| workspace["latest_run"]["commit"] == commit);
+    let queued: BTreeSet<_> = queued.map(|workspace| workspace["name"].text().to_owned()).collect();
+    assert_eq!(queued, *users, "after a change of {path}");
     time
 }
 

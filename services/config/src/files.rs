@@ -13,7 +13,7 @@ pub(crate) const MODULE_MANIFEST: &str = ".terraform/modules/modules.json";
 pub(crate) const LOCK_FILE: &str = ".terraform.lock.hcl";
 const FORMAT_VERSION: u32 = 1;
 /// As many as Linux follows.
-const MAX_LINK_HOPS: usize = 40;
+pub(crate) const MAX_LINK_HOPS: usize = 40;
 
 /// Part of a repository. Paths are relative to its top, and separated by `/`.
 ///

@@ -90,6 +90,8 @@ enum Reach {
     Loose,
 }
 
+const WHOLE: Reach = Reach::Ending(String::new());
+
 /// A reason why the root may depend on any file at all.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Doubt {

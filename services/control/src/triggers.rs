@@ -4,6 +4,7 @@
 //! fetch. A workspace that a push does not concern moves to the new head together with its runs, so whatever compares a
 //! run's head with its workspace's finds them equal.
 
+mod ahead;
 mod authors;
 mod judge;
 mod moves;

@@ -3,6 +3,8 @@
 use interlock_integration_tests::*;
 use serde_json::json;
 
+use crate::installation::without_runner;
+
 pub fn call(name: &str, source: &str) -> String {
     format!("module \"{name}\" {{\n  source = \"{source}\"\n}}\n")
 }
@@ -13,10 +15,6 @@ fn push<'a>(world: &World, workspaces: &[&'a str]) -> Vec<&'a str> {
     let commit = world.repo.commit("Change something");
     world.admin.json("repo sync infra");
     workspaces.iter().copied().filter(|name| world.admin.newest_run(name)["commit"] == commit).collect()
-}
-
-fn without_runner() -> World {
-    World::with(ServerOptions::default().flag("--jobs", "0"))
 }
 
 #[test]
@@ -63,6 +61,22 @@ fn f8_a_push_plans_the_users_of_what_it_changed_and_says_why() {
 }
 
 #[test]
+fn f4_a_waiting_run_gives_way_when_it_is_to_read_a_file_that_a_later_push_changed() {
+    let world = without_runner();
+    let (repo, admin) = (&world.repo, &world.admin);
+    repo.write("app/main.tf", "variable \"size\" {}\n").write("sizes.tfvars", "size = 1\n").commit("Begin");
+    admin.json("workspace create app --repo infra --dir app");
+    let waiting = admin.newest_run("app");
+    repo.write("sizes.tfvars", "size = 2\n");
+    assert!(push(&world, &["app"]).is_empty());
+
+    admin.call("PUT", "workspaces/app/var-files", Some(&json!({"var_files": ["../sizes.tfvars"]}))).expect(200);
+
+    assert_says(admin.run_of("app", &repo.head())["trigger"].text(), &["sizes.tfvars changed"]);
+    admin.show(&waiting).expect("superseded");
+}
+
+#[test]
 fn patterns_add_and_ignore_paths_but_never_hide_configuration() {
     let world = without_runner();
     let (repo, admin) = (&world.repo, &world.admin);
@@ -83,11 +97,14 @@ fn patterns_add_and_ignore_paths_but_never_hide_configuration() {
     {
         assert!(plans(path), "{path}");
     }
+    // F4: the open run holds the file as it was.
+    assert!(plans("app/logo.svg"));
+    admin.json(format!("run cancel {}", admin.newest_run("app").id()));
     assert!(!plans("app/logo.svg"));
     assert_eq!(admin.json("triggers show app")["ignored"], json!(["app/logo.svg"]));
 
     admin.json("triggers clear app");
-    assert_says(admin.run_of("app", &repo.head())["trigger"].text(), &["patterns changed", "app/logo.svg"]);
+    assert_says(admin.run_of("app", &repo.head())["trigger"].text(), &["now watches other files", "app/logo.svg"]);
     assert!(!plans("scripts/a/hook.sh"));
     admin.json("triggers set app --always");
     assert!(plans("README.md"));

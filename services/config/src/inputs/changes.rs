@@ -102,7 +102,11 @@ impl Watch {
             return Some(self.used_as);
         }
         match &self.reach {
-            Reach::Ending(ending) => (changed.is_gateway || path.ends_with(ending)).then_some(self.used_as),
+            Reach::Ending(ending) => {
+                // A directory can have the ending too, as in `sites/example.com`.
+                let has_ending = path[self.path.len()..].split('/').any(|name| name.ends_with(ending));
+                (changed.is_gateway || has_ending).then_some(self.used_as)
+            }
             Reach::Module if changed.home <= own => use_in_module(name, path == child(&self.path, name)),
             Reach::Loose if changed.home < own => use_in_module(name, false),
             Reach::Module | Reach::Loose => None,

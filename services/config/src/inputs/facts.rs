@@ -5,7 +5,20 @@ use crate::syntax::{self, Argument, Block, Body};
 use crate::text;
 
 /// Arguments with these endings often hold a path from the root, such as `source_dir = "src"`.
-const PATH_ENDINGS: [&str; 9] = ["dir", "directory", "path", "paths", "file", "filename", "source", "chart", "context"];
+const PATH_ENDINGS: [&str; 12] = [
+    "dir",
+    "directory",
+    "path",
+    "paths",
+    "file",
+    "files",
+    "filename",
+    "source",
+    "chart",
+    "context",
+    "program",
+    "script",
+];
 /// Arguments that only people read.
 const PROSE: [&str; 2] = ["description", "error_message"];
 
@@ -44,6 +57,12 @@ pub(super) struct Reference {
     pub line: u32,
 }
 
+impl Syntax {
+    pub fn of(name: &str) -> Syntax {
+        if name.ends_with(".json") { Syntax::Json } else { Syntax::Native }
+    }
+}
+
 impl Facts {
     pub fn read(syntax: Syntax, bytes: &[u8]) -> Facts {
         let text = text::source(bytes);
@@ -61,9 +80,9 @@ impl Facts {
 
     /// A template can read files too, by paths that its caller hands it.
     fn of_plain(text: &str) -> Facts {
-        let reads = |line: &str| (line.contains("${") || line.contains("%{")) && calls_a_reader(line);
+        let suspect = text.lines().zip(1..).find(|(line, _)| calls_a_reader(line));
         Facts {
-            unreadable_at: text.lines().zip(1..).find(|(line, _)| reads(line)).map(|(_, number)| number),
+            unreadable_at: suspect.map(|(_, number)| number).filter(|_| template_may_read(text)),
             has_text: text.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#')),
             ..Facts::default()
         }
@@ -103,6 +122,10 @@ impl Reader {
             }
         }
         let arguments = self.arguments(&block.kind, &block.body);
+        for (name, path) in arguments.iter().filter(|(name, _)| is_source(block, name)) {
+            let line = block.body.argument(name).map_or(block.line, |argument| argument.line);
+            self.facts.references.push(Reference { access: Access::Source, path: path.clone(), line });
+        }
         block.body.blocks.iter().for_each(|inner| drop(self.block(inner)));
         self.reducer.bound.truncate(outer);
         arguments
@@ -139,9 +162,25 @@ impl Reader {
     }
 }
 
+fn is_source(block: &Block, argument: &str) -> bool {
+    match (block.kind.as_str(), block.labels.first().map(String::as_str)) {
+        ("data", Some("local_file" | "local_sensitive_file")) => argument == "filename",
+        ("data" | "resource", _) => matches!(argument, "source_dir" | "source_file"),
+        _ => false,
+    }
+}
+
+fn template_may_read(text: &str) -> bool {
+    let Ok(template) = hcl_edit::parser::parse_template(text) else { return true };
+    let mut reducer = Reducer::default();
+    reducer.template(&template);
+    reducer.found.iter().any(|(access, _)| *access != Access::Mention)
+}
+
 fn calls_a_reader(text: &str) -> bool {
     text.match_indices('(').any(|(at, _)| {
-        let mut words = text[..at].trim_end().rsplit(|character: char| !character.is_ascii_alphanumeric());
+        let mut words =
+            text[..at].trim_end().rsplit(|character: char| !character.is_alphanumeric() && character != '_');
         words.next().is_some_and(|name| FILE_READERS.contains(&name) || matches!(name, "templatefile" | "fileset"))
     })
 }

@@ -67,6 +67,8 @@ pub(super) enum Access {
     Mention,
     /// The value of an argument that is named like a path.
     Guess,
+    /// The value of an argument from which a provider is known to read.
+    Source,
 }
 
 /// Reduces expressions, and notes each path that they read or drop along the way.
@@ -111,7 +113,7 @@ impl Reducer {
             Expression::StringTemplate(template) => self.template(template),
             Expression::HeredocTemplate(heredoc) => self.template(&heredoc.template),
             Expression::Parenthesis(inner) => self.reduce(inner.inner()),
-            Expression::Variable(name) => self.bound_to(name.as_str()),
+            Expression::Variable(name) => self.bound_to(name.as_str()).unwrap_or(Term::Unknown),
             Expression::Traversal(traversal) => self.traversal(traversal),
             Expression::FuncCall(call) => self.call(call),
             Expression::ForExpr(each) => self.comprehension(each),
@@ -150,11 +152,11 @@ impl Reducer {
         }
     }
 
-    fn bound_to(&self, name: &str) -> Term {
-        self.bound.iter().rfind(|(other, _)| other == name).map_or(Term::Unknown, |(_, term)| term.clone())
+    fn bound_to(&self, name: &str) -> Option<Term> {
+        self.bound.iter().rfind(|(other, _)| other == name).map(|(_, term)| term.clone())
     }
 
-    fn template(&mut self, template: &Template) -> Term {
+    pub fn template(&mut self, template: &Template) -> Term {
         let parts = template.iter().map(|element| match element {
             Element::Literal(text) => Term::text(text.as_str()),
             Element::Interpolation(inner) => self.reduce(&inner.expr),
@@ -220,14 +222,14 @@ impl Reducer {
             Some(TraversalOperator::Index(index)) => index.as_str(),
             _ => None,
         };
-        match (start.as_str(), attribute) {
+        self.bound_to(start.as_str()).unwrap_or_else(|| match (start.as_str(), attribute) {
             ("path", Some("module")) => Term::ModuleDirectory,
             ("path", Some("root" | "cwd")) => Term::RootDirectory,
             ("local", Some(name)) => Term::Local(name.into()),
             ("var", Some(name)) => Term::Variable(name.into()),
             ("count", Some("index")) | ("terraform" | "tofu", Some("workspace")) => Term::Name,
-            (name, _) => self.bound_to(name),
-        }
+            _ => Term::Unknown,
+        })
     }
 
     fn call(&mut self, call: &FuncCall) -> Term {
@@ -246,10 +248,8 @@ impl Reducer {
             ("dirname", [path]) => {
                 return Term::either(vec![Term::joined(vec![path.clone(), Term::text("/..")]), path.clone()]);
             }
-            ("format", [Term::Text(format), values @ ..]) if format.matches("%s").count() == values.len() => {
-                if !format.replace("%s", "").contains('%') {
-                    return interleaved(format.split("%s").map(Term::text), values.iter().cloned());
-                }
+            ("format", [Term::Text(format), values @ ..]) if takes_only_strings(format, values.len()) => {
+                return interleaved(format.split("%s").map(Term::text), values.iter().cloned());
             }
             ("join", [separator, Term::Either(items, _)]) if is_flat_list(call.args.iter().nth(1), items) => {
                 return interleaved(items.iter().cloned(), std::iter::repeat_n(separator.clone(), items.len() - 1));
@@ -260,6 +260,10 @@ impl Reducer {
         arguments.into_iter().for_each(|argument| self.mention(argument));
         Term::Unknown
     }
+}
+
+fn takes_only_strings(format: &str, count: usize) -> bool {
+    format.matches("%s").count() == count && format.matches('%').count() == count
 }
 
 /// Only then do its elements' terms stand in the order of the list.

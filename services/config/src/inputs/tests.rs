@@ -103,6 +103,9 @@ fn files_that_are_read_or_named_are_watched() {
         "<<-END\n  %{ if var.a }cat \"${path.module}/../my notes\"%{ endif }\n  ../bin/$TOOL\n  END",
         "bin/a !a",
     );
+    check_value(r#""${path.module}/../sites/${var.name}.com""#, "sites/a.com/index.html !sites/a.org/index.html");
+    check_value(r#""../rules,old""#, "rules,old/a !other");
+    check_value(r#"[for var in [{ name = "../a" }] : file("${var.name}.txt")]"#, "a.txt !b.txt");
     check_value(r#"jsonencode({ a = "${path.module}/../a" })"#, "a !b");
     check_value(r#"[basename(path.cwd), file("/etc/hosts"), file("../../outside"), "Wait..."]"#, "!a !app/a.md");
     let json = r#"{"data": {"archive_file": {"a": {"source_dir": "src", "b": ["${file(\"../b\")}"]}}}}"#;
@@ -125,6 +128,38 @@ fn a_path_is_followed_through_locals_loops_and_a_modules_variables() {
         }"#;
     let call = "module \"m\" {\n  source = \"../lib/m\"\n  policy = \"POLICY.md\"\n}\n";
     check("app", &[("app/main.tf", call), ("lib/m/main.tf", module)], "app/POLICY.md x y z !w !lib/x");
+}
+
+#[test]
+fn a_path_among_the_values_of_variables_is_watched() {
+    let listing = [
+        ("app/main.tf", "resource \"a\" \"b\" { chart = var.chart }"),
+        ("app/prod.tfvars", "\u{feff}chart = \"../charts/shop\"\r\n"),
+        ("app/a.auto.tfvars.json", r#"{"hooks": ["../bin/a"]}"#),
+        ("app/test.tfvars", "chart = \"../charts/test\""),
+    ];
+    check("app", &listing, "charts/shop/Chart.yaml bin/a !charts/test/Chart.yaml !bin/b");
+}
+
+#[test]
+fn a_template_that_reads_files_is_a_doubt_and_one_that_speaks_of_them_is_not() {
+    let of = |template: &str| doubts(&[("app/main.tf", "locals { a = templatefile(\"t\", {}) }"), ("app/t", template)]);
+    assert_eq!(of("${jsonencode({\n  key = file(name)\n})}"), ["the template app/t:2 reads files"]);
+    assert!(of("write_file(${name})\n# Keep this file (${name}).\n$${file(name)}").is_empty());
+}
+
+#[test]
+fn a_change_of_the_listing_concerns_a_root_that_lacks_a_submodule() {
+    let config = "locals { a = file(\"../lib/a\") }";
+    let top = |listing: &str| {
+        let mut entries = tree(&[("app/main.tf", config), (".gitmodules", listing)]).entries;
+        entries.insert("lib".to_owned(), Entry::Submodule { commit: id_of("lib"), content: None });
+        Directory::new(id_of(listing), entries)
+    };
+    let root = Root { directory: "app", engine: Engine::Tofu, var_files: &[] };
+    let inputs = Inputs::of(root, &top("mended"), &|_| Some(config.into()));
+    assert_eq!(inputs.missing_submodules["lib"], Need::Certain);
+    assert_eq!(inputs.touched_by(&Changes::between(&top("wrong"), &top("mended")))[0].path, ".gitmodules");
 }
 
 #[test]
@@ -160,6 +195,11 @@ fn what_cannot_be_worked_out_is_a_doubt() {
         ["the source of the module at app/main.tf:1 cannot be worked out"]
     );
     assert_eq!(of("locals { a = templatefile(\"t\", {}) }"), ["the template app/t:2 reads files"]);
+    for (block, argument) in [("data \"archive_file\"", "source_dir"), ("data \"local_file\"", "filename")] {
+        let config = |value: &str| format!("{block} \"a\" {{\n  {argument} = {value}\n}}\n");
+        assert_eq!(of(&config("var.a")), ["the path at app/main.tf:2 cannot be worked out"]);
+        assert!(of(&config("\"../src/${var.a}\"")).is_empty());
+    }
     assert_eq!(of("\nmodule \"a\" {\n"), ["app/main.tf:2 cannot be parsed"]);
     assert_eq!(doubts(&[("app/main.tf.json", "{")]), ["app/main.tf.json:1 cannot be parsed"]);
 }

@@ -5,9 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::facts::{Facts, Syntax};
 use super::{Use, is_configuration};
-
-/// As many as Linux follows.
-const MAX_LINK_HOPS: usize = 40;
+use crate::files::MAX_LINK_HOPS;
 
 pub type ObjectId = [u8; 20];
 /// Gives a file's bytes. None if they cannot be had, or are too many.

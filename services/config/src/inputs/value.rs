@@ -7,8 +7,10 @@ use super::term::{Access, Term};
 
 const MAX_CHOICES: usize = 256;
 const MAX_DEPTH: usize = 48;
-/// Locals can double each other into any size.
+/// For one term. Locals can double each other into any size.
 const MAX_STEPS: usize = 200_000;
+/// For all the terms of a root and its modules.
+pub(super) const MAX_STEPS_IN_ALL: usize = 20_000_000;
 /// Stands in a path for text that is not known.
 const WILD: char = '\0';
 
@@ -21,6 +23,7 @@ pub(super) struct Scope<'a> {
     pub files: &'a [(String, &'a Facts)],
     /// The calling module, and its blocks that make this call.
     pub caller: Option<(&'a Scope<'a>, &'a [&'a Call])>,
+    pub steps_left: &'a Cell<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,14 +44,24 @@ pub(super) struct NotKnown;
 
 impl<'a> Scope<'a> {
     pub fn choices(&self, term: &'a Term) -> Result<Vec<Choice<'a>>, NotKnown> {
-        self.evaluate(term, 0, &Cell::new(MAX_STEPS))
+        let granted = self.steps_left.get().min(MAX_STEPS);
+        let budget = Cell::new(granted);
+        let choices = self.evaluate(term, 0, &budget);
+        self.steps_left.set(self.steps_left.get() - (granted - budget.get()));
+        choices
     }
 
     /// The paths that a reference leads to.
     pub fn targets(&self, access: Access, term: &'a Term) -> Result<Vec<Target>, NotKnown> {
-        let mut targets = Vec::new();
-        for choice in self.choices(term)? {
+        let (choices, mut targets) = (self.choices(term)?, Vec::new());
+        // Where some of it is known, that is found as a mention or a guess.
+        let begins_unknown = |choice: &Choice| choice.first() == Some(&Part::Unknown);
+        if access == Access::Source && !choices.is_empty() && choices.iter().all(begins_unknown) {
+            return Err(NotKnown);
+        }
+        for choice in choices {
             match access {
+                Access::Source => {}
                 Access::Mention => self.add_mentioned(&choice, &mut targets),
                 Access::Guess => targets.extend(self.guessed(&choice)),
                 Access::File | Access::Template | Access::Set => targets.extend(self.read(access, &choice)?),
@@ -145,6 +158,9 @@ impl<'a> Scope<'a> {
         let ends_word = |character: char| character.is_whitespace() || "\"'`;|&<>(),=:".contains(character);
         for (base, text) in pieces(choice) {
             let mut words = text.split(ends_word);
+            if base.is_none() && text.starts_with("../") && text.contains(ends_word) && !text.contains('\n') {
+                targets.push(target(&format!("{}/{text}", self.root)));
+            }
             if let Some(base) = base {
                 let word = words.next().unwrap_or_default();
                 targets.push(shell_target(base, word));
@@ -166,8 +182,9 @@ impl<'a> Scope<'a> {
 }
 
 fn spend(budget: &Cell<usize>, amount: usize) -> Result<(), NotKnown> {
-    budget.set(budget.get().checked_sub(amount).ok_or(NotKnown)?);
-    Ok(())
+    let left = budget.get().checked_sub(amount);
+    budget.set(left.unwrap_or(0));
+    left.map(drop).ok_or(NotKnown)
 }
 
 pub(super) fn named<'a>(terms: &'a [(String, Term)], name: &'a str) -> impl Iterator<Item = &'a Term> {
@@ -200,7 +217,7 @@ fn shell_target(base: &str, word: &str) -> Target {
 fn target(path: &str) -> Target {
     let Some((before, after)) = path.split_once(WILD) else { return (path.to_owned(), String::new()) };
     let directory = before.rsplit_once('/').map_or("", |(directory, _)| directory);
-    // What follows the unknown part can be a directory, unless it has an extension.
+    // Only an extension narrows it down.
     let ending = after.rsplit([WILD, '/']).next().filter(|ending| ending.contains('.') && !ending.ends_with('.'));
     (directory.to_owned(), ending.unwrap_or_default().to_owned())
 }

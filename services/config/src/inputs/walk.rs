@@ -1,31 +1,35 @@
 //! Follows a root's module calls, and watches what each module uses.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use super::facts::{Call, Facts, Reference, Syntax};
 use super::term::Access;
 use super::tree::{Contents, Directory, Entry, Place, child};
-use super::value::{NotKnown, Scope, is_known, named, pieces};
+use super::value::{MAX_STEPS_IN_ALL, NotKnown, Scope, is_known, named, pieces};
 use super::watching::{User, Watching};
-use super::{Inputs, Reach, Root, Use};
+use super::{Inputs, Reach, Root, Use, WHOLE};
 use crate::versions::{TOOL_VERSIONS, own_file};
 use crate::{Engine, address, files};
 
 /// A few files can call each other into millions of modules.
 const MAX_CALLS: usize = 5_000;
 const MAX_DEPTH: usize = 64;
-const WHOLE: Reach = Reach::Ending(String::new());
 
 impl Inputs {
     pub fn of(root: Root, top: &Directory, contents: Contents) -> Inputs {
         let mut walk = Walk { watching: Watching::new(top), engine: root.engine, contents, calls: 0 };
         let of_root = |used_as| User { used_as, module: "", named_at: None };
         if let Some((directory, files)) = walk.open(root.directory, of_root(Use::Configuration)) {
-            let directory = directory.as_str();
-            walk.module(&Scope { address: String::new(), directory, root: directory, files: &files, caller: None });
-        }
-        for path in root.var_files {
-            walk.watch_both_ways(&format!("{}/{path}", root.directory), &WHOLE, of_root(Use::Variables));
+            let (address, directory, steps_left) = (String::new(), directory.as_str(), &Cell::new(MAX_STEPS_IN_ALL));
+            let scope = Scope { address, directory, root: directory, files: &files, caller: None, steps_left };
+            walk.module(&scope);
+            for path in loaded_var_files(top, directory).chain(root.var_files) {
+                walk.var_file(&scope, path, of_root(Use::Variables));
+            }
+            if steps_left.get() == 0 {
+                walk.watching.doubt("the configuration is too large to follow".to_owned(), true);
+            }
         }
         walk.version_files(root.directory, of_root(Use::Version));
         let inputs = walk.watching.finish();
@@ -58,9 +62,8 @@ impl<'t> Walk<'t> {
                 Entry::File(file) => Place::File(file),
                 _ => self.watching.watch(&shown, WHOLE, user).map_or(Place::Nothing, |(_, place)| place),
             };
-            let syntax = if name.ends_with(".json") { Syntax::Json } else { Syntax::Native };
             let facts = match place {
-                Place::File(file) => file.facts(syntax, self.contents),
+                Place::File(file) => file.facts(Syntax::of(name), self.contents),
                 Place::InMissingSubmodule => None,
                 Place::Directory(_) | Place::Nothing => continue,
             };
@@ -107,8 +110,18 @@ impl<'t> Walk<'t> {
         }
         let Some((directory, files)) = self.open(source, User { named_at: None, ..user }) else { return };
         if callers().all(|scope| scope.directory != directory) {
-            let (address, root) = (user.module.to_owned(), caller.root);
-            self.module(&Scope { address, directory: &directory, root, files: &files, caller: Some((caller, blocks)) });
+            let (address, called_by) = (user.module.to_owned(), Some((caller, blocks)));
+            self.module(&Scope { address, directory: &directory, files: &files, caller: called_by, ..*caller });
+        }
+    }
+
+    /// Its values can name paths too, which the configuration hands on to a provider.
+    fn var_file(&mut self, scope: &Scope, path: &str, user: User) {
+        let found = self.watch_both_ways(&format!("{}/{path}", scope.root), &WHOLE, user);
+        if let Some((shown, Place::File(file))) = found
+            && let Some(facts) = file.facts(Syntax::of(path), self.contents)
+        {
+            facts.references.iter().for_each(|reference| self.reference(scope, &shown, reference));
         }
     }
 
@@ -176,6 +189,14 @@ impl<'t> Walk<'t> {
     }
 }
 
+fn loaded_var_files<'t>(top: &'t Directory, root: &str) -> impl Iterator<Item = &'t String> + use<'t> {
+    let entries = match top.resolve(root, |_, _| ()) {
+        Some((_, Place::Directory(directory))) => Some(&directory.entries),
+        _ => None,
+    };
+    entries.into_iter().flat_map(BTreeMap::keys).filter(|name| files::is_loaded_tfvars(name))
+}
+
 fn is_plain_root(root: Root, top: &Directory) -> bool {
     let Some((_, Place::Directory(directory))) = top.resolve(root.directory, |_, _| ()) else { return false };
     let mut files = directory.entries.iter().filter(|(name, _)| root.engine.reads(name)).peekable();
@@ -189,7 +210,7 @@ fn local_sources(scope: &Scope, blocks: &[&Call]) -> Result<Vec<String>, NotKnow
         for choice in scope.choices(term)? {
             let (base, text) = pieces(&choice).pop().ok_or(NotKnown)?;
             let text = text.replace('\\', "/");
-            let is_local = base.is_some() || text.starts_with("./") || text.starts_with("../");
+            let is_local = base.is_some() || matches!(text.split('/').next(), Some("." | ".."));
             let begins_unknown = !text.starts_with(|first: char| first.is_alphanumeric() || first == '/');
             if !is_known(&text) && (is_local || begins_unknown) {
                 return Err(NotKnown);

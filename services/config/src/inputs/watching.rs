@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::tree::{Directory, Entry, Place, child};
-use super::{Doubt, Inputs, Need, Reach, Use, Watch, use_in_module};
+use super::{Doubt, Inputs, Need, Reach, Use, WHOLE, Watch, use_in_module};
 
 const MAX_DOUBTS: usize = 20;
+const SUBMODULE_LISTING: &str = ".gitmodules";
 
 /// Who uses a path, and how.
 #[derive(Clone, Copy)]
@@ -54,6 +55,10 @@ impl<'t> Watching<'t> {
         while let Some((link, reach, used_as, module)) = self.links.pop() {
             self.watch(&link, reach, User { used_as, module: &module, named_at: None });
         }
+        // The mend for a submodule that cannot be fetched is often in its address.
+        if self.inputs.missing_submodules.values().any(|need| *need == Need::Certain) {
+            self.watch(SUBMODULE_LISTING, WHOLE, User { used_as: Use::Submodule, module: "", named_at: None });
+        }
         if !self.inputs.doubts.is_empty() {
             self.wish_for_submodules("", self.top);
         }
@@ -78,7 +83,7 @@ impl<'t> Watching<'t> {
 
     fn pass(&mut self, path: &str, gateway: &Entry, user: User) {
         if let Some(used_as) = gateway.gateway() {
-            self.note(path, &Reach::Ending(String::new()), User { used_as, ..user }, true);
+            self.note(path, &WHOLE, User { used_as, ..user }, true);
         }
         self.note_if_missing(path, gateway, user.used_as != Use::OwnFile);
     }
@@ -101,10 +106,10 @@ impl<'t> Watching<'t> {
                 self.look_below(&path, below, reach, user, false);
             }
             let followed = match (entry, reach) {
-                (Entry::Link(_), Reach::Ending(_)) => Some((reach.clone(), user.used_as)),
+                (Entry::Link(_), Reach::Ending(_)) => Some((WHOLE, user.used_as)),
                 (Entry::Link(_), _) => use_in_module(name, is_direct).map(|used_as| match used_as {
                     Use::OwnFile => (Reach::Loose, used_as),
-                    _ => (Reach::Ending(String::new()), used_as),
+                    _ => (WHOLE, used_as),
                 }),
                 _ => None,
             };

@@ -78,6 +78,9 @@ impl Control {
 impl Work<'_> {
     async fn note_fetch(&mut self, id: &RepoId, result: Result<DateTime<Utc>, &Error>) -> Result<()> {
         let Some(repo) = self.find(id).await? else { return Ok(()) };
+        if result.is_err() {
+            self.fetch_again_with_new_token(&repo).await?;
+        }
         let now = Some(self.now);
         let repo = match result {
             Ok(started_at) => {

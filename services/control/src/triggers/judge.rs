@@ -28,6 +28,14 @@ pub(super) struct Verdict {
     pub cause: Option<Cause>,
     /// What would have concerned it but for an ignore pattern.
     pub ignored: Vec<String>,
+    /// What it watches of those. An open run holds them as they were, so it must not outlast their change.
+    pub against_open_run: Option<Cause>,
+}
+
+impl From<Cause> for Verdict {
+    fn from(cause: Cause) -> Verdict {
+        Verdict { cause: Some(cause), ..Verdict::default() }
+    }
 }
 
 impl<'a> Judge<'a> {
@@ -57,7 +65,7 @@ impl<'a> Judge<'a> {
                 }
                 _ => "the commits cannot be compared, so any file may have changed".to_owned(),
             };
-            Verdict { cause: Some(Cause::regardless(Some(old), why)), ..Verdict::default() }
+            Cause::regardless(Some(old), why).into()
         })
     }
 
@@ -80,7 +88,7 @@ impl<'a> Judge<'a> {
 }
 
 /// `sides` are the workspace's inputs after the change and before it.
-pub(super) fn weigh(sides: &[Inputs], changes: &Changes, matcher: &Matcher, always: bool, since: &str) -> Verdict {
+fn weigh(sides: &[Inputs], changes: &Changes, matcher: &Matcher, always: bool, since: &str) -> Verdict {
     let mut used: BTreeMap<&str, (Use, Option<&Watch>)> = BTreeMap::new();
     for touch in sides.iter().flat_map(|inputs| inputs.touched_by(changes)) {
         if used.get(touch.path).is_none_or(|(earlier, _)| touch.used_as < *earlier) {
@@ -95,11 +103,14 @@ pub(super) fn weigh(sides: &[Inputs], changes: &Changes, matcher: &Matcher, alwa
     let (mut ignored, mut counted) = (Vec::new(), Vec::new());
     for (path, (used_as, watch)) in used {
         match used_as.can_be_ignored() && matcher.ignores(path) {
-            true => ignored.push(path),
+            true => ignored.push((used_as, path, watch)),
             false => counted.push((used_as, path, watch)),
         }
     }
     counted.sort_by_key(|(used_as, ..)| *used_as);
+
+    let against_open_run = (!ignored.is_empty()).then(|| cause(since, &ignored, None));
+    let mut ignored: Vec<&str> = ignored.into_iter().map(|(_, path, _)| path).collect();
 
     let mut regardless = always.then(|| "the workspace plans every commit".to_owned());
     let doubt = sides.iter().flat_map(|inputs| &inputs.doubts).min_by_key(|doubt| !doubt.hides_modules);
@@ -110,17 +121,17 @@ pub(super) fn weigh(sides: &[Inputs], changes: &Changes, matcher: &Matcher, alwa
             None => ignored = changes.paths().collect(),
         }
     }
-    let files = counted.iter().take(MAX_LISTED).map(|(used_as, path, watch)| concern(path, *used_as, *watch));
-    let cause = Cause {
-        since: Some(since.to_owned()),
-        files: files.collect(),
-        more_files: counted.len().saturating_sub(MAX_LISTED),
-        regardless,
-    };
     Verdict {
-        cause: Some(cause).filter(|cause| !cause.files.is_empty() || cause.regardless.is_some()),
+        cause: (!counted.is_empty() || regardless.is_some()).then(|| cause(since, &counted, regardless)),
         ignored: ignored.into_iter().take(MAX_LISTED).map(str::to_owned).collect(),
+        against_open_run,
     }
+}
+
+fn cause(since: &str, changed: &[(Use, &str, Option<&Watch>)], regardless: Option<String>) -> Cause {
+    let files = changed.iter().take(MAX_LISTED).map(|(used_as, path, watch)| concern(path, *used_as, *watch));
+    let more_files = changed.len().saturating_sub(MAX_LISTED);
+    Cause { since: Some(since.to_owned()), files: files.collect(), more_files, regardless }
 }
 
 pub(super) fn concern(path: &str, used_as: Use, watch: Option<&Watch>) -> Concern {

@@ -7,16 +7,15 @@ use interlock_connectors::git::{Commit, Mirror, Remote};
 use interlock_protocol::api::triggers::Cause;
 use interlock_rules::run::RunEvent;
 use interlock_store::triggers::{CauseRow, PatternsRow};
-use interlock_store::{Db, Json, Repo, RepoId, Revision, Workspace, WorkspaceId};
+use interlock_store::{Db, Json, Repo, Revision, Workspace, WorkspaceId};
 
+use super::judge::Verdict;
 use super::submodules::Fetcher;
 use super::{Judge, Trees, Watcher};
+use crate::Result;
 use crate::repos::{Source, follows_same_source, missing_branch};
 use crate::runs::{RunOrder, revision};
 use crate::work::Work;
-use crate::{Control, Result};
-
-const MAX_REASON_CHARS: usize = 400;
 
 /// A workspace as it was before the fetch.
 pub(crate) struct Follower {
@@ -33,8 +32,10 @@ pub(crate) struct Moves {
     /// By old and new head.
     passed_over: HashMap<(String, String), Vec<WorkspaceId>>,
     concerned: Vec<(Watcher, Revision, Cause)>,
+    /// Those that ignore the change, unless a run is open when the move is recorded.
+    ignoring: Vec<(Watcher, Revision, Cause)>,
     branch_gone: Vec<Workspace>,
-    /// Those whose new patterns have now been applied to the past.
+    /// Those whose new patterns or files of variables have now been applied to the past.
     judged: Vec<Watcher>,
 }
 
@@ -83,19 +84,23 @@ impl Moves {
                 if !has_moved && (!watcher.is_unjudged || follower.base.as_ref().is_none_or(|base| base == head)) {
                     continue;
                 }
-                match (reader.cause(&follower, head)?, &workspace.head) {
-                    (Some(cause), _) => {
-                        let revision = reader.revision(watcher, head)?;
-                        moves.concerned.push((follower.watcher, revision, cause));
-                    }
-                    (None, Some(old)) if has_moved => {
-                        moves.passed_over.entry((old.clone(), head.clone())).or_default().push(workspace.id.clone());
-                    }
-                    (None, _) => {}
+                let Verdict { cause, against_open_run, .. } = reader.verdict(&follower, head)?;
+                if let Some(cause) = cause {
+                    moves.concerned.push((watcher.clone(), reader.revision(watcher, head)?, cause));
+                } else if let Some(cause) = against_open_run.filter(|_| has_moved) {
+                    moves.ignoring.push((watcher.clone(), reader.revision(watcher, head)?, cause));
+                } else if has_moved {
+                    moves.pass_over(workspace, head);
                 }
             }
             Ok(moves)
         })
+    }
+
+    fn pass_over(&mut self, workspace: &Workspace, head: &str) {
+        if let Some(old) = &workspace.head {
+            self.passed_over.entry((old.clone(), head.to_owned())).or_default().push(workspace.id.clone());
+        }
     }
 }
 
@@ -109,21 +114,22 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn cause(&mut self, follower: &Follower, head: &str) -> Result<Option<Cause>> {
+    fn verdict(&mut self, follower: &Follower, head: &str) -> Result<Verdict> {
         let (Some(old), Some(base)) = (&follower.watcher.workspace.head, &follower.base) else {
-            return Ok(Some(Cause::regardless(None, "there is no earlier commit of this branch to compare it with")));
+            return Ok(Cause::regardless(None, "there is no earlier commit of this branch to compare it with").into());
         };
-        let cause = self.judge.verdict(&follower.watcher, base, head).cause;
+        let verdict = self.judge.verdict(&follower.watcher, base, head);
         let descent = (old.clone(), head.to_owned());
         let regardless = if !self.descents.contains(&descent) && !self.mirror.descends_from(head, old)? {
             format!("the branch was rewritten, and no longer holds {old:.8}")
-        } else if cause.is_none() && follower.has_deferred {
+        } else if verdict.cause.is_none() && follower.has_deferred {
             "an earlier push waits for a reservation to end".to_owned()
         } else {
             self.descents.insert(descent);
-            return Ok(cause);
+            return Ok(verdict);
         };
-        Ok(Some(Cause { since: Some(base.clone()), regardless: Some(regardless), ..cause.unwrap_or_default() }))
+        Ok(Cause { since: Some(base.clone()), regardless: Some(regardless), ..verdict.cause.unwrap_or_default() }
+            .into())
     }
 
     fn revision(&mut self, watcher: &Watcher, head: &str) -> Result<Revision> {
@@ -141,7 +147,13 @@ impl Reader<'_> {
 }
 
 impl Work<'_> {
-    pub(crate) async fn follow_moves(&mut self, repo: &Repo, moves: Moves) -> Result<()> {
+    pub(crate) async fn follow_moves(&mut self, repo: &Repo, mut moves: Moves) -> Result<()> {
+        for (watcher, head, cause) in std::mem::take(&mut moves.ignoring) {
+            match self.open_run(&watcher.workspace.id).await? {
+                Some(_) => moves.concerned.push((watcher, head, cause)),
+                None => moves.pass_over(&watcher.workspace, &head.id),
+            }
+        }
         for ((old, new), workspaces) in &moves.passed_over {
             self.pass_over(workspaces, old, new).await?;
         }
@@ -154,8 +166,9 @@ impl Work<'_> {
         for (watcher, head, cause) in moves.concerned {
             self.plan_move(&watcher, head, cause).await?;
         }
-        for Watcher { workspace, patterns, .. } in moves.judged {
-            if self.patterns(&workspace.id).await? == patterns {
+        for Watcher { workspace, patterns, var_files, .. } in moves.judged {
+            if self.patterns(&workspace.id).await? == patterns && self.var_file_paths(&workspace.id).await? == var_files
+            {
                 let (workspace_id, org_id, patterns) = (workspace.id, workspace.org_id, Json(patterns));
                 self.update(&PatternsRow { workspace_id, org_id, patterns, is_unjudged: false }).await?;
             }
@@ -166,12 +179,11 @@ impl Work<'_> {
     async fn plan_move(&mut self, watcher: &Watcher, head: Revision, cause: Cause) -> Result<()> {
         let seen = &watcher.workspace;
         let Some(workspace) = self.set_head(seen, Some(head.id.clone()), None).await? else { return Ok(()) };
-        let reason: String = cause.to_string().chars().take(MAX_REASON_CHARS).collect();
         let trigger = if seen.head == workspace.head {
             self.recall_runs(&workspace.id, &head.id).await?;
-            format!("the workspace's patterns changed, and since its last plan {reason}")
+            format!("the workspace now watches other files, and since its last run {cause}")
         } else {
-            format!("{} moved to {:.8}: {reason}", workspace.branch, head.id)
+            format!("{} moved to {:.8}: {cause}", workspace.branch, head.id)
         };
         let (workspace_id, org_id) = (workspace.id.clone(), workspace.org_id.clone());
         let row = CauseRow { workspace_id, commit_id: head.id.clone(), org_id, cause: Json(cause) };
@@ -193,38 +205,5 @@ impl Work<'_> {
         }
         self.update(&workspace).await?;
         Ok(Some(workspace))
-    }
-}
-
-impl Control {
-    /// The workspaces whose files this process has had no reason to read: all at its first fetch, and then new ones.
-    pub(crate) fn unread(&self, repo: &Repo, followers: &[Follower]) -> Vec<Watcher> {
-        let last_fetch = repo.fetch_started_at.filter(|at| *at > self.snapshots.since);
-        let watchers = followers.iter().map(|follower| &follower.watcher);
-        watchers.filter(|watcher| last_fetch.is_none_or(|at| watcher.workspace.created_at >= at)).cloned().collect()
-    }
-
-    /// Reads their files in the background, so that the next push need not.
-    pub(crate) fn read_ahead(&self, repo: &RepoId, watchers: Vec<Watcher>) {
-        if watchers.is_empty() {
-            return;
-        }
-        let (control, repo) = (self.clone(), repo.clone());
-        tokio::spawn(async move {
-            // Opening the mirror of a repository that was removed meanwhile would bring its directory back.
-            let _turn = control.fetches.turn(&repo).await;
-            if !control.store.read().find(&repo).await.is_ok_and(|found| found.is_some()) {
-                return;
-            }
-            let read = control.with_judge(&repo, move |judge| {
-                for watcher in &watchers {
-                    watcher.workspace.head.as_ref().map(|head| judge.inputs(watcher.root(), head)).transpose()?;
-                }
-                Ok(())
-            });
-            if let Err(error) = read.await {
-                tracing::debug!(%repo, error = error.cause(), "cannot read a repository ahead of its next push");
-            }
-        });
     }
 }

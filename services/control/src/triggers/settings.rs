@@ -58,13 +58,25 @@ impl Work<'_> {
             return Ok(false);
         }
         let event = Event::new("workspace.triggers_changed", json!({"before": before, "after": after}));
+        self.save_unjudged(workspace, after).await?;
+        self.record(event.in_workspace(workspace)).await?;
+        Ok(true)
+    }
+
+    /// Call when a workspace comes to use other files. A push that it was spared may have changed them, and a run that
+    /// has not planned yet would read them as they were before.
+    pub(crate) async fn judge_pushes_again(&mut self, workspace: &Workspace) -> Result<()> {
+        let patterns = self.patterns(&workspace.id).await?;
+        self.save_unjudged(workspace, patterns).await
+    }
+
+    async fn save_unjudged(&mut self, workspace: &Workspace, patterns: Patterns) -> Result<()> {
         let (workspace_id, org_id) = (workspace.id.clone(), workspace.org_id.clone());
-        let row = PatternsRow { workspace_id, org_id, patterns: Json(after), is_unjudged: true };
+        let row = PatternsRow { workspace_id, org_id, patterns: Json(patterns), is_unjudged: true };
         self.delete(&row).await?;
         self.insert(&row).await?;
-        self.record(event.in_workspace(workspace)).await?;
         self.sync_after_commit(&workspace.repo_id);
-        Ok(true)
+        Ok(())
     }
 }
 

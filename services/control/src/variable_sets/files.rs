@@ -78,6 +78,7 @@ impl Work<'_> {
         let row = variable_sets::VarFiles { workspace_id: workspace.id.clone(), paths: Json(paths) };
         self.delete(&row).await?;
         self.insert(&row).await?;
+        self.judge_pushes_again(&workspace).await?;
         // Escrow describes a workspace anew when its settings change.
         workspace.settings_version += 1;
         self.note_variable_change(by, workspace, "files", event).await

@@ -77,7 +77,7 @@ impl Cause {
 }
 
 /// One clause, such as `modules/b/main.tf (through module.a.module.b) and 2 more files changed`. It holds the
-/// repository's own text.
+/// repository's own text, cut short.
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(first) = self.files.first() else {
@@ -96,5 +96,7 @@ impl fmt::Display for Cause {
 }
 
 fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+    const MAX_CHARS: usize = 300;
+    let cut = if text.chars().nth(MAX_CHARS).is_some() { "…" } else { "" };
+    format!("{text:.MAX_CHARS$}{cut}").replace(char::is_control, "\u{fffd}")
 }

@@ -14,7 +14,7 @@ pub struct Model {
     pub workspace_id: WorkspaceId,
     pub org_id: OrgId,
     pub patterns: Json<Patterns>,
-    /// The pushes that earlier patterns passed over are yet to be judged by these.
+    /// The patterns or the files of variables have changed, so the pushes that were passed over are to be judged again.
     pub is_unjudged: bool,
 }
 
