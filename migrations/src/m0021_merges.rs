@@ -25,7 +25,7 @@ impl MigrationTrait for Migration {
                 timestamp_with_time_zone("first_asked_at"), timestamp_with_time_zone("asked_at"),
             ]),
             table("merge_lookups", &["run_id"], &[RUN, ORG], vec![
-                text("run_id"), text("org_id"), text("repo_id"), boolean("is_of_plan"), boolean("answered"),
+                text("run_id"), text("org_id"), text("repo_id"), boolean("answered"), boolean("is_partial"),
                 text_null("error"), timestamp_with_time_zone("since"), timestamp_with_time_zone_null("due_at"),
             ]),
             table("run_pulls", &["run_id", "number"], &[RUN, ORG], vec![

@@ -16,6 +16,7 @@ mod headers;
 mod history;
 mod installation;
 mod live;
+mod merges;
 mod notifications;
 mod patches;
 mod places;

@@ -5,7 +5,8 @@ use serde_json::json;
 
 fn write(world: &World, roots: &[&str], version: &str) -> String {
     for root in roots {
-        world.repo.write(&format!("{root}/main.tf"), format!("output \"version\" {{ value = \"{version}\" }}\n"));
+        let output = format!("output \"version\" {{ value = [\"{version}\", var.size] }}\n");
+        world.repo.write(&format!("{root}/main.tf"), output + "variable \"size\" { default = 1 }\n");
     }
     world.repo.commit(&format!("Bring {} to {version}", roots.join(" and ")))
 }
@@ -53,6 +54,26 @@ fn a_run_plans_only_once_the_earlier_workspaces_are_accepted_and_says_what_it_wa
 
     let commit = push(&world, &["app"], "v4");
     admin.wait_for_status(&admin.run_of("app", &commit), "awaiting_approval");
+}
+
+#[test]
+fn a_workspace_that_commits_passed_over_counts_as_accepted_at_those_commits() {
+    let world = World::start();
+    let admin = &world.admin;
+    deploy(&world, &["network", "db", "app"]);
+    admin.json("order set app --after network --after db");
+    push(&world, &["unused"], "v1");
+
+    // A run that a person starts and rejects leaves no commit unaccepted, although it is of a newer one.
+    admin.set_variable("network size", "2");
+    admin.json(format!("run reject {}", admin.plan("network").id()));
+    let commit = push(&world, &["db", "app"], "v2");
+    let (db, app) = (admin.run_of("db", &commit), admin.run_of("app", &commit));
+    // Nor does a change that comes after the waiting run's commit hold it back.
+    let later = push(&world, &["network"], "v3");
+    admin.wait_for_status(&admin.run_of("network", &later), "awaiting_approval");
+    admin.apply(&admin.settle(&db));
+    admin.apply(&admin.wait_for_status(&app, "awaiting_approval"));
 }
 
 #[test]

@@ -27,7 +27,7 @@ mod tree;
 
 pub use credentials::{Credentials, Login};
 pub use error::GitError;
-pub use history::Commit;
+pub use history::{Commit, co_author_emails};
 pub use host_key::public_keys;
 pub use location::Location;
 pub use mirror::{Heads, Mirror};

@@ -3,12 +3,16 @@
 //! A run of a repository that is connected to a forge gets a lookup when it is queued, and again when it is planned.
 //! The outbox has `lookup` ask the forge, and `links` keeps the answer. None of this changes a run's status.
 
+mod accounts;
+mod links;
+mod lookup;
 mod outcomes;
 mod preview;
 
+pub(crate) use accounts::outdated;
 use chrono::Utc;
 use interlock_protocol::api::merges::{Authors, MergedPullRequest, Merges, Participant};
-use interlock_rules::merges::{Account, Pull, Ties};
+use interlock_rules::merges::{Account, MOST_COMMITS, Pull, Ties};
 use interlock_store::merges::{LinkedPull, Lookup};
 use interlock_store::{Db, Member, Run};
 pub(crate) use outcomes::PullOutcome;
@@ -80,6 +84,9 @@ impl Merged {
     fn notice(&self, takes_two: bool) -> Option<String> {
         let lookup = self.lookup.as_ref().filter(|_| self.authors() == Authors::Unknown)?;
         let cause = match &lookup.error {
+            _ if lookup.answered && lookup.is_partial => {
+                format!("The forge is asked only about the newest {MOST_COMMITS} commits of a run.")
+            }
             _ if lookup.answered => "The forge lists only some of the commits of a pull request.".to_owned(),
             Some(error) => format!("The forge has not said which pull requests brought these commits. {error}"),
             None => "The forge has not yet said which pull requests brought these commits.".to_owned(),

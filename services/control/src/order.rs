@@ -10,7 +10,7 @@ use interlock_rules::order::{self, Order};
 use interlock_store::order::Step;
 use interlock_store::{Db, OrgId, Signal, Workspace};
 use serde_json::json;
-pub(crate) use waiting::{awaited, explain, holds_back, run_ordering};
+pub(crate) use waiting::{awaited, comes_after, explain, holds_back, run_ordering};
 
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};

@@ -9,6 +9,8 @@ mod table;
 mod tests;
 mod weakenings;
 
+use std::collections::BTreeSet;
+
 pub use exceptions::exception;
 pub use fates::{Fate, Fates};
 pub use period::{Period, PeriodError};
@@ -18,6 +20,7 @@ use serde_json::Value;
 pub use table::{Row, csv_head, csv_rows};
 pub use weakenings::weakenings;
 
+use crate::api::merges::MergedPullRequest;
 use crate::api::{AuditEvent, ReportedChange};
 
 /// What an apply did, if that is what the event tells.
@@ -25,6 +28,12 @@ pub fn change(event: &AuditEvent) -> serde_json::Result<Option<ReportedChange>> 
     let Some(effect) = event.kind.strip_prefix("resource.") else { return Ok(None) };
     let mut event = event.clone();
     event.details.insert("effect".to_owned(), effect.into());
+    let pulls = event.details.remove("pull_requests").map(serde_json::from_value::<Vec<MergedPullRequest>>);
+    let pulls = pulls.transpose()?.unwrap_or_default();
+    let reviewers: BTreeSet<String> = pulls.iter().flat_map(|pull| &pull.reviewers).map(ToString::to_string).collect();
+    let address = |pull: MergedPullRequest| if pull.url.is_empty() { format!("#{}", pull.number) } else { pull.url };
+    event.details.insert("pull_requests".to_owned(), pulls.into_iter().map(address).collect());
+    event.details.insert("reviewers".to_owned(), reviewers.into_iter().collect());
     flattened(event).map(Some)
 }
 

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::signing::{Authors, Part};
 
+/// How many of a run's commits the forge is asked about. Each costs up to four calls.
+pub const MOST_COMMITS: usize = 100;
 /// A forge can announce a merge's commit before it has noted the merge, so an early "none" is asked about again.
 const SETTLING: TimeDelta = TimeDelta::seconds(60);
 /// How long signing waits for a forge that has neither answered nor failed.
@@ -102,13 +104,15 @@ impl Answer {
 #[derive(Debug, Clone, Copy)]
 pub struct Progress {
     pub answered: bool,
+    /// The plan has more than [`MOST_COMMITS`].
+    pub is_partial: bool,
     pub has_failed: bool,
     pub since: DateTime<Utc>,
 }
 
 impl Progress {
     pub fn authors<'a>(self, pulls: impl IntoIterator<Item = &'a Pull>, now: DateTime<Utc>) -> Authors {
-        if self.answered && pulls.into_iter().all(|pull| pull.lists_all_commits) {
+        if self.answered && !self.is_partial && pulls.into_iter().all(|pull| pull.lists_all_commits) {
             Authors::Known
         } else if self.answered || self.has_failed || !(self.since..self.since + PATIENCE).contains(&now) {
             Authors::Unknown

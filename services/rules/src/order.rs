@@ -55,7 +55,7 @@ fn walk<'a, T: Ord>(order: &'a Order<T>, start: &'a T) -> Vec<(&'a T, &'a T)> {
 #[derive(Debug, Clone, Copy)]
 pub struct Earlier<'a> {
     pub accepted: Option<Accepted<'a>>,
-    /// The commit and status of its newest run that covers its branch. A commit that does not concern it makes none.
+    /// The head and status of its newest run that covers its branch. A commit that does not concern it makes none.
     pub newest: Option<(&'a str, RunStatus)>,
     /// It tracks the waiting run's branch, and its record of that branch's head is another.
     pub awaits_fetch: bool,
@@ -67,6 +67,8 @@ pub struct Earlier<'a> {
 #[derive(Debug, Clone, Copy)]
 pub struct Accepted<'a> {
     pub commit: &'a str,
+    /// The last commit that it stands for, since those after its own did not concern the workspace.
+    pub head: &'a str,
     /// It was not queued before the waiting run, so it is of that run's commit or a later one.
     pub is_since: bool,
 }
@@ -83,7 +85,7 @@ pub enum Lag {
 impl Earlier<'_> {
     /// For a run of `commit`. An older commit that is not accepted there counts too, since this one holds it.
     pub fn lag(&self, commit: &str) -> Option<Lag> {
-        let is_accepted = |commit: &str| self.accepted.is_some_and(|accepted| accepted.commit == commit);
+        let is_accepted = |commit: &str| self.accepted.is_some_and(|run| run.commit == commit || run.head == commit);
         let is_done = |(commit, status): (&str, RunStatus)| {
             is_accepted(commit) || matches!(status, RunStatus::Applied | RunStatus::NoChanges)
         };
@@ -131,7 +133,7 @@ mod tests {
 
     fn at<'a>(accepted: &'a str, newest: &'a str, status: RunStatus) -> Earlier<'a> {
         Earlier {
-            accepted: Some(Accepted { commit: accepted, is_since: false }),
+            accepted: Some(Accepted { commit: accepted, head: accepted, is_since: false }),
             newest: Some((newest, status)),
             awaits_fetch: false,
             has_deferred_commit: false,
@@ -144,8 +146,16 @@ mod tests {
         assert_eq!(at("c2", "c3", RunStatus::AwaitingApproval).lag("c2"), None);
         assert_eq!(at("c1", "c1", RunStatus::NoChanges).lag("c2"), None);
         assert_eq!(at("c1", "c1", RunStatus::Rejected).lag("c2"), None);
-        let later = Some(Accepted { commit: "c3", is_since: true });
+        let later = Some(Accepted { commit: "c3", head: "c3", is_since: true });
         assert_eq!(Earlier { accepted: later, ..at("c3", "c4", RunStatus::Queued) }.lag("c2"), None);
+    }
+
+    #[test]
+    fn an_accepted_run_stands_for_the_commits_that_passed_its_workspace_over() {
+        let accepted = Some(Accepted { commit: "c1", head: "c2", is_since: false });
+        assert_eq!(Earlier { accepted, ..at("c1", "c2", RunStatus::Cancelled) }.lag("c3"), None);
+        let later_change = Earlier { accepted, ..at("c1", "c3", RunStatus::Rejected) };
+        assert_eq!([later_change.lag("c2"), later_change.lag("c3")], [None, Some(Lag::Behind)]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ pub(super) mod form;
 mod freezes;
 pub(super) mod notice;
 mod overview;
-mod people;
+pub(super) mod people;
 mod policy;
 mod reading;
 pub(super) mod repos;

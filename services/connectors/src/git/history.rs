@@ -106,7 +106,7 @@ fn describe(commit: &git2::Commit<'_>) -> Commit {
 }
 
 /// Looks at every line rather than only the closing trailers, since a squash leaves them in the middle.
-fn co_author_emails(message: &str) -> Vec<String> {
+pub fn co_author_emails(message: &str) -> Vec<String> {
     let mut emails: Vec<String> = message
         .lines()
         .filter_map(|line| line.split_once(':'))

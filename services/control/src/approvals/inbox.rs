@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use chrono::Utc;
 use interlock_protocol::api::approvals::{Inbox, Risk, WaitingRun, WorkspaceStatus};
 use interlock_protocol::api::{AllQuery, RequestQuery, RequestStatus};
 use interlock_rules::access::Permission;
-use interlock_rules::merges::Ties;
+use interlock_rules::merges::{Progress, Ties};
 use interlock_rules::signing::{Panel, Part};
 use interlock_store::merges::LinkedPull;
 use interlock_store::{Awaited, Changes, Db, Member, Push, RunId, VariableChange, WorkspaceId};
@@ -69,6 +70,7 @@ struct People {
     variable_changes: HashMap<WorkspaceId, Vec<VariableChange>>,
     signed: HashMap<RunId, HashSet<String>>,
     pulls: HashMap<RunId, Vec<LinkedPull>>,
+    lookups: HashMap<RunId, Progress>,
     ties: Ties,
 }
 
@@ -78,12 +80,14 @@ impl People {
         let commits = awaited.iter().flat_map(|run| &run.changes).flat_map(|changes| &changes.commits);
         let commits: BTreeSet<&str> = commits.map(|commit| commit.id.as_str()).collect();
         let repos = awaited.iter().map(|run| &run.repo_id).collect();
+        let lookups = db.merge_lookups_of_awaited(org).await?;
         let mut people = People {
             members: db.members(org).await?,
             pushes: HashMap::new(),
             variable_changes: HashMap::new(),
             signed: HashMap::new(),
             pulls: HashMap::new(),
+            lookups: lookups.into_iter().map(|lookup| (lookup.run_id.clone(), lookup.progress())).collect(),
             ties: db.ties(org).await?,
         };
         for pull in db.linked_pulls_of_awaited(org).await? {
@@ -113,12 +117,13 @@ impl People {
         let own = self.members.iter().find(|member| member.name == actor.name())?;
         self.makers(std::slice::from_ref(own), run, changes).get(actor.name())?;
         let approvers = approvers(&self.members, Some(&run.workspace_id));
+        let pulls = self.pulls.get(&run.id).into_iter().flatten().map(|pull| &*pull.facts);
         let panel = Panel {
             has_approvers_elsewhere: approvers_anywhere(&self.members).len() > approvers.len(),
             approvers,
             makers: self.makers(&self.members, run, changes),
             self_sign_off: run.self_sign_off,
-            ..Panel::default()
+            authors: self.lookups.get(&run.id).map(|lookup| lookup.authors(pulls, Utc::now())).unwrap_or_default(),
         };
         panel.basis(actor.name()).err().map(|refusal| refusal.to_string())
     }

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use interlock_rules::run;
+use interlock_rules::run::{self, RunStatus};
 use interlock_store::{Repo, Run, Workspace, WorkspaceId};
 
-use crate::{Control, Result};
+use crate::{Control, Result, order};
 
 pub(crate) struct PullOutcome {
     pub workspace: Workspace,
-    /// The first accepted run that carried the pull request, or else the newest.
+    /// The first run with the pull request that was accepted or is applying, or else the newest.
     pub run: Run,
     /// How its plan differs from the pull request's preview: one sentence, without values.
     pub difference: Option<String>,
     /// What takes a signature, and was not in the preview like this.
     pub surprises: usize,
+    /// One sentence, while the run is queued behind other workspaces.
+    pub waits_for: Option<String>,
 }
 
 impl Control {
@@ -24,7 +26,10 @@ impl Control {
         let mut telling = BTreeMap::<WorkspaceId, Run>::new();
         for run in db.runs_of_pull(&repo.id, number).await? {
             let earlier = telling.get(&run.workspace_id);
-            if !earlier.is_some_and(|earlier| run::is_accepted(*earlier.kind, &earlier.options, *earlier.status)) {
+            let tells = |run: &Run| {
+                *run.status == RunStatus::Applying || run::is_accepted(*run.kind, &run.options, *run.status)
+            };
+            if !earlier.is_some_and(tells) {
                 telling.insert(run.workspace_id.clone(), run);
             }
         }
@@ -33,8 +38,10 @@ impl Control {
             let mut pulls = db.linked_pulls(&run.id).await?;
             pulls.retain(|pull| pull.facts.number == number);
             let against = self.against_preview(&db, &run, &pulls).await?;
+            let workspace = db.get(&run.workspace_id).await?;
             outcomes.push(PullOutcome {
-                workspace: db.get(&run.workspace_id).await?,
+                waits_for: order::comes_after(&order::awaited(&db, &workspace, &run).await?),
+                workspace,
                 surprises: against.as_ref().map_or(0, |against| against.surprises),
                 difference: against.map(|against| against.summary),
                 run,

@@ -75,15 +75,19 @@ pub(crate) async fn awaited(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Re
     Ok(awaited)
 }
 
-/// `None` if the run waits for no workspace.
-pub(crate) fn explain(run: &Run, awaited: &[AwaitedWorkspace]) -> Option<Wait> {
-    let first = awaited.first()?;
+/// One sentence, or `None` if the run waits for no workspace.
+pub(crate) fn comes_after(awaited: &[AwaitedWorkspace]) -> Option<String> {
     let mut names = awaited.iter().take(NAMED).map(|one| one.workspace.as_str()).collect::<Vec<_>>().join(", ");
     if awaited.len() > NAMED {
         names += &format!(" and {} more", awaited.len() - NAMED);
     }
     let they_are = if awaited.len() == 1 { "that is" } else { "those are" };
-    let mut reason = format!("It comes after {names}, and plans once {they_are} accepted. {}", first.reason);
+    (!awaited.is_empty()).then(|| format!("It comes after {names}, and plans once {they_are} accepted."))
+}
+
+pub(crate) fn explain(run: &Run, awaited: &[AwaitedWorkspace]) -> Option<Wait> {
+    let first = awaited.first()?;
+    let mut reason = format!("{} {}", comes_after(awaited)?, first.reason);
     if first.needs_a_person {
         reason += &format!(" An approver can let this run plan anyway with `interlock order skip {}`.", run.id);
     }
@@ -113,9 +117,10 @@ async fn laggards(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Vec<L
         let earlier = Earlier {
             accepted: accepted.as_ref().map(|accepted| Accepted {
                 commit: &accepted.commit_id,
+                head: &accepted.head,
                 is_since: accepted.created_at >= run.created_at,
             }),
-            newest: newest.as_ref().map(|newest| (newest.commit_id.as_str(), *newest.status)),
+            newest: newest.as_ref().map(|newest| (newest.head.as_str(), *newest.status)),
             awaits_fetch: shares_branch && other.head != workspace.head,
             has_deferred_commit: db.reservation(id).await?.is_some_and(|reserved| reserved.deferred.is_some()),
         };

@@ -6,7 +6,7 @@ use interlock_protocol::api::{Approve, Reason, RunDetail, SignOff};
 use interlock_review::Item;
 use interlock_rules::access::Permission;
 use interlock_rules::names;
-use interlock_rules::run::{RunEvent, RunStatus};
+use interlock_rules::run::{RunEvent, RunKind, RunStatus};
 use interlock_rules::signing::{self, Basis};
 use interlock_store::{Json, Run, Signature, Word, Workspace};
 use serde_json::json;
@@ -169,6 +169,12 @@ impl Work<'_> {
 
     /// Returns the run's digest, if that is what the person saw.
     pub(crate) async fn require_signable(&self, workspace: &Workspace, run: &Run, seen: &str) -> Result<String> {
+        if *run.kind == RunKind::Preview {
+            return Err(Error::Conflict(
+                "This is a preview, which can never be signed or applied. Merge its pull request, and review the run that follows."
+                    .to_owned(),
+            ));
+        }
         let Some(digest) = run.digest.clone().filter(|_| *run.status == RunStatus::AwaitingApproval) else {
             let next_step = match (&run.superseded_by, &run.error) {
                 (Some(newer), _) => format!("Review {newer}, which took its place."),

@@ -76,8 +76,8 @@ pub struct ForgeAccount {
 #[serde(deny_unknown_fields)]
 pub struct TieAccount {
     pub login: String,
-    /// A repository on that forge. Needed only where the organization uses several forges.
-    pub repo: Option<String>,
+    /// Such as `github.com`. Needed only where the organization uses several forges.
+    pub site: Option<String>,
 }
 
 /// It has no `Debug`, since it holds a secret.
@@ -86,8 +86,8 @@ pub struct TieAccount {
 pub struct VerifyAccount {
     /// A token of the caller's own account. It is shown to the forge once, and not kept.
     pub token: String,
-    /// A repository on that forge. Needed only where the organization uses several forges.
-    pub repo: Option<String>,
+    /// Such as `github.com`. Needed only where the organization uses several forges.
+    pub site: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -19,7 +19,8 @@ pub trait Row: Serialize {
 impl Row for ReportedChange {
     const COLUMNS: &[&str] = &[
         "seq", "at", "workspace", "run", "effect", "action", "address", "type", "real_id", "commit", "subject", "author",
-        "authors", "asked_by", "signed_by", "reason", "exempted_by", "approved_by", "deposed",
+        "authors", "asked_by", "signed_by", "reason", "exempted_by", "approved_by", "deposed", "pull_requests",
+        "reviewers",
     ];
 }
 

@@ -63,11 +63,12 @@ fn an_early_none_is_asked_about_for_each_plan_and_once_more_after_a_minute() {
 
 #[test]
 fn p4_authors_are_known_only_from_a_whole_answer() {
-    let asking = Progress { answered: false, has_failed: false, since: at(0) };
+    let asking = Progress { answered: false, is_partial: false, has_failed: false, since: at(0) };
     assert_eq!(asking.authors([], at(1)), Authors::BeingAsked);
     assert_eq!(asking.authors([], at(30)), Authors::Unknown);
     assert_eq!(Progress { has_failed: true, ..asking }.authors([], at(1)), Authors::Unknown);
     let answered = Progress { answered: true, has_failed: true, ..asking };
     assert_eq!(answered.authors([&pull()], at(1)), Authors::Known);
+    assert_eq!(Progress { is_partial: true, ..answered }.authors([&pull()], at(1)), Authors::Unknown);
     assert_eq!(answered.authors([&Pull { lists_all_commits: false, ..pull() }], at(1)), Authors::Unknown);
 }

@@ -6,7 +6,7 @@ mod link;
 mod lookup;
 mod pull;
 
-pub use account::Model as ForgeAccount;
+pub use account::{Model as ForgeAccount, TieChange};
 pub use answer::Model as CommitAnswer;
 pub use link::{LinkedPull, Model as RunPull};
 pub use lookup::Model as Lookup;

@@ -53,7 +53,11 @@ pub(super) fn surely_waits() -> String {
             LEFT JOIN runs accepted ON accepted.id = earlier.accepted_run
             WHERE o.workspace_id = r.workspace_id AND newest.options {IS_UNTARGETED} AND (
                 accepted.id IS NULL
-                OR (accepted.commit_id NOT IN (newest.commit_id, r.commit_id) AND accepted.created_at < r.created_at)
+                OR (
+                    accepted.commit_id NOT IN (newest.head, r.commit_id)
+                    AND accepted.head NOT IN (newest.head, r.commit_id)
+                    AND accepted.created_at < r.created_at
+                )
             )
         ) AND NOT EXISTS (SELECT 1 FROM order_skips WHERE run_id = r.id))"
     )

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use interlock_control::{Error, Result};
+use interlock_protocol::api::merges::ForgeAccount;
 use interlock_protocol::api::{self, Changed, Invited, NewInvitation, Role, SetEmails, SetRole, SetStateAccess};
 use interlock_rules::access::Permission;
 
@@ -41,6 +42,9 @@ struct Person<'a> {
     member: api::Member,
     url: String,
     workspaces: Vec<String>,
+    accounts: Vec<ForgeAccount>,
+    /// The forges on which an account can be tied.
+    sites: Vec<String>,
 }
 
 async fn list(visit: Visit<Member>) -> Reply {
@@ -107,7 +111,7 @@ async fn remove(visit: Visit<Member>) -> Reply {
     }
 }
 
-async fn answer(visit: &Visit<Member>, result: Result<Changed>) -> Reply {
+pub async fn answer(visit: &Visit<Member>, result: Result<Changed>) -> Reply {
     match result {
         Ok(changed) => show_change(&changed, &visit.links().person(visit.param("person"))),
         Err(refusal) => render(visit, Some(refusal)).await,
@@ -126,12 +130,17 @@ async fn render_list(visit: &Visit<Member>, invited: Option<Invited>, refusal: O
 }
 
 async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
-    let name = visit.param("person");
+    render_person(visit, visit.param("person"), refusal).await
+}
+
+pub async fn render_person(visit: &Visit<Member>, name: &str, refusal: Option<Error>) -> Reply {
     let member = visit.control.members(visit.actor()).await?.into_iter().find(|member| member.name == name);
     let Some(member) = member else { return reply::not_found().await };
     let shell = Shell::new(visit, refusal).await;
-    let page =
-        Person { shell: &shell, member, url: shell.links.person(name), workspaces: workspaces::names(visit).await? };
+    let mut accounts = visit.control.forge_accounts(visit.actor()).await?;
+    accounts.retain(|account| account.person == name);
+    let (workspaces, sites) = (workspaces::names(visit).await?, visit.control.forge_sites(visit.actor()).await?);
+    let page = Person { shell: &shell, member, url: shell.links.person(name), workspaces, accounts, sites };
     shell.in_settings(Area::People, name, page.url.clone(), &page).await
 }
 

@@ -49,6 +49,10 @@ pub struct ReportedChange {
     pub author: String,
     /// The authors of all commits since the last accepted run.
     pub authors: Vec<String>,
+    /// The addresses of the pull requests that brought those commits.
+    pub pull_requests: Vec<String>,
+    /// Who approved those on the forge.
+    pub reviewers: Vec<String>,
     pub asked_by: Option<String>,
     pub signed_by: Vec<String>,
     pub reason: Option<String>,

@@ -3,6 +3,7 @@
 use interlock_rules::merges::{Account, Tie, Ties};
 use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::{Db, OrgId, Result};
 
@@ -23,6 +24,15 @@ pub struct Model {
     /// The person showed a token of the account.
     pub verified: bool,
     pub created_at: DateTimeUtc,
+}
+
+/// Gives an account to a person, or takes it from them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TieChange {
+    pub site: String,
+    pub account: Account,
+    pub from: Option<String>,
+    pub to: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -38,8 +38,9 @@ const LINKED: &str = "SELECT l.run_id, l.commits, l.is_reported, p.facts
     FROM run_pulls l JOIN merged_pulls p ON p.repo_id = l.repo_id AND p.number = l.number";
 
 impl Db<'_> {
+    /// In the order of their numbers.
     pub async fn run_pulls(&self, run: &RunId) -> Result<Vec<Model>> {
-        Ok(Entity::find().filter(Column::RunId.eq(run)).all(&self.connection).await?)
+        Ok(Entity::find().filter(Column::RunId.eq(run)).order_by_asc(Column::Number).all(&self.connection).await?)
     }
 
     /// The highest number first.

@@ -1,10 +1,11 @@
 //! The search for the pull requests behind one run. A run has one if its repository was connected to a forge.
 
 use interlock_rules::merges::Progress;
+use interlock_rules::run::RunStatus;
 use sea_orm::entity::prelude::*;
-use sea_orm::{QueryOrder, sea_query};
+use sea_orm::{QueryOrder, QuerySelect, QueryTrait};
 
-use crate::{Db, OrgId, RepoId, Result, RunId, Tx};
+use crate::{Db, OrgId, RepoId, Result, RunId, Tx, Word, run};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "merge_lookups")]
@@ -13,11 +14,12 @@ pub struct Model {
     pub run_id: RunId,
     pub org_id: OrgId,
     pub repo_id: RepoId,
-    /// It is of the commits that the run's plan names. Until there is a plan, they are taken from git.
-    pub is_of_plan: bool,
     /// Each commit has an answer. Asking again can add pull requests, and never takes this back.
     pub answered: bool,
+    /// The run has more commits than the forge is asked about.
+    pub is_partial: bool,
     pub error: Option<String>,
+    /// It starts over when the run is planned.
     pub since: DateTimeUtc,
     /// Null when nothing is left to ask.
     pub due_at: Option<DateTimeUtc>,
@@ -25,7 +27,8 @@ pub struct Model {
 
 impl Model {
     pub fn progress(&self) -> Progress {
-        Progress { answered: self.answered, has_failed: self.error.is_some(), since: self.since }
+        let Model { answered, is_partial, since, .. } = *self;
+        Progress { answered, is_partial, has_failed: self.error.is_some(), since }
     }
 }
 
@@ -39,6 +42,14 @@ impl Db<'_> {
         Ok(Entity::find_by_id(run.clone()).one(&self.connection).await?)
     }
 
+    /// Of all runs that await approval.
+    pub async fn merge_lookups_of_awaited(&self, org: &OrgId) -> Result<Vec<Model>> {
+        let awaited = run::Entity::find().filter(run::Column::OrgId.eq(org));
+        let awaited = awaited.filter(run::Column::Status.eq(Word(RunStatus::AwaitingApproval)));
+        let ids = awaited.select_only().column(run::Column::Id).into_query();
+        Ok(Entity::find().filter(Column::RunId.in_subquery(ids)).all(&self.connection).await?)
+    }
+
     /// The one that is due first, now or later.
     pub async fn next_merge_lookup(&self, repo: &RepoId) -> Result<Option<Model>> {
         let open = Entity::find().filter(Column::RepoId.eq(repo)).filter(Column::DueAt.is_not_null());
@@ -47,10 +58,16 @@ impl Db<'_> {
 }
 
 impl Tx<'_> {
+    pub async fn end_merge_lookups(&mut self, repo: &RepoId) -> Result<()> {
+        let ended = Entity::update_many().col_expr(Column::DueAt, Expr::value(None::<DateTimeUtc>));
+        ended.filter(Column::RepoId.eq(repo)).filter(Column::DueAt.is_not_null()).exec(&self.connection).await?;
+        Ok(())
+    }
+
     /// Tells all that wait for the repository's forge why they do.
     pub async fn fail_merge_lookups(&mut self, repo: &RepoId, error: &str) -> Result<()> {
         Entity::update_many()
-            .col_expr(Column::Error, sea_query::Expr::value(error))
+            .col_expr(Column::Error, Expr::value(error))
             .filter(Column::RepoId.eq(repo))
             .filter(Column::DueAt.is_not_null())
             .filter(Column::Answered.eq(false))
