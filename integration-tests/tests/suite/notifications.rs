@@ -15,6 +15,7 @@ use self::receivers::{Hooks, Post};
 use crate::drift::records::check;
 use crate::installation::without_runner;
 use crate::policy::agree;
+use crate::previews::{Team, thing};
 
 const LOUD: &str = "*Now* <!channel> @here [look](https://elsewhere.example)";
 const ACTIVE: [&str; 4] = ["<!channel>", "@here", "](", "https://elsewhere"];
@@ -98,6 +99,41 @@ fn p8_a_merge_is_told_once_by_label_then_reminded_of_and_its_failure_holds_no_se
     assert_lacks("chat", sent("slack") + &sent("teams"), &ACTIVE);
     assert_lacks("the messages", sent("all") + &sent("slack") + &sent("teams"), &[SECRET, "engine-words"]);
     assert_eq!(["all", "slack", "teams"].map(|hook| hooks.all(hook).len()), [4, 4, 2]);
+}
+
+#[test]
+fn a_preview_tells_nobody_and_a_run_that_comes_later_holds_nothing_back() {
+    let (team, hooks) = (Team::start(Forge::GitHub, ServerOptions::default()), Hooks::start());
+    let (admin, forge) = (&team.world.admin, &team.forge);
+    let orders = |version| thing("orders", version).replace('}', &format!("  for_each = toset([{LOUD:?}])\n}}"));
+    admin.apply(&admin.settle(&team.add_workspace("db", &[("main.tf", &orders("v1"))], "--stateful *orders*")));
+    admin.settle(&team.add_workspace("shop", &[("main.tf", "terraform {}\n")], "--label eu")).expect("no_changes");
+    admin.json("order set shop --after db");
+    hooks.channel(admin, "all", "--kind webhook");
+    hooks.channel(admin, "slack", "--kind slack");
+    hooks.channel(admin, "teams", "--kind teams");
+
+    let replacement = orders("a-planned-value");
+    team.preview(&team.propose("Replace the orders", "db/main.tf", &replacement)).expect("planned");
+    team.preview(&team.propose("Slip", "db/slip.tf", "resource {")).expect("failed");
+    let commit = forge.commit("Replace the orders", |repo| {
+        repo.write("db/main.tf", &replacement).write("shop/main.tf", thing("cache", "v1"))
+    });
+
+    let (news, run) = (hooks.post("all", 1).json(), admin.run_of("db", &commit));
+    assert_eq!(news["items"].each("subject"), [run.id()]);
+    assert_says(news["items"][0]["text"].text(), &[&format!("terraform_data.orders[{LOUD:?}]")]);
+    for chat in ["slack", "teams"].map(|hook| hooks.post(hook, 1).body) {
+        assert_says(&chat, &["terraform_data.orders[", "*Now*"]);
+        assert_lacks("chat", chat, &[&ACTIVE[..], &["a-planned-value"]].concat());
+    }
+
+    // A reminder goes by the labels of its own time.
+    admin.json(format!("order skip {}", admin.run_of("shop", &commit).id()));
+    assert_eq!(hooks.post("all", 2).json()["title"], "An approval is needed in shop");
+    admin.json("channel update all --label eu");
+    let_a_day_pass(&team.world);
+    assert_eq!(hooks.post("all", 3).json()["title"], "Reminder: an approval is needed in shop");
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub enum SendError {
     Redirected(u16),
     #[error("The receiver answered {0}. Only a status from 200 to 299 confirms a delivery; check the receiver's log.")]
     Refused(u16),
-    #[error("The receiver answered {0}, and asked to be left alone until {}.", .1.format("%F %T UTC"))]
+    #[error("The receiver answered {0}, and asked to be left alone until {time}.", time = .1.format("%F %T UTC"))]
     Deferred(u16, DateTime<Utc>),
 }
 

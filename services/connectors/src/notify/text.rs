@@ -26,7 +26,7 @@ pub fn inert(text: &str) -> String {
             ']' => after.starts_with('('),
             '{' => after.starts_with('{'),
             '=' => after.starts_with('?'),
-            'w' | 'W' => after.starts_with('.') && (line.ends_with("ww") || line.ends_with("WW")),
+            'w' | 'W' => after.starts_with('.') && ["ww", "WW", "Ww", "wW"].iter().any(|start| line.ends_with(start)),
             _ => false,
         };
         line.push(character);

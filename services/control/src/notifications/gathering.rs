@@ -6,14 +6,13 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, TimeDelta, Utc};
 use interlock_rules::notifications::{Batch, Gathering, Notification, NotificationEvent, NotificationType, Waiting};
 use interlock_rules::run::{RunKind, RunStatus};
+use interlock_store::Db;
 use interlock_store::notifications::{Channel, Notice};
-use interlock_store::{Db, Run, Workspace};
 
 use super::delivering::post;
 use super::reading::has_unread_news;
 use super::wording::Line;
-use crate::freezes::Frost;
-use crate::workspaces::Obstacles;
+use crate::runs::Wait;
 use crate::{Control, Result};
 
 /// For this long, a guard that is planned again is not news again.
@@ -35,7 +34,7 @@ impl Control {
             let waiting = Waiting {
                 oldest: times().min().unwrap_or(now),
                 newest: times().max().unwrap_or(now),
-                more_may_come: more_may_come(&db, channel, &batch, now).await?,
+                more_may_come: more_may_come(&db, channel, &batch).await?,
             };
             if (Gathering { at_most }).is_due(&batch, waiting, now) {
                 let worded = self.worded(channel, notices).await?;
@@ -113,8 +112,8 @@ impl Control {
     }
 }
 
-/// Whether a run that this channel would hear of is under way, or waits for nothing but a runner.
-async fn more_may_come(db: &Db<'_>, channel: &Channel, batch: &Batch, now: DateTime<Utc>) -> Result<bool> {
+/// Whether a run that this channel would hear of is under way, or will be without a person.
+async fn more_may_come(db: &Db<'_>, channel: &Channel, batch: &Batch) -> Result<bool> {
     let planning = [RunStatus::Queued, RunStatus::Planning];
     let (kinds, statuses) = match batch {
         Batch::Plans { .. } => (&RunKind::APPLIABLE[..], planning),
@@ -124,18 +123,10 @@ async fn more_may_come(db: &Db<'_>, channel: &Channel, batch: &Batch, now: DateT
     };
     for run in db.runs_under_way(&channel.org_id, batch.commit(), kinds, &statuses).await? {
         let workspace = db.get(&run.workspace_id).await?;
-        if channel.routing.covers(Some(&workspace.labels)) && !is_kept_waiting(db, &workspace, &run, now).await? {
+        if channel.routing.covers(Some(&workspace.labels)) && !Wait::load(db, &workspace, &run).await?.settled {
             return Ok(true);
         }
     }
     // The last of them may have ended since the log was read.
     has_unread_news(db, &channel.id).await
-}
-
-async fn is_kept_waiting(db: &Db<'_>, workspace: &Workspace, run: &Run, now: DateTime<Utc>) -> Result<bool> {
-    if !run.kind.can_apply() || matches!(*run.status, RunStatus::Planning | RunStatus::Applying) {
-        return Ok(false);
-    }
-    Ok(Obstacles::load(db, workspace).await?.hold_of(workspace, run).is_some()
-        || Frost::load(db, workspace, run, now).await?.stops())
 }

@@ -14,7 +14,7 @@ use interlock_rules::notifications::{NotificationCommit, NotificationEvent, Noti
 use interlock_rules::run::{RunKind, RunStatus};
 use interlock_store::drift::records::DriftRecordId;
 use interlock_store::notifications::{Channel, Notice};
-use interlock_store::{Db, OpeningId, RequestId, Run, RunId, WorkspaceId};
+use interlock_store::{Db, OpeningId, RequestId, Run, RunId, Workspace};
 
 use crate::freezes::when;
 use crate::{Control, Error, Result};
@@ -52,13 +52,17 @@ impl Control {
             let row = db.audit_row(&channel.org_id, notice.seq).await?;
             let row = row.ok_or_else(|| Error::internal(format!("the audit event {} is missing", notice.seq)))?;
             let event: AuditEvent = serde_json::from_str(&row.body)?;
-            let Some(draft) = draft(&db, *notice.event, &event).await? else {
+            let workspace = db.get_optional(row.workspace_id.as_ref()).await?;
+            // The labels of either may have changed since a run was first told of.
+            let is_routed = notice.told_at.is_none()
+                || channel.routing.covers(workspace.as_ref().map(|workspace| &*workspace.labels));
+            let Some(draft) = draft(&db, *notice.event, &event).await?.filter(|_| is_routed) else {
                 worded.push((notice, None));
                 continue;
             };
             let masker = match maskers.entry(row.workspace_id.clone()) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(self.masker_of(&db, row.workspace_id.as_ref()).await?),
+                Entry::Vacant(new) => new.insert(self.masker_of(&db, workspace.as_ref()).await?),
             };
             worded.push((notice, Some(self.line(draft, event, masker.as_ref()))));
         }
@@ -66,10 +70,10 @@ impl Control {
     }
 
     /// For a secret that someone pasted into a reason or a commit's subject. `None` if a variable is damaged.
-    async fn masker_of(&self, db: &Db<'_>, workspace: Option<&WorkspaceId>) -> Result<Option<Masker>> {
+    async fn masker_of(&self, db: &Db<'_>, workspace: Option<&Workspace>) -> Result<Option<Masker>> {
         let mut secrets = Secrets::default();
-        if let Some(workspace) = db.get_optional(workspace).await? {
-            match self.secret_values(db, &workspace).await {
+        if let Some(workspace) = workspace {
+            match self.secret_values(db, workspace).await {
                 Ok(values) => values.iter().for_each(|value| secrets.add(value)),
                 Err(error @ (Error::DiskFull | Error::Internal(_))) => return Err(error),
                 Err(_) => return Ok(None),

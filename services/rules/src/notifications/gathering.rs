@@ -7,6 +7,8 @@ use super::Routing;
 
 /// Covers what one cause does in several transactions, such as a dead runner's applies or a file's requests.
 const QUIET: TimeDelta = TimeDelta::seconds(2);
+/// Runs that are under way hold a message only while they keep adding to it, so one that hangs does not hide the rest.
+const PATIENCE: TimeDelta = TimeDelta::minutes(10);
 
 /// A channel's news of one batch becomes one message.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,9 +63,8 @@ impl Gathering {
         // A clock that was set back must not hold news for as long as it jumped.
         let since = |time: DateTime<Utc>| (now - time).abs();
         let at_most = if batch.is_urgent() { self.at_most.min(QUIET * 5) } else { self.at_most };
-        matches!(batch, Batch::Alarm { .. })
-            || since(waiting.oldest) >= at_most
-            || (!waiting.more_may_come && since(waiting.newest) >= QUIET)
+        let quiet = if waiting.more_may_come { PATIENCE } else { QUIET };
+        matches!(batch, Batch::Alarm { .. }) || since(waiting.oldest) >= at_most || since(waiting.newest) >= quiet
     }
 }
 

@@ -3,7 +3,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use super::NotificationEvent::*;
 use super::*;
 
-const GATHERING: Gathering = Gathering { at_most: TimeDelta::minutes(10) };
+const GATHERING: Gathering = Gathering { at_most: TimeDelta::hours(1) };
 
 fn at(second: i64) -> DateTime<Utc> {
     DateTime::UNIX_EPOCH + TimeDelta::seconds(second)
@@ -17,7 +17,7 @@ fn routing(events: &[NotificationEvent], labels: &[&str]) -> Routing {
 /// The second at which each message goes and how much it holds, for news at these seconds.
 fn messages(batch: &Batch, news: &[i64], runs_end_at: i64) -> Vec<(i64, usize)> {
     let (mut held, mut sent) = (Vec::new(), Vec::new());
-    for second in 0..3600 {
+    for second in 0..7200 {
         held.extend(news.iter().filter(|time| **time == second).map(|time| at(*time)));
         let (Some(&oldest), Some(&newest)) = (held.first(), held.last()) else { continue };
         if GATHERING.is_due(batch, Waiting { oldest, newest, more_may_come: second < runs_end_at }, at(second)) {
@@ -49,13 +49,14 @@ fn message(kind: NotificationType, items: Vec<NotificationItem>) -> Notification
 
 #[test]
 fn sixty_plans_that_end_minutes_apart_make_one_message() {
-    let ends: Vec<i64> = (0..59).chain([480]).collect();
-    assert_eq!(messages(&plans(), &ends, 480), [(482, 60)]);
+    let four_at_once: Vec<i64> = (0..60).map(|number| (number / 4 + 1) * 180).collect();
+    assert_eq!(messages(&plans(), &four_at_once, 2700), [(2702, 60)]);
 }
 
 #[test]
-fn a_plan_that_hangs_holds_the_others_only_up_to_the_cap() {
-    assert_eq!(messages(&plans(), &[5, 60, 2000], 2000), [(605, 2), (2002, 1)]);
+fn neither_a_plan_that_hangs_nor_a_long_queue_holds_the_others_for_good() {
+    assert_eq!(messages(&plans(), &[5, 60, 2000], 2000), [(660, 2), (2002, 1)]);
+    assert_eq!(messages(&plans(), &Vec::from_iter((0..50).map(|number| number * 100)), 4900), [(3600, 37), (4902, 13)]);
 }
 
 #[test]

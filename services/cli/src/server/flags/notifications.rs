@@ -9,7 +9,7 @@ use interlock_control::notifications::{Encryption, Mailer, Settings};
 #[derive(clap::Args)]
 pub struct NotificationFlags {
     /// The longest that a notification waits for the other runs of its commit
-    #[arg(long, env = "INTERLOCK_NOTIFY_WITHIN", value_name = "TIME", default_value = "10m", value_parser = crate::server::period)]
+    #[arg(long, env = "INTERLOCK_NOTIFY_WITHIN", value_name = "TIME", default_value = "1h", value_parser = crate::server::period)]
     notify_within: Duration,
     /// The mail server for email channels [default port: 587, 465 or 25, by --smtp-tls]
     #[arg(long, env = "INTERLOCK_SMTP_SERVER", value_name = "HOST[:PORT]", requires = "smtp_from")]
