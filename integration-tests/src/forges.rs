@@ -87,6 +87,9 @@ pub(crate) trait Backend: Send + Sync {
     fn comments(&self, pull: &Pull) -> Vec<Comment>;
     fn statuses(&self, commit: &str) -> BTreeMap<String, Status>;
     fn webhooks(&self) -> Vec<String>;
+    fn rendered(&self, _markdown: &str) -> String {
+        panic!("only the real Gitea renders Markdown")
+    }
 }
 
 impl TestForge {
@@ -198,6 +201,11 @@ impl TestForge {
     /// Everyone's, oldest first.
     pub fn comments(&self, pull: &Pull) -> Vec<Comment> {
         self.backend.comments(pull)
+    }
+
+    /// The HTML that the real Gitea makes of a comment.
+    pub fn rendered(&self, comment: &Comment) -> String {
+        self.backend.rendered(&comment.body)
     }
 
     /// The newest of each name.

@@ -27,8 +27,9 @@ fn tables() -> [TableCreateStatement; 3] {
     [
         table("forge_connections", &["id"], &[ORG, ("repo_id", "repos", "id")], vec![
             text("id"), text("org_id"), text_null("repo_id"), text("kind"), text("api_url"), text("path"),
-            blob("access"), boolean("is_app"), text("account"), text("missing"), text("status_name"),
-            boolean("installs_webhook"), text_null("webhook_url"), text("webhook"), text_null("webhook_error"),
+            blob("access"), boolean("is_app"), time_null("token_expires_at"), text("account"), text("missing"),
+            text("status_name"), boolean("installs_webhook"),
+            text_null("webhook_url"), text("webhook"), text_null("webhook_error"),
             time_null("heard_at"), text_null("read_error"), text_null("report_error"), time_null("throttled_until"),
             time("checked_at"), text("connected_by"), time("created_at"),
         ]),

@@ -20,7 +20,6 @@ pub struct App {
 
 pub(super) struct Installation {
     pub permissions: Value,
-    pub lifetime: TimeDelta,
     /// Each with its end.
     pub tokens: Vec<(String, DateTime<Utc>)>,
     public_key: Vec<u8>,
@@ -39,7 +38,7 @@ impl Installation {
             "pull_requests": "write", "statuses": "write", "repository_hooks": "write",
         });
         let public_key = key.public_key().as_ref().to_vec();
-        let installation = Installation { permissions, lifetime: TimeDelta::hours(1), tokens: Vec::new(), public_key };
+        let installation = Installation { permissions, tokens: Vec::new(), public_key };
         (App { id: ID.to_string(), private_key }, installation)
     }
 
@@ -60,7 +59,7 @@ impl Installation {
     }
 
     pub fn issue(&mut self) -> Value {
-        let (token, end) = (format!("installation-token-{}-end", self.tokens.len()), Utc::now() + self.lifetime);
+        let (token, end) = (format!("installation-token-{}-end", self.tokens.len()), Utc::now() + TimeDelta::hours(1));
         self.tokens.push((token.clone(), end));
         let expires_at = end.to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
         json!({"token": token, "expires_at": expires_at, "permissions": self.permissions})

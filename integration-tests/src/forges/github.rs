@@ -1,5 +1,7 @@
 //! GitHub's REST API as its documentation describes it, at the address that Enterprise Server uses.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde_json::{Value, json};
 
 use super::server::{Request, Response};
@@ -33,7 +35,14 @@ pub(super) fn serve(state: &mut State, request: &Request) -> Option<Response> {
         }
         _ => return None,
     };
-    Some(if is_app { response } else { response.with("X-OAuth-Scopes", "repo") })
+    if is_app {
+        return Some(response);
+    }
+    Some(
+        response
+            .with("X-OAuth-Scopes", "repo")
+            .with("GitHub-Authentication-Token-Expiration", "2099-01-01 00:00:00 UTC"),
+    )
 }
 
 fn serve_app(state: &mut State, request: &Request, path: &[&str]) -> Option<Response> {
@@ -98,7 +107,13 @@ fn read(state: &State, request: &Request, caller: &User, path: &[&str]) -> Optio
             let permissions = json!({"admin": caller.role == "admin", "push": caller.role != "read", "pull": true});
             Response::json(200, &json!({"id": 1, "private": true, "permissions": permissions}))
         }
-        ["pulls"] => list(state.pulls.iter().filter(|record| record.is_open).map(|open| listed(state, open)).collect()),
+        ["pulls"] => {
+            let open: Vec<_> = state.pulls.iter().filter(|it| it.is_open).map(|open| listed(state, open)).collect();
+            let tag =
+                format!("W/\"{:x}\"", BuildHasherDefault::<DefaultHasher>::new().hash_one(json!(open).to_string()));
+            let is_known = request.header("if-none-match") == Some(&tag);
+            if is_known { Response::bytes(304, "application/json", Vec::new()) } else { list(open) }.with("ETag", tag)
+        }
         ["pulls", number] => Response::json(200, &pull(state, state.pull(number)?)),
         ["pulls", number, "reviews"] => {
             let review = |login: &String| json!({"user": user(state, login), "state": "APPROVED"});

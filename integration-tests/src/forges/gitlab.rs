@@ -20,7 +20,9 @@ pub(super) fn serve(state: &mut State, request: &Request) -> Option<Response> {
             let found = state.user(request.query.get("username")?).map(|found| user(state, &found.login));
             state.page(request, found.into_iter().collect())
         }
-        ("GET", ["personal_access_tokens", "self"]) => Response::json(200, &json!({"scopes": ["api"]})),
+        ("GET", ["personal_access_tokens", "self"]) => {
+            Response::json(200, &json!({"scopes": ["api"], "expires_at": "2099-01-01"}))
+        }
         (_, ["projects", "acme%2Fplatform%2Finfra", rest @ ..]) => serve_project(state, request, &caller, rest)?,
         _ => return None,
     })

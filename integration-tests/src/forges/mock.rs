@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use serde_json::{Value, json};
 
 use super::app::{App, Installation};
@@ -93,11 +93,6 @@ impl Mock {
     /// `level` is `read` or `write`.
     pub fn set_app_permission(&self, name: &str, level: &str) {
         self.with_app(|app| app.permissions[name] = level.into());
-    }
-
-    /// For the App's tokens from now on.
-    pub fn set_token_lifetime(&self, seconds: i64) {
-        self.with_app(|app| app.lifetime = TimeDelta::seconds(seconds));
     }
 
     /// Ends the App's tokens now, earlier than they said.

@@ -112,6 +112,11 @@ impl Backend for GiteaProject {
         combined["statuses"].as_array().into_iter().flatten().map(read).collect()
     }
 
+    fn rendered(&self, markdown: &str) -> String {
+        let text = json!({"Text": markdown, "Mode": "comment", "Context": format!("/{OWNER}/infra")});
+        self.0.call(OWNER, "POST", &format!("/repos/{OWNER}/infra/markup"), &text).body
+    }
+
     fn webhooks(&self) -> Vec<String> {
         self.get("hooks").list().iter().map(|hook| hook["config"]["url"].text().to_owned()).collect()
     }

@@ -1,5 +1,6 @@
 //! A repository's connection to its forge, and the comment and statuses on its pull requests.
 
+mod clients;
 mod connecting;
 mod reports;
 
@@ -41,14 +42,18 @@ fn on_a_real_gitea_a_pull_request_is_previewed_merged_signed_and_applied() {
     deploy(&world, "web", "--dir web");
     let bo = world.person("bo", "approver");
 
+    let loud = r#"resource "terraform_data" "loud" { for_each = toset(["@ann #1 <img src=x> ` **b** [a](b)"]) }"#;
     let mut pull = forge.open_pull("ann", "Move orders", |repo| {
-        repo.write("db/main.tf", outside.guarded("orders", "zone-b"))
-            .write("web/main.tf", outside.resource("web", "v2"))
+        repo.write("db/main.tf", outside.guarded("orders", "zone-b")).write("web/main.tf", format!("{web}\n{loud}"))
     });
     forge.wait_for_status(&pull.head, "interlock/db", "failure");
     forge.wait_for_status(&pull.head, "interlock/web", "success");
     forge.wait_for_status(&pull.head, "interlock", "failure");
-    let first = forge.wait_for_comment(&pull, "Interlock: blocked");
+    forge.wait_for_comment(&pull, "Interlock: blocked");
+    let first = forge.wait_for_comment(&pull, "terraform_data.loud");
+    let html = forge.rendered(&first);
+    assert_says(&html, &["@ann #1 &lt;img src=x&gt; ` **b** [a](b)", "<details>"]);
+    assert_lacks("the comment as Gitea shows it", html, &["mention", "ref-issue", "<img", "<strong>b<"]);
 
     forge.push(&mut pull, |repo| {
         repo.write("db/main.tf", outside.resource("orders", "zone-b")).write("web/main.tf", &web)
@@ -61,9 +66,11 @@ fn on_a_real_gitea_a_pull_request_is_previewed_merged_signed_and_applied() {
     assert_says(&second.body, &dangers);
     assert_eq!(outside.ledger(), ["create orders zone-a", "create web v1"]);
 
+    forge.approve(OWNER, &pull);
     let merged = forge.merge(OWNER, &pull);
     forge.wait_for_comment(&pull, "merged, waits for a signature");
     let run = bo.settle(&bo.run_of("db", &merged)).expect("awaiting_approval");
+    assert_says(&bo.cli(format!("run show {}", run["id"].text())).text(), &["opened by @ann, approved by @owner"]);
     bo.apply(&run);
     assert_says(&forge.wait_for_comment(&pull, "merged, applied").body, &[run["url"].text()]);
     assert_eq!(outside.ledger()[2..], ["destroy orders zone-a", "create orders zone-b"]);

@@ -29,7 +29,6 @@ mod freezes;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod history;
-mod hosts;
 mod identity;
 mod installation;
 mod interruptions;

@@ -18,6 +18,8 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
+use chrono::{DateTime, Utc};
+
 pub use self::access::Access;
 pub use self::error::ForgeError;
 use self::http::Api;
@@ -36,7 +38,9 @@ pub struct Forge {
 
 /// What differs between forges. The rules that they share are in [`Forge`].
 trait Dialect: Sync {
-    fn missing(&self, api: &Api) -> Result<Vec<String>>;
+    fn missing(&self, api: &Api, installs_webhook: bool) -> Result<Vec<String>>;
+    /// When a token that a person supplied ends, if the forge tells.
+    fn token_end(&self, api: &Api) -> Result<Option<DateTime<Utc>>>;
     /// Each webhook's id and address.
     fn webhooks(&self, api: &Api) -> Result<Vec<(u64, String)>>;
     /// Replaces the webhook with the id `old`, or adds one.
@@ -66,10 +70,14 @@ impl Forge {
     }
 
     /// Fails if the project cannot be seen at all. Changes nothing.
-    pub fn check(&self) -> Result<Check> {
+    pub fn check(&self, installs_webhook: bool) -> Result<Check> {
         // An App's token has the permissions of the moment when it was made.
         self.forget_token();
-        Ok(Check { account: self.me()?, missing: self.dialect.missing(&self.api)? })
+        Ok(Check {
+            account: self.me()?,
+            missing: self.dialect.missing(&self.api, installs_webhook)?,
+            token_expires_at: self.dialect.token_end(&self.api)?,
+        })
     }
 
     /// Whose credentials these are. It always asks the forge, so it also proves that they still work.

@@ -25,6 +25,7 @@ mod submodules;
 mod tests;
 mod tree;
 
+pub(crate) use credentials::trim_pasted;
 pub use credentials::{Credentials, Login};
 pub use error::GitError;
 pub use history::{Commit, co_author_emails};

@@ -13,9 +13,6 @@ const PUSH_EVENTS: [&str; 2] = ["push", "Push Hook"];
 /// Gitea also files a push to a pull request, and a change of its labels, under `pull_request`.
 const PULL_REQUEST_EVENTS: [&str; 2] = ["pull_request", "Merge Request Hook"];
 
-/// GitHub and GitLab.com send no delivery beyond 25 MB. Gitea sets no limit, and lists few of a push's commits.
-pub const MAX_BODY_BYTES: usize = 25 << 20;
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Delivery {
     Push(Push),

@@ -49,16 +49,19 @@ impl Control {
     pub async fn forge_check(&self, actor: &Actor, repo: &str) -> Result<ForgeConnection> {
         actor.require(Permission::Operate)?;
         let (repo, connection) = connected(&self.store.read(), actor, repo).await?;
-        let check = self.read_forge(&connection, |forge| forge.check()).await?;
+        let installs_webhook = connection.installs_webhook;
+        let check = self.read_forge(&connection, move |forge| forge.check(installs_webhook)).await?;
 
         let mut work = self.work(actor).await?;
         let (_, mut connection) = connected(&work, actor, &repo.name).await?;
         (connection.account, connection.missing.0) = (check.account.login, check.missing);
         (connection.checked_at, connection.report_error) = (work.now, None);
+        connection.token_expires_at = check.token_expires_at;
         work.update(&connection).await?;
         work.install_webhook(&repo.id).await?;
         reports::doubt_comments(&mut work, &connection, &repo.id).await?;
         reports::catch_up(&mut work, &connection).await?;
+        work.resume_lookups(&repo.id).await?;
         work.commit().await?;
         self.reconcile_pulls_soon(&repo.id, None);
         self.forge(actor, &repo.name).await
@@ -105,6 +108,7 @@ pub(crate) fn connection_view(repo: &Repo, connection: Connection) -> ForgeConne
         project: connection.path,
         account: connection.account,
         is_app: connection.is_app,
+        token_expires_at: connection.token_expires_at,
         fetches,
         status_name: connection.status_name,
         health: match throttled_until {

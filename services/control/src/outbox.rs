@@ -131,6 +131,7 @@ impl Control {
             Message::PullReport { repo, number } => {
                 self.send_report(repo, *number).await.unwrap_or_else(Attempt::failed)
             }
+            Message::MergeLookups { repo } => self.send_lookups(repo).await.unwrap_or_else(Attempt::failed),
             Message::AuditEvents { first, last } => self.send_audit_events(parcel, *first, *last).await.into(),
             Message::Notification { delivery } => self.send_notification(delivery).await,
         }
@@ -139,7 +140,7 @@ impl Control {
     async fn settle(&self, tx: &mut Tx<'_>, parcel: &Parcel, fate: &Fate) -> Result<()> {
         match &*parcel.message {
             Message::Webhook { connection } => crate::forges::settle_webhook(tx, connection, fate).await,
-            Message::PullReport { .. } => Ok(()),
+            Message::PullReport { .. } | Message::MergeLookups { .. } => Ok(()),
             Message::AuditEvents { last, .. } => match fate {
                 Fate::Delivered => self.confirm_audit_events(tx, &parcel.queue, *last).await,
                 _ => Ok(()),

@@ -32,13 +32,13 @@ fn f17_a_plan_of_two_thousand_resources_is_one_bounded_comment_with_its_destroy_
     let config = r#"
         variable "password" {}
         resource "terraform_data" "orders" { triggers_replace = var.password }
-        resource "terraform_data" "many" {
-          for_each = toset(flatten([for a in range(2) : [for b in range(1000) : "@ann <b>#${a}</b> ${b}"]]))
-        }"#;
+        resource "terraform_data" "loud" { for_each = toset(["@ann <b>#1</b>"]) }
+        resource "terraform_data" "many" { count = 1999 }"#;
     let pull = forge.open_pull("ann", "Add many", |repo| repo.write("prod/main.tf", config));
     let body = forge.wait_for_comment(&pull, "2001 to add").body;
     assert!((40_000..65_536).contains(&body.len()), "{}", body.len());
     assert_says(&body[..1_000], &["**replace** `terraform_data.orders`", "not the whole review", &world.server.url]);
+    assert_says(&body, &["@ann <b>#1</b>"]);
     assert_lacks("the comment", &body, &[SECRET]);
     assert_lacks("the comment's prose", body.split('`').step_by(2).collect::<String>(), &["@ann", "<b>"]);
     only_comment(&forge, &pull);

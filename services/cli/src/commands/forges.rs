@@ -131,6 +131,7 @@ pub fn details(connection: &ForgeConnection) -> Page {
         ("Paused until", connection.throttled_until.map(format::time).as_deref().into()),
         ("API", connection.api_url.as_str().into()),
         ("Acts as", format!("{account} ({})", if connection.is_app { "App" } else { "token" }).into()),
+        ("Token expires", connection.token_expires_at.map(format::time).as_deref().into()),
         ("Fetches with", if connection.fetches { "these credentials" } else { "the repository's own access" }.into()),
         ("Webhook", webhook.into()),
         ("Last delivery", heard.into()),

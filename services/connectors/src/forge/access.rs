@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{ForgeError, Result, app};
+use crate::git::trim_pasted;
 
 /// Serializes with its secrets, for encrypted storage. The tag carries the format's version.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,8 +56,4 @@ impl fmt::Debug for Access {
 
 fn is_one_word(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic())
-}
-
-pub(super) fn trim_pasted(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }

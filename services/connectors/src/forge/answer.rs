@@ -14,6 +14,7 @@ const USUAL_WAIT_SECONDS: i64 = 60;
 const LONGEST_WAIT_SECONDS: i64 = 60 * 60;
 const MAX_SHOWN_CHARS: usize = 200;
 
+#[derive(Clone)]
 pub(super) struct Answer {
     /// Such as `GET /user`.
     pub call: String,
@@ -68,8 +69,9 @@ impl Answer {
         let cause = format!("{kind} answered {}{said} to {}.", self.status, self.call);
         let with = |advice: &str| format!("{cause} {advice}");
         match self.status {
-            300..400 => ForgeError::Refused(with(
-                "A redirect is never followed. If the project was renamed or moved, give its new name or address.",
+            300..=399 => ForgeError::Refused(with(
+                "A redirect is never followed. If the project was renamed or moved, disconnect the forge and connect \
+                 it under the new name.",
             )),
             401 => ForgeError::Refused(with("The token or key is wrong, expired or revoked. Supply a new one.")),
             403 => ForgeError::Refused(with("Grant the token or App the permission for this.")),

@@ -1,5 +1,6 @@
 //! Gitea and Forgejo. Much of their API is the same as GitHub's.
 
+use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde_json::json;
 
@@ -11,7 +12,7 @@ pub(super) struct Gitea;
 
 impl Dialect for Gitea {
     /// A token does not tell its scopes, so one that may only read shows when a write is tried.
-    fn missing(&self, api: &Api) -> Result<Vec<String>> {
+    fn missing(&self, api: &Api, installs_webhook: bool) -> Result<Vec<String>> {
         let permissions = api.get("")?["permissions"].take();
         Ok(reading::unmet([
             (
@@ -20,14 +21,22 @@ impl Dialect for Gitea {
             ),
             (
                 permissions["admin"] == true,
-                "The webhook cannot be installed, and nobody's write access can be looked up. Make the token's \
-                 account an administrator of the repository.",
+                "Nobody's write access can be looked up, so each commit waits for a person to allow its preview. Make \
+                 the token's account an administrator of the repository.",
+            ),
+            (
+                !installs_webhook || permissions["admin"] == true,
+                "The webhook cannot be installed. That takes an administrator of the repository.",
             ),
             (
                 api.probe("issues?type=pulls&limit=1")?.is_some(),
                 "Comments cannot be written. Make a token that also has the scope write:issue.",
             ),
         ]))
+    }
+
+    fn token_end(&self, _: &Api) -> Result<Option<DateTime<Utc>>> {
+        Ok(None)
     }
 
     fn webhooks(&self, api: &Api) -> Result<Vec<(u64, String)>> {

@@ -1,5 +1,6 @@
 //! GitHub, Enterprise Server and Enterprise Cloud.
 
+use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -11,11 +12,20 @@ const MAX_LISTED_COMMITS: usize = 250;
 pub(super) struct GitHub;
 
 impl Dialect for GitHub {
-    fn missing(&self, api: &Api) -> Result<Vec<String>> {
+    fn missing(&self, api: &Api, installs_webhook: bool) -> Result<Vec<String>> {
         match api.grant()? {
-            Some(grant) => Ok(missing_of_app(&grant.permissions)),
-            None => missing_of_token(api),
+            Some(grant) => Ok(missing_of_app(&grant.permissions, installs_webhook)),
+            None => missing_of_token(api, installs_webhook),
         }
+    }
+
+    fn token_end(&self, api: &Api) -> Result<Option<DateTime<Utc>>> {
+        if api.grant()?.is_some() {
+            return Ok(None);
+        }
+        let answer = api.call(&Method::GET, "/user", None)?;
+        let end = answer.header("github-authentication-token-expiration").map(|end| end.replace("UTC", "+0000"));
+        Ok(end.and_then(|end| DateTime::parse_from_str(&end, "%F %T %z").ok()).map(|end| end.to_utc()))
     }
 
     fn webhooks(&self, api: &Api) -> Result<Vec<(u64, String)>> {
@@ -32,7 +42,7 @@ impl Dialect for GitHub {
     }
 
     fn open_pull_requests(&self, api: &Api) -> Result<Vec<PullRequest>> {
-        api.list("pulls?state=open&sort=created&direction=asc", reading::pull_request)
+        api.poll("pulls?state=open&sort=created&direction=asc", reading::pull_request)
     }
 
     fn pull_request(&self, api: &Api, number: u64) -> Result<PullRequest> {
@@ -80,18 +90,21 @@ impl Dialect for GitHub {
     }
 }
 
-fn missing_of_app(permissions: &Value) -> Vec<String> {
+fn missing_of_app(permissions: &Value, installs_webhook: bool) -> Vec<String> {
     let writes = |name: &str| permissions[name] == "write";
     reading::unmet([
         (permissions["contents"].is_string(), "Commits cannot be fetched. Grant the App read access to Contents."),
         (writes("pull_requests"), "Comments cannot be written. Grant the App write access to Pull requests."),
         (writes("statuses"), "Statuses cannot be set. Grant the App write access to Commit statuses."),
-        (writes("repository_hooks"), "The webhook cannot be installed. Grant the App write access to Webhooks."),
+        (
+            !installs_webhook || writes("repository_hooks"),
+            "The webhook cannot be installed. Grant the App write access to Webhooks.",
+        ),
     ])
 }
 
 /// Only a classic token tells its scopes. What a fine-grained one may write shows when it is tried.
-fn missing_of_token(api: &Api) -> Result<Vec<String>> {
+fn missing_of_token(api: &Api, installs_webhook: bool) -> Result<Vec<String>> {
     let answer = api.call(&Method::GET, "", None)?;
     let repository = api.accept(&answer)?;
     let suffices = |scope: &str| scope == "repo" || (scope == "public_repo" && repository["private"] == false);
@@ -107,7 +120,7 @@ fn missing_of_token(api: &Api) -> Result<Vec<String>> {
             "Pull requests cannot be read. Grant the token write access to Pull requests.",
         ),
         (
-            api.probe("hooks?per_page=1")?.is_some(),
+            !installs_webhook || api.probe("hooks?per_page=1")?.is_some(),
             "The webhook cannot be installed. Make the token's account an admin of the repository, and grant the \
              token write access to Webhooks.",
         ),

@@ -1,5 +1,6 @@
 //! GitLab.com and self-managed GitLab.
 
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -12,7 +13,7 @@ const DEVELOPER: u64 = 30;
 pub(super) struct GitLab;
 
 impl Dialect for GitLab {
-    fn missing(&self, api: &Api) -> Result<Vec<String>> {
+    fn missing(&self, api: &Api, installs_webhook: bool) -> Result<Vec<String>> {
         api.get("")?;
         let account = api.me()?;
         let token = api.probe("/personal_access_tokens/self")?;
@@ -27,8 +28,18 @@ impl Dialect for GitLab {
                 is_maintainer || self.may_write(api, &account)?,
                 "Statuses cannot be set. Give the token the role Developer or Maintainer.",
             ),
-            (is_maintainer, "The webhook cannot be installed. Give the token the role Maintainer."),
+            (
+                !installs_webhook || is_maintainer,
+                "The webhook cannot be installed. Give the token the role Maintainer.",
+            ),
         ]))
+    }
+
+    /// A token ends as its day of expiry begins.
+    fn token_end(&self, api: &Api) -> Result<Option<DateTime<Utc>>> {
+        let token = api.probe("/personal_access_tokens/self")?.unwrap_or_default();
+        let day = token["expires_at"].as_str().and_then(|day| day.parse::<NaiveDate>().ok());
+        Ok(day.map(|day| day.and_time(NaiveTime::MIN).and_utc()))
     }
 
     fn webhooks(&self, api: &Api) -> Result<Vec<(u64, String)>> {

@@ -128,6 +128,9 @@ impl Api {
 
     /// An App's token can be revoked before it expires. A call that was answered 401 did nothing, so it is repeated.
     pub fn call(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Answer> {
+        if self.project.kind == Kind::GitHub && method != Method::GET {
+            std::thread::sleep(self.memory.pause_before_write(Instant::now()));
+        }
         let answer = self.exchange(method, path, body, &self.token()?)?;
         if answer.status == 401 && self.forget_token() {
             return self.exchange(method, path, body, &self.token()?);
@@ -148,6 +151,9 @@ impl Api {
                 .header("x-github-api-version", GITHUB_API_VERSION),
             Kind::GitLab | Kind::Gitea => request.header("accept", "application/json"),
         };
+        let known = lock(&self.memory.polled).get(&path).cloned();
+        let tag = known.as_ref().and_then(|known| known.header("etag"));
+        let request = tag.into_iter().fold(request, |request, tag| request.header("if-none-match", tag));
         // Set on the request, the limit covers the whole body and not each read of it.
         let request = body.into_iter().fold(request, |request, body| request.json(body)).timeout(TIME_LIMIT);
         let response = request.bearer_auth(token).send().map_err(|error| self.unreachable(&cause_of(error)))?;
@@ -163,7 +169,12 @@ impl Api {
             return Err(ForgeError::Throttled { retry_after });
         }
         read.map_err(|_| self.unreachable("its answer broke off"))?;
-        Ok(answer)
+        Ok(known.filter(|_| answer.status == 304).unwrap_or(answer))
+    }
+
+    /// From now on, `path` is asked for only if it has changed. GitHub does not count a call that finds it has not.
+    pub fn remember(&self, path: &str, answer: &Answer) {
+        lock(&self.memory.polled).insert(self.full_path(path), answer.clone());
     }
 
     pub fn accept(&self, answer: &Answer) -> Result<Value> {

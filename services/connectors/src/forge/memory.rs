@@ -6,10 +6,14 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
+use super::answer::Answer;
 use super::app::Grant;
 use super::{Access, Account, Project};
 
 const FORGET_AFTER: Duration = Duration::from_secs(2 * 60 * 60);
+/// GitHub asks for a second between the writes of a large number, and takes 80 a minute.
+const BETWEEN_WRITES: Duration = Duration::from_secs(1);
+const WRITES_AT_ONCE: u32 = 20;
 
 type Memories = HashMap<Vec<u8>, (Instant, Arc<Memory>)>;
 
@@ -21,6 +25,20 @@ pub(super) struct Memory {
     pub grants: Mutex<HashMap<String, Grant>>,
     pub me: Mutex<Option<Account>>,
     pub quiet_until: Mutex<Option<Instant>>,
+    /// By path and query, the last answer for each list that is polled.
+    pub polled: Mutex<HashMap<String, Answer>>,
+    /// When the writes so far would have ended, had each waited its turn.
+    writes_until: Mutex<Option<Instant>>,
+}
+
+impl Memory {
+    /// Books a write, and says how long it must wait.
+    pub fn pause_before_write(&self, now: Instant) -> Duration {
+        let mut until = lock(&self.writes_until);
+        let end = until.map_or(now, |end| end.max(now)) + BETWEEN_WRITES;
+        *until = Some(end);
+        (end - now).saturating_sub(BETWEEN_WRITES * WRITES_AT_ONCE)
+    }
 }
 
 /// The secret is part of the key, so only those who hold it get what was learnt with it.

@@ -1,5 +1,6 @@
 //! What forges tell and are told, in one shape for all of them. Every text from a forge is somebody's own text.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -24,6 +25,8 @@ pub struct Check {
     pub account: Account,
     /// A sentence for each permission that is missing: what will not work, and what to grant.
     pub missing: Vec<String>,
+    /// None for an App, whose tokens are renewed, and where the forge does not tell.
+    pub token_expires_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -12,6 +12,7 @@ use super::answer::Answer;
 use super::http::Api;
 use super::{ForgeError, Kind, Result};
 
+const PAGE_SIZE: usize = 100;
 const MAX_PAGES: usize = 100;
 const MAX_BYTES: usize = 128 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -19,13 +20,24 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 impl Api {
     /// Entries that `read` makes nothing of are left out.
     pub fn list<T>(&self, path: &str, read: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>> {
+        self.pages(path, false, read)
+    }
+
+    /// The same, for a list that is read again and again.
+    pub fn poll<T>(&self, path: &str, read: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>> {
+        self.pages(path, true, read)
+    }
+
+    fn pages<T>(&self, path: &str, is_polled: bool, read: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>> {
         let (path, filter) = path.split_once('?').map_or((path, String::new()), |(path, q)| (path, format!("{q}&")));
-        let size = if self.project.kind == Kind::Gitea { "limit=50" } else { "per_page=100" };
+        let size =
+            if self.project.kind == Kind::Gitea { "limit=50".to_owned() } else { format!("per_page={PAGE_SIZE}") };
         let numbered = |page: usize| format!("{filter}{size}&page={page}");
         let (mut query, mut found, mut seen, mut bytes) = (numbered(1), Vec::new(), 0, 0);
         let start = Instant::now();
         for page in 1..=MAX_PAGES {
-            let answer = self.call(&Method::GET, &format!("{path}?{query}"), None)?;
+            let address = format!("{path}?{query}");
+            let answer = self.call(&Method::GET, &address, None)?;
             let body = self.accept(&answer)?;
             let entries = match &body {
                 Value::Array(entries) => entries.as_slice(),
@@ -37,7 +49,13 @@ impl Api {
             query = match linked_query(&answer) {
                 Some(linked) => linked.to_owned(),
                 None if !entries.is_empty() && promises_more(&answer, seen) => numbered(page + 1),
-                None => return Ok(found),
+                None => {
+                    // A full page stays the same when another is added behind it.
+                    if is_polled && page == 1 && seen < PAGE_SIZE {
+                        self.remember(&address, &answer);
+                    }
+                    return Ok(found);
+                }
             };
             if bytes > MAX_BYTES || start.elapsed() > TIME_LIMIT {
                 break;

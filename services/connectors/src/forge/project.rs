@@ -6,9 +6,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::access::trim_pasted;
 use super::model::MAX_MARKER_BYTES;
 use super::{ForgeError, Result};
+use crate::git::trim_pasted;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -83,6 +83,6 @@ fn key_login(private_key: &str, passphrase: &str) -> Result<Login, GitError> {
 }
 
 /// Without the byte order mark and surrounding white space that editors and shells add.
-pub(super) fn trim_pasted(text: &str) -> &str {
+pub(crate) fn trim_pasted(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }

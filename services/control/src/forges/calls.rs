@@ -70,7 +70,7 @@ impl Control {
         Ok(answer?)
     }
 
-    pub(super) async fn call_forge<T: Send + 'static>(
+    pub(crate) async fn call_forge<T: Send + 'static>(
         &self,
         connection: &Connection,
         call: impl FnOnce(&Forge) -> Answer<T> + Send + 'static,

@@ -19,30 +19,38 @@ use crate::previews::PullReport;
 use crate::{Control, Error, Result, blocking};
 
 impl Control {
-    pub(super) async fn send_comment(&self, connection: &Connection, repo: &Repo, pull: &PullRequest) -> Result<Step> {
+    pub(super) async fn send_comment(
+        &self,
+        connection: &Connection,
+        repo: &Repo,
+        number: i64,
+        pull: Option<PullRequest>,
+    ) -> Result<Step> {
         let db = self.store.read();
-        let (org, last) = (db.get(&repo.org_id).await?, db.sent_comment(&connection.id, pull.number).await?);
-        let view = self.pull_view(&db, &org, repo, pull.clone(), |_| true).await?;
-        let outcomes = self.pull_outcomes(repo, pull.number).await?;
-        if last.is_none() && outcomes.is_empty() && !is_worth_a_comment(&view) {
+        let (org, last) = (db.get(&repo.org_id).await?, db.sent_comment(&connection.id, number).await?);
+        let view = match pull {
+            Some(pull) => Some(self.pull_view(&db, &org, repo, pull, |_| true).await?),
+            None => None,
+        };
+        let outcomes = self.pull_outcomes(repo, number).await?;
+        if outcomes.is_empty() && !view.as_ref().is_some_and(|view| last.is_some() || is_worth_a_comment(view)) {
             return Ok(Step::Unchanged);
         }
-        let previews = view.previews.iter().filter_map(|preview| Some(preview.run.as_ref()?.status));
-        let is_interim = (pull.is_open() && view.stage == PullStage::Pending)
-            || previews.chain(outcomes.iter().map(|outcome| *outcome.run.status)).any(is_under_way);
+        let is_interim = view.as_ref().is_some_and(is_being_previewed) || outcomes.iter().any(is_moving);
+        let head_commit = view.map(|view| view.head_commit).unwrap_or_default();
         let last_edit = last.as_ref().filter(|last| last.digest.is_some()).map(|last| LastEdit {
             at: last.edited_at,
-            is_of_head: last.head_commit == pull.head_commit,
+            is_of_head: last.head_commit == head_commit,
             interim_edits: last.interim_edits,
         });
         if let Some(until) = last_edit.and_then(|last| edit_waits_until(last, is_interim, Utc::now())) {
             return Ok(Step::MoreAt(until));
         }
 
-        let Some(report) = self.pull_report(&repo.id, pull.number).await? else { return Ok(Step::Unchanged) };
+        let report = self.pull_report(&repo.id, number).await?;
         let site = format!("{}/orgs/{}", self.public_url(), org.name);
         let limit = client_kind(*connection.kind).comment_limit().min(DEFAULT_LIMIT);
-        let text = blocking(move || Ok(render(&comment(&site, &report, &outcomes), limit))).await?;
+        let text = blocking(move || Ok(render(&comment(&site, report.as_ref(), &outcomes), limit))).await?;
         let text_digest = Some(hex::encode(digest(&SHA256, text.as_bytes())));
         if last.as_ref().is_some_and(|last| last.digest == text_digest) {
             return Ok(Step::Unchanged);
@@ -50,15 +58,15 @@ impl Control {
         let in_a_row = last_edit.filter(|last| last.is_of_head).map_or(0, |last| last.interim_edits);
         let edit = SentComment {
             connection_id: connection.id.clone(),
-            number: pull.number,
+            number,
             org_id: org.id,
             digest: None,
-            head_commit: pull.head_commit.clone(),
+            head_commit,
             interim_edits: if is_interim { in_a_row + 1 } else { 0 },
             edited_at: Utc::now(),
         };
         self.note_comment(&edit).await?;
-        let (number, marker) = (u64::try_from(pull.number).map_err(Error::internal)?, repo.id.to_string());
+        let (number, marker) = (u64::try_from(number).map_err(Error::internal)?, repo.id.to_string());
         if let Err(error) = self.call_forge(connection, move |forge| forge.put_comment(number, &marker, &text)).await? {
             return Ok(Step::Failed(error));
         }
@@ -82,7 +90,26 @@ fn is_worth_a_comment(view: &api::PullRequest) -> bool {
         }
 }
 
-fn comment<'a>(site: &str, report: &'a PullReport, outcomes: &'a [PullOutcome]) -> Comment<'a> {
+fn is_being_previewed(view: &api::PullRequest) -> bool {
+    let mut runs = view.previews.iter().filter_map(|preview| preview.run.as_ref());
+    (view.state == PullState::Open && view.stage == PullStage::Pending) || runs.any(|run| is_under_way(run.status))
+}
+
+fn is_moving(outcome: &PullOutcome) -> bool {
+    is_under_way(*outcome.run.status) && outcome.waits_for.is_none()
+}
+
+fn comment<'a>(site: &'a str, report: Option<&'a PullReport>, outcomes: &'a [PullOutcome]) -> Comment<'a> {
+    let merged = Comment {
+        url: site,
+        head: "",
+        base: outcomes.first().map_or("", |outcome| &outcome.workspace.branch),
+        stage: Stage::Merged,
+        previews: Vec::new(),
+        overlaps: Vec::new(),
+        outcomes: outcomes.iter().map(|one| outcome(site, one)).collect(),
+    };
+    let Some(report) = report else { return merged };
     let view = &report.view;
     let message = view.message.as_deref().unwrap_or_default();
     let previews = view.previews.iter().zip(&report.reviews);
@@ -97,6 +124,8 @@ fn comment<'a>(site: &str, report: &'a PullReport, outcomes: &'a [PullOutcome]) 
         head: &view.head_commit,
         base: &view.base_branch,
         stage: match (view.state, view.stage) {
+            // The push that merged it may be heard of before the merge is.
+            _ if !outcomes.is_empty() => Stage::Merged,
             (PullState::Merged, _) => Stage::Merged,
             (PullState::Closed, _) => Stage::Closed,
             (_, PullStage::Pending) => Stage::Unexamined,
@@ -107,7 +136,7 @@ fn comment<'a>(site: &str, report: &'a PullReport, outcomes: &'a [PullOutcome]) 
         },
         previews: previews.map(|(preview, review)| planned(view, preview, review.as_ref())).collect(),
         overlaps: overlaps.collect(),
-        outcomes: outcomes.iter().map(|one| outcome(site, one)).collect(),
+        ..merged
     }
 }
 
@@ -128,6 +157,7 @@ fn planned<'a>(pull: &api::PullRequest, preview: &'a WorkspacePreview, review: O
 fn outcome<'a>(site: &str, outcome: &'a PullOutcome) -> Outcome<'a> {
     let run = &outcome.run;
     let fate = match *run.status {
+        RunStatus::Queued if outcome.waits_for.is_some() => Fate::AwaitsTurn,
         RunStatus::Queued | RunStatus::Planning => Fate::Planning,
         RunStatus::AwaitingApproval if run.pending.is_empty() => Fate::AwaitsApproval,
         RunStatus::AwaitingApproval => Fate::AwaitsSignature,
@@ -147,6 +177,7 @@ fn outcome<'a>(site: &str, outcome: &'a PullOutcome) -> Outcome<'a> {
         url: format!("{site}/runs/{}", run.id),
         fate,
         summary: run.summary.as_ref().map(|summary| summary.0),
-        notes: [run.error.clone(), outcome.difference.clone()].into_iter().flatten().collect(),
+        has_surprises: outcome.surprises > 0,
+        notes: [&run.error, &outcome.waits_for, &outcome.difference].into_iter().flatten().cloned().collect(),
     }
 }

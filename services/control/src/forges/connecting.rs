@@ -52,7 +52,7 @@ impl Control {
         let over = old.map(|old| old.id);
         blocking(move || {
             let forge = Forge::open(&project, &access, &allowed)?;
-            let check = forge.check()?;
+            let check = forge.check(installs_webhook)?;
             let git_credentials = serves.then(|| forge.git_credentials()).transpose()?;
             Ok(Tried {
                 over,
@@ -88,6 +88,7 @@ impl Work<'_> {
             is_app: tried.access.is_app(),
             account: tried.check.account.login,
             missing: Json(tried.check.missing),
+            token_expires_at: tried.check.token_expires_at,
             status_name: tried.status_name,
             installs_webhook: tried.installs_webhook,
             webhook_url: old.as_ref().and_then(|old| old.webhook_url.clone()),
@@ -108,6 +109,7 @@ impl Work<'_> {
         }
         self.install_webhook(&repo.id).await?;
         catch_up(self, &connection).await?;
+        self.resume_lookups(&repo.id).await?;
         let details = json!({
             "repo": repo.name, "forge": *connection.kind, "api_url": connection.api_url, "project": connection.path,
             "account": connection.account, "is_app": connection.is_app, "new_credentials": tried.has_new_credentials,

@@ -34,14 +34,17 @@ impl Work<'_> {
 impl Control {
     pub(crate) async fn send_report(&self, repo: &RepoId, number: i64) -> Result<Attempt> {
         let db = self.store.read();
-        let (Some(connection), Some(pull)) = (db.forge_connection(repo).await?, db.pull(repo, number).await?) else {
-            return Ok(Attempt::Delivered);
+        let Some(connection) = db.forge_connection(repo).await? else { return Ok(Attempt::Delivered) };
+        let (repo, pull) = (db.get(repo).await?, db.pull(repo, number).await?);
+        // One that was merged before Interlock saw it open has no record, and is told only its outcome.
+        let statuses = match &pull {
+            Some(pull) => self.send_statuses(&connection, &repo, pull).await?,
+            None => Step::Unchanged,
         };
-        let repo = db.get(repo).await?;
         // Credentials that may not set statuses may still comment.
-        let steps = match self.send_statuses(&connection, &repo, &pull).await? {
+        let steps = match statuses {
             Step::Failed(error) if !error.is_lasting() => vec![Step::Failed(error)],
-            statuses => vec![statuses, self.send_comment(&connection, &repo, &pull).await?],
+            statuses => vec![statuses, self.send_comment(&connection, &repo, number, pull).await?],
         };
 
         let has_sent = steps.iter().any(|step| matches!(step, Step::Sent));
@@ -80,6 +83,7 @@ pub(super) async fn doubt_comments(tx: &mut Tx<'_>, connection: &Connection, rep
 /// Reports again wherever one may have been given up. What the forge has confirmed is not sent again.
 pub(super) async fn catch_up(tx: &mut Tx<'_>, connection: &Connection) -> Result<()> {
     let Some(repo) = &connection.repo_id else { return Ok(()) };
+    tx.hasten_reports(repo, Utc::now()).await?;
     let mut numbers: BTreeSet<i64> = tx.open_pulls(repo).await?.iter().map(|pull| pull.number).collect();
     numbers.extend(tx.unconfirmed_comments(&connection.id).await?.iter().map(|comment| comment.number));
     for number in numbers {

@@ -28,7 +28,9 @@ impl Work<'_> {
     pub(super) async fn post_webhook(&mut self, repo: &RepoId, connection: &ForgeId) -> Result<()> {
         let (org, now) = (self.org.id.clone(), self.now);
         let message = Message::Webhook { connection: connection.clone() };
-        Ok(self.post_once(&org, &format!("webhook-{repo}"), message, now).await?)
+        let queue = format!("webhook-{repo}");
+        self.hasten_queues(&queue, now).await?;
+        Ok(self.post_once(&org, &queue, message, now).await?)
     }
 }
 

@@ -11,8 +11,8 @@ use interlock_store::{Push, Repo, RepoId};
 
 use crate::{Control, Error, Result};
 
-/// Forges give up on a delivery after ten seconds. A slower fetch goes on after the reply.
-const REPLY_WITHIN: Duration = Duration::from_secs(5);
+/// Gitea gives up on a delivery after five seconds, the others after ten. A slower fetch goes on after the reply.
+const REPLY_WITHIN: Duration = Duration::from_secs(4);
 const MAX_COMMITS: usize = 2048;
 
 impl Control {

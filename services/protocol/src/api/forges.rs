@@ -34,6 +34,8 @@ pub struct ForgeConnection {
     /// The login that comments and statuses come from.
     pub account: String,
     pub is_app: bool,
+    /// As the forge told at the last check. An App's tokens are renewed, so it has none.
+    pub token_expires_at: Option<DateTime<Utc>>,
     /// The repository has no credentials of its own, and is fetched with the forge's.
     pub fetches: bool,
     /// The status for branch protection to require.

@@ -72,6 +72,8 @@ pub struct Outcome<'a> {
     pub url: String,
     pub fate: Fate,
     pub summary: Option<Summary>,
+    /// Its plan has something to sign that the preview did not show.
+    pub has_surprises: bool,
     /// Why it failed, what it waits for, or how its plan differs from the preview.
     pub notes: Vec<String>,
 }
@@ -95,6 +97,8 @@ pub enum Fate {
     Planning,
     Approved,
     Applying,
+    #[strum(serialize = "waits for its turn")]
+    AwaitsTurn,
     Applied,
     #[strum(serialize = "no changes")]
     NoChanges,
@@ -232,7 +236,8 @@ impl Outcome<'_> {
         let summary = self.summary.filter(|summary| *summary != Summary::default());
         let summary = summary.map(|summary| format!(" Plan: {}.", brief(summary))).unwrap_or_default();
         let notes: String = self.notes.iter().map(|text| format!(" {}", note(text))).collect();
-        format!("- {}: **{}**.{summary}{notes}\n", link(&code(self.workspace), &self.url), self.fate)
+        let surprises = if self.has_surprises { " **Not as previewed.**" } else { "" };
+        format!("- {}: **{}**.{summary}{surprises}{notes}\n", link(&code(self.workspace), &self.url), self.fate)
     }
 }
 

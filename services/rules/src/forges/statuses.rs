@@ -85,7 +85,9 @@ pub fn to_send(name: &str, pulls: &[OpenPull], shown: &Shown) -> Vec<(String, St
     let overall = pulls.iter().map(overall).max_by_key(|status| status.light);
     let is_examined = pulls.iter().all(|pull| pull.progress == Progress::Examined);
     for (context, status) in shown {
-        if let Some(status) = left_over(status.as_ref(), overall.as_ref(), is_examined) {
+        // One under an earlier name follows the overall status, since branch protection may still require it.
+        let is_unconcerned = is_examined && context.starts_with(&format!("{name}/"));
+        if let Some(status) = left_over(status.as_ref(), overall.as_ref(), is_unconcerned) {
             wanted.entry(context.clone()).or_insert(status);
         }
     }
@@ -102,9 +104,9 @@ pub fn to_send(name: &str, pulls: &[OpenPull], shown: &Shown) -> Vec<(String, St
 }
 
 /// For a status that no preview stands behind any more.
-fn left_over(shown: Option<&Status>, overall: Option<&Status>, is_examined: bool) -> Option<Status> {
+fn left_over(shown: Option<&Status>, overall: Option<&Status>, is_unconcerned: bool) -> Option<Status> {
     match overall {
-        Some(overall) if is_examined => Some(status(Light::Success, "No longer concerned.", &overall.url)),
+        Some(overall) if is_unconcerned => Some(status(Light::Success, "No longer concerned.", &overall.url)),
         Some(overall) => Some(overall.clone()),
         None => shown
             .filter(|shown| shown.light == Light::Pending)

@@ -90,6 +90,13 @@ fn no_status_outlives_its_preview() {
 }
 
 #[test]
+fn a_new_name_does_not_turn_the_old_one_green() {
+    let (pulls, mut shown) = ([pull(Progress::Examined, &[RunStatus::Blocked])], Shown::new());
+    send(&pulls, &mut shown);
+    assert!(to_send("other", &pulls, &shown).iter().all(|(_, status)| status.light == Failure));
+}
+
+#[test]
 fn progress_waits_ever_longer_and_results_never_do() {
     let now = DateTime::UNIX_EPOCH;
     let wait = |is_of_head, interim_edits, under_way| {

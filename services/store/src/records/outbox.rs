@@ -33,6 +33,8 @@ pub enum Message {
     Webhook { connection: ForgeId },
     /// Brings a pull request's comment and statuses up to date.
     PullReport { repo: RepoId, number: i64 },
+    /// Asks which pull requests brought the commits of a repository's runs.
+    MergeLookups { repo: RepoId },
     /// A stretch of the audit log, for the stream that owns the queue.
     AuditEvents { first: i64, last: i64 },
     /// One message of a channel.
@@ -73,6 +75,16 @@ impl Tx<'_> {
             Some(_) => Ok(()),
             None => self.post(org, queue, message, now).await,
         }
+    }
+
+    /// Makes due now what waits after a failure, in each queue whose name begins with `prefix`.
+    pub async fn hasten_queues(&mut self, prefix: &str, now: DateTimeUtc) -> Result<()> {
+        let failed = Entity::find().filter(Column::Queue.starts_with(prefix)).filter(Column::Error.is_not_null());
+        for parcel in failed.all(&self.connection).await? {
+            self.signal(Signal::Outbox);
+            self.update(&Model { due_at: Some(now), ..parcel }).await?;
+        }
+        Ok(())
     }
 
     /// Has the first message of its queue sent again at `at`, unless the same message was posted meanwhile.

@@ -1,6 +1,7 @@
 //! Paging, pausing, tokens and repeated writes.
 
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use chrono::{TimeDelta, Utc};
 
@@ -148,4 +149,12 @@ fn a_hidden_project_is_not_taken_for_a_missing_pull_request() {
     let seen = Script::start(|call| if call.contains("pull") { refuse(404, "Not Found") } else { ok(json!({})) });
     assert_eq!(seen.open(Kind::Gitea).pull_request(1), Ok(None));
     assert_eq!(seen.open(Kind::Gitea).pull_requests_of(HEAD), Ok(Vec::new()));
+}
+
+#[test]
+fn after_twenty_writes_each_waits_a_second_until_there_is_a_lull() {
+    let (memory, start) = (memory::Memory::default(), Instant::now());
+    let pause = |at: u64| memory.pause_before_write(start + Duration::from_secs(at)).as_secs();
+    assert_eq!([0; 20].map(pause), [0; 20]);
+    assert_eq!([0, 0, 2, 60].map(pause), [1, 2, 1, 0]);
 }

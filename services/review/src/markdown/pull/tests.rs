@@ -93,11 +93,23 @@ fn of_a_thousand_workspaces_the_worst_are_listed_and_the_rest_counted() {
 #[test]
 fn after_the_merge_the_worst_outcome_leads_and_the_preview_is_folded() {
     let reviews = three_workspaces(1);
-    let outcome =
-        |workspace, fate| Outcome { workspace, url: "u".into(), fate, summary: None, notes: vec!["Why.".into()] };
+    let outcome = |workspace, fate| Outcome {
+        workspace,
+        url: "u".into(),
+        fate,
+        summary: None,
+        has_surprises: fate == Fate::Failed,
+        notes: vec!["Why.".into()],
+    };
     let outcomes = vec![outcome("app", Fate::Applied), outcome("zoo", Fate::Failed)];
     let text = render(&Comment { outcomes, ..comment(Stage::Merged, &reviews) }, 65_000);
-    let parts = ["Interlock: merged, failed", "- [`zoo`](u): **failed**. Why.", "**applied**", "<details>", DANGERS[0]];
+    let parts = [
+        "Interlock: merged, failed",
+        "- [`zoo`](u): **failed**. **Not as previewed.** Why.",
+        "**applied**",
+        "<details>",
+        DANGERS[0],
+    ];
     assert_in_order(&text, &parts);
 }
 
@@ -116,7 +128,14 @@ fn markup_mentions_and_quick_actions_stay_text_in_every_place() {
         comment.previews.push(Planned { workspace: "dev", url: "u".into(), result, is_outdated: true });
         comment.overlaps.push(Overlap { number: 2, url: "u".into(), workspace: "prod", addresses: &texts });
         let notes = texts.to_vec();
-        comment.outcomes.push(Outcome { workspace: "dev", url: "u".into(), fate: Fate::Failed, summary: None, notes });
+        comment.outcomes.push(Outcome {
+            workspace: "dev",
+            url: "u".into(),
+            fate: Fate::Failed,
+            summary: None,
+            has_surprises: false,
+            notes,
+        });
         let text = render(&comment, 65_000);
         assert!(text.split(['\n', '\r']).all(|row| !row.trim_start().starts_with('/')), "{text}");
         let outside_code: String = text.split('`').step_by(2).collect();

@@ -20,6 +20,7 @@ pub struct Model {
     /// Sealed.
     pub access: Vec<u8>,
     pub is_app: bool,
+    pub token_expires_at: Option<DateTimeUtc>,
     /// The login that comments and statuses come from.
     pub account: String,
     /// What the credentials were not allowed at the last check.
@@ -60,7 +61,12 @@ impl Tx<'_> {
             return Ok(());
         }
         let message = Message::PullReport { repo: repo.clone(), number };
-        self.post_once(org, &format!("pull-{repo}-{number}"), message, now).await
+        self.post_once(org, &format!("{}{number}", report_queues(repo)), message, now).await
+    }
+
+    /// Ends the pauses of the reports that failed, once there is reason to think that they will pass.
+    pub async fn hasten_reports(&mut self, repo: &RepoId, now: DateTimeUtc) -> Result<()> {
+        self.hasten_queues(&report_queues(repo), now).await
     }
 
     pub async fn erase_forge_connection(&mut self, connection: &Model) -> Result<()> {
@@ -69,4 +75,8 @@ impl Tx<'_> {
         statuses::Entity::delete_many().filter(statuses::Column::ConnectionId.eq(id)).exec(&self.connection).await?;
         self.delete(connection).await
     }
+}
+
+fn report_queues(repo: &RepoId) -> String {
+    format!("pull-{repo}-")
 }
