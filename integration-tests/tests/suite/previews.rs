@@ -116,7 +116,7 @@ fn f19_a_preview_is_of_the_merge_result_and_warns_of_overlaps_and_conflicts() {
         assert_eq!(overlap["number"], other.number);
         assert_eq!(overlap["addresses"].list(), ["terraform_data.orders"]);
     }
-    let warned = forge.wait_for_comment(&pull, &format!("/pull/{}", rival.number));
+    let warned = forge.wait_for_comment(&pull, &format!("/pulls/app/{}", rival.number));
     forge.close(&rival);
     team.seen_when(&pull, |seen| seen["overlaps"].list().is_empty());
     wait_until("the warning to go", || forge.comments(&pull)[0].body != warned.body);
@@ -176,6 +176,23 @@ fn p2_a_preview_cannot_be_applied_and_leaves_its_workspace_as_it_was() {
     assert_eq!(outside.ledger(), ["create orders v1", "plans with reader", "plans with reader", "plans with reader"]);
     let is_scratch = |file: &std::path::PathBuf| file.components().any(|part| part.as_os_str() == "scratch");
     wait_until("the saved plans to go", || !files_below(&team.world.server.data()).iter().any(is_scratch));
+}
+
+#[test]
+fn a_queued_preview_outlasts_the_loss_of_the_mirror() {
+    let mut team = Team::start(Forge::GitHub, without_runner());
+    team.add_workspace("shop", &[("main.tf", &thing("orders", "v1"))], "");
+    let pull = team.propose("Add a cache", "shop/cache.tf", &thing("cache", "v1"));
+    team.seen(&pull);
+    let base = team.forge.commit("Add a queue", |repo| repo.write("shop/queue.tf", thing("queue", "v1")));
+    let queued = run_in(&team.seen_when(&pull, |seen| seen["base_commit"] == *base));
+
+    let server = &mut team.world.server;
+    server.stop();
+    std::fs::remove_dir_all(server.data().join("git")).unwrap();
+    server.set_flag("--jobs", "1");
+    server.start_again();
+    assert_eq!(team.world.admin.wait_for_status(&queued, "planned")["summary"]["add"], 3);
 }
 
 #[test]

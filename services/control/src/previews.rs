@@ -9,6 +9,7 @@ mod course;
 mod desk;
 mod examine;
 mod facts;
+mod mirror;
 mod overlaps;
 mod report;
 mod switch;

@@ -49,6 +49,7 @@ pub enum PullStanding {
     Blocked,
     Planning,
     Cancelled,
+    #[strum(serialize = "will_need_signing")]
     NeedsSignatures,
     Planned,
     NothingToPlan,

@@ -21,7 +21,7 @@ use crate::log::{self, KnownSecrets};
 use crate::providers::{self, Cache, Offers};
 use crate::site::{Root, Site, backend, variables};
 
-const MEND_AND_MERGE: &str = "Correct this and merge the change, or plan again if the cause lay elsewhere.";
+const MEND_OR_RETRY: &str = "Correct this in the repository, or plan again if the cause lay elsewhere.";
 
 /// A checked-out commit that the engine can start in.
 struct Checkout {
@@ -127,7 +127,7 @@ async fn use_own_backend(context: &Context<'_>, checkout: &Checkout, offered: Op
     let Checkout { root, variable_arguments } = checkout;
     backend::require_own(root, &context.job)?;
     context.engine.hide_relay(root.declares_http_backend());
-    init(context, checkout, offered, &format!("{MEND_AND_MERGE} {IF_DAMAGED}")).await?;
+    init(context, checkout, offered, &format!("{MEND_OR_RETRY} {IF_DAMAGED}")).await?;
     let (state, inputs) = OwnBackend { context, root, variable_arguments }.show_to_server().await?;
     context.relay.serve(state).await;
     Ok(Subject { inputs, ..context.job.subject.clone() })
@@ -143,7 +143,7 @@ async fn use_relay(context: &Context<'_>, checkout: &Checkout, offered: Option<&
     })
     .await?;
     context.engine.hide_relay(false);
-    init(context, checkout, offered, MEND_AND_MERGE).await?;
+    init(context, checkout, offered, MEND_OR_RETRY).await?;
     backend::verify(&checkout.root).map(|()| backend_override)
 }
 
@@ -166,7 +166,7 @@ async fn make_plan(
         .with(mode_arguments(kind, options))
         .with(&checkout.variable_arguments);
     let failed = context.engine.run(plan).await? == Exit::Failure;
-    match failed.then(|| context.engine.explain_failure("plan", MEND_AND_MERGE)) {
+    match failed.then(|| context.engine.explain_failure("plan", MEND_OR_RETRY)) {
         Some(error) if !disk::is_plain_file(&context.site.saved_plan()) => Err(Halt::Failed(error)),
         error => Ok(error),
     }
@@ -198,7 +198,7 @@ async fn seal(context: &Context<'_>, root: &Root, manifest: Manifest) -> Result<
 
     let show = Invocation::new(&root.path, ["show", "-json", "-no-color"]).with([context.site.saved_plan()]);
     let Some(plan_json) = context.engine.capture(show).await? else {
-        return Err(Halt::Failed(context.engine.explain_failure("show", MEND_AND_MERGE)));
+        return Err(Halt::Failed(context.engine.explain_failure("show", MEND_OR_RETRY)));
     };
     let secrets = context.log.secrets().clone();
     blocking(move || {

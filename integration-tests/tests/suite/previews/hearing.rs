@@ -86,9 +86,9 @@ fn polling_finds_pull_requests_through_a_failure_and_a_rate_limit() {
     let preview = run_in(&team.seen(&pull));
     team.forge.wait_for_status(&pull.head, "interlock", "pending");
 
-    let count = |part: &str| mock.calls().iter().filter(|call| call.contains(part)).count();
-    let (lists, singles) = (count("/pulls?"), count("/pulls/") + count("/permission"));
-    wait_until("three more polls", || count("/pulls?") >= lists + 3);
+    let count = |part: &str| mock.calls().iter().filter(|call| format!("{call}$").contains(part)).count();
+    let (lists, singles) = (count("/pulls$"), count("/pulls/") + count("/permission"));
+    wait_until("three more polls", || count("/pulls$") >= lists + 3);
     assert_eq!(count("/pulls/") + count("/permission"), singles, "a poll that finds no news makes one call");
 
     team.forge.close(&pull);

@@ -59,11 +59,8 @@ fn a_fork_is_planned_only_at_the_commit_and_in_the_workspaces_that_a_person_allo
 fn a_branch_of_the_repository_waits_too_if_its_author_may_not_write() {
     let team = Team::start(Forge::GitHub, without_runner());
     team.add_workspace("shop", &[("main.tf", &thing("orders", "v1"))], "");
-    team.forge.mock().set_silent(true);
-    team.forge.add_writer("eve");
-    let pull = team.forge.open_pull("eve", "Last words", |repo| repo.write("shop/main.tf", thing("orders", "v2")));
     team.forge.add_reader("eve");
-    team.world.admin.json("pull sync app");
+    let pull = team.forge.open_pull("eve", "Last words", |repo| repo.write("shop/main.tf", thing("orders", "v2")));
     let seen = team.seen(&pull);
     assert_eq!([&seen["stage"], &seen["trust"]], ["needs_allowance", "no_write_access"]);
     assert!(team.previews_in("shop").is_empty());

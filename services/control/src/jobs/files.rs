@@ -17,6 +17,7 @@ use crate::{Control, Error, Result};
 impl Control {
     pub async fn job_source(&self, pass: &JobPass) -> Result<Vec<u8>> {
         let run = self.reading(pass).await?.run;
+        self.remake_merge_result(&run).await?;
         self.checkout(run).await
     }
 

@@ -189,7 +189,7 @@ impl Work<'_> {
         self.insert(&preview).await?;
         if let Some(problem) = revision.problem {
             let why = format!(
-                "{problem} After a merge the workspace's runs would fail, and nothing would be destroyed. If the directory moves, follow it then with `interlock workspace update {} --dir NEW`.",
+                "{problem} After a merge the workspace's runs would fail, and nothing would be destroyed. If the directory moves, follow it then with `interlock workspace update {} --dir NEW`. If it is to go, destroy and delete the workspace first.",
                 workspace.name
             );
             self.end(&workspace, &mut run, RunEvent::Fail, Some(why)).await?;

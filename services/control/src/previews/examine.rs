@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use interlock_config::inputs::Need;
-use interlock_connectors::git::{Commit, Merge, Mirror};
+use interlock_connectors::git::{Commit, Merge};
 use interlock_rules::previews::{Earlier, PullStage, is_retried};
 use interlock_store::previews::PullRequest;
 use interlock_store::{Repo, Revision, Workspace, WorkspaceId};
@@ -102,22 +102,6 @@ impl Control {
         result
     }
 
-    /// Writing to a mirror takes the turn of a fetch.
-    pub(super) async fn in_turn_with_mirror<T: Send + 'static>(
-        &self,
-        repo: &Repo,
-        work: impl FnOnce(&Mirror) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let turn = self.fetches.turn(&repo.id).await;
-        // Opening the mirror of a repository that was removed would make it anew.
-        self.store.read().get(&repo.id).await?;
-        self.with_mirror(&repo.id, move |mirror| {
-            let _turn = turn;
-            work(mirror)
-        })
-        .await
-    }
-
     async fn bases(&self, repo: &Repo) -> Result<BTreeMap<String, Base>> {
         let db = self.store.read();
         let fetched_at = db.get(&repo.id).await?.fetched_at;
@@ -176,15 +160,8 @@ impl Control {
         base: &str,
         workspaces: &[Workspace],
     ) -> Result<Option<Outcome>> {
-        let Some(project) = self.forge_project(&repo.id).await? else { return Ok(None) };
-        let reference = project.kind.head_ref(pull.number.cast_unsigned());
-        let (remote, number) = (self.remote(repo).await?, pull.number);
-        let (onto, head) = (base.to_owned(), pull.head_commit.clone());
-        let merge = move |mirror: &Mirror| match mirror.fetch_pull(&remote, number, &reference, &head)? {
-            true => Ok(Some((mirror.merge_pull(number, &onto, &head)?, mirror.commit(&head)?))),
-            false => Ok(None),
-        };
-        let Some((merge, head)) = self.in_turn_with_mirror(repo, merge).await? else { return Ok(None) };
+        let merged = self.fetch_and_merge(repo, pull.number, base, &pull.head_commit).await?;
+        let Some((merge, head)) = merged else { return Ok(None) };
         Ok(Some(match merge {
             Merge::Clean(id) => Outcome::Concerns(self.concerns(pull, base, Commit { id, ..head }, workspaces).await?),
             Merge::Empty => Outcome::NothingToMerge,
@@ -244,13 +221,7 @@ impl Control {
         }
         by_commit.remove(result);
         for (planned, workspaces) in by_commit {
-            let changed = match self.concerned(&pull.repo_id, workspaces.clone(), &planned, result).await {
-                Ok(changed) => changed.into_iter().map(|(workspace, _)| workspace).collect(),
-                // A mirror that was made anew lacks the earlier result.
-                Err(Error::Repository(_)) => workspaces,
-                Err(error) => return Err(error),
-            };
-            for workspace in changed {
+            for (workspace, _) in self.concerned(&pull.repo_id, workspaces, &planned, result).await? {
                 earlier.entry(workspace.id).and_modify(|preview| preview.reads_the_same = false);
             }
         }

@@ -54,7 +54,10 @@ pub fn details(pull: PullRequest) -> Page {
             }
         });
     }
-    if let Some(run) = pull.previews.iter().find_map(|preview| preview.run.as_ref()) {
+    let runs = || pull.previews.iter().filter_map(|preview| preview.run.as_ref());
+    if let Some(run) = runs().find(|run| run.error.is_some()) {
+        page.step("To see why a preview has no result:", &["run", "show", &run.id]);
+    } else if let Some(run) = runs().max_by_key(|run| run.signatures) {
         page.step("To read a preview:", &["run", "show", &run.id]);
     }
     if pull.may_preview && pull.previews.iter().any(|preview| preview.outdated) {
