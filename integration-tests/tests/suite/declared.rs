@@ -61,6 +61,14 @@ fn a_file_creates_and_changes_workspaces_and_repeating_it_changes_nothing() {
     assert_eq!(json!([shown["labels"], shown["plan_ttl_seconds"], shown["branch"]]), json!([["prod"], 7200, "main"]));
     assert_eq!(admin.json("drift schedule list")[0]["time_zone"], "Europe/Berlin");
 
+    assert_eq!(admin.json("order show app")["after"], json!(["net"]));
+    assert_eq!(admin.json("triggers show app")["patterns"]["paths"], json!(["docs/**"]));
+    assert_eq!(admin.json("pull previews app")["enabled"], false);
+    let noted = world.repo.write("docs/notes.txt", "").commit("Add notes");
+    admin.json("repo sync infra");
+    assert_eq!((admin.newest_run("app")["commit"].text(), admin.runs("net").len()), (&*noted, 1));
+    admin.wait_for_status(&admin.newest_run("app"), "no_changes");
+
     let exported = admin.cli("sync --export").text();
     assert_says(&exported, &["defaults:\n  repo: infra\n", "after: [net]", "previews: false", "watch: [\"docs/**\"]"]);
     for same in [&first, &exported] {
@@ -71,7 +79,7 @@ fn a_file_creates_and_changes_workspaces_and_repeating_it_changes_nothing() {
 
     let bare = file(&["name: app, dir: app, signatures: 2"]);
     let made = sync(admin, "--yes", &bare).json();
-    assert_eq!(outline(&made), ["app update at_once", "app update at_once"]);
+    assert_eq!(outline(&made), ["app update at_once", "app update alone", "app update at_once"]);
     assert_eq!((&made["undeclared"], count(admin.json("workspace list"))), (&json!(["net"]), 2));
     assert_lacks("the export", admin.cli("sync --export").text(), &["after", "watch", "previews", "drift", "tfvars"]);
     assert_eq!(sync(admin, "--yes", &bare).json()["changes"], json!([]));

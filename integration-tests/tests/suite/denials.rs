@@ -4,7 +4,6 @@ mod approvals;
 mod audit;
 mod cast;
 mod checks;
-mod declared;
 mod drift;
 mod engines;
 mod escrow;

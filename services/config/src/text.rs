@@ -20,6 +20,13 @@ pub fn to_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>, BrokenUtf16> {
     }
 }
 
+/// The line and the cause, if a no-break space explains why YAML cannot be read at the line `broken_at`.
+pub fn no_break_space(text: &str, broken_at: usize) -> Option<(usize, &'static str)> {
+    let has_one = |line: &str| line.split(['#', '"', '\'']).next().is_some_and(|bare| bare.contains('\u{a0}'));
+    let line = text.lines().take(broken_at.saturating_add(1)).position(has_one)?;
+    Some((line + 1, "a no-break space stands here, as in text from a web page, where YAML needs a plain one"))
+}
+
 fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, [u8]>, BrokenUtf16> {
     let (pairs, []) = bytes.as_chunks::<2>() else { return Err(BrokenUtf16) };
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();

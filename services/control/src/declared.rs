@@ -6,8 +6,10 @@
 
 mod export;
 mod forerunners;
+mod labels;
 mod make;
 mod plan;
+mod planner;
 mod roots;
 mod sequence;
 mod survey;

@@ -2,7 +2,6 @@
 
 mod drift;
 
-mod declared;
 mod keys;
 mod notifications;
 mod pools;
@@ -20,7 +19,6 @@ pub fn all(world: &World) -> Vec<(&'static str, String)> {
         signon::places(world),
         variables::places(world),
         notifications::places(world),
-        declared::places(world),
         previews::places(world),
     ]
     .concat()

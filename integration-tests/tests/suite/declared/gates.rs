@@ -19,15 +19,19 @@ fn p4_what_weakens_a_gate_waits_in_one_request_however_the_file_says_it() {
     let (admin, ann) = (&world.admin, world.person("ann", "approver"));
     let ci = admin.service("ci", "admin");
     admin.json("policy set --label prod --signatures 2");
-    let strict = "name: app, dir: app, labels: [prod], stateful: ['*.db']";
+    world.repo.git("branch other");
+    let strict = "name: app, dir: app, previews: false, labels: [prod], stateful: ['*.db']";
     sync(&ci, "--yes", &file(&[strict])).json();
     let before = admin.cli("sync --export").text();
 
     for weaker in [
         &*format!("{strict}, auto_apply: true"),
         &*format!("{strict}, exemptions: ['*']"),
-        "name: app, dir: app, labels: [prod]",
-        "name: app, dir: app, labels: [dev], stateful: ['*.db']",
+        &*format!("{strict}, branch: other"),
+        &*format!("{strict}, engine: terraform"),
+        &strict.replace(", stateful: ['*.db']", ""),
+        &strict.replace("previews: false, ", ""),
+        &strict.replace("prod", "dev"),
     ] {
         let made = sync(&ci, "--yes", &file(&[weaker])).json();
         assert_eq!(outline(&made)[0], "app update request", "{weaker}");
@@ -37,7 +41,7 @@ fn p4_what_weakens_a_gate_waits_in_one_request_however_the_file_says_it() {
     assert_eq!(outline(&sync(&ci, "--yes", &file(&[strict])).json()), ["app withdraw at_once"]);
     assert_eq!(pending(admin), 0);
 
-    let moved = file(&["name: app, dir: net, var_files: [../app/prod.tfvars], labels: [prod], stateful: ['*.db']"]);
+    let moved = file(&[&strict.replace("dir: app", "dir: net, var_files: [../app/prod.tfvars]")]);
     let made = sync(&ci, "--yes", &moved).json();
     assert_eq!(admin.cli("sync --export").text(), before);
     admin.refused(format!("request approve {}", made["changes"][0]["request"].text()));
@@ -57,13 +61,15 @@ fn p4_what_weakens_a_gate_waits_in_one_request_however_the_file_says_it() {
 fn p4_declaring_the_same_infrastructure_again_sheds_no_gate() {
     let world = without_runner();
     let (admin, ann) = (&world.admin, world.person("ann", "approver"));
+    world.repo.write("quiet/main.tf", "").commit("Add a third root");
     world.repo.git("branch other");
     admin.cli("repo add twin").arg(&world.repo.path).json();
-    sync(admin, "--yes", &file(&["name: app, dir: app, signatures: 2"])).json();
+    sync(admin, "--yes", &file(&["name: app, dir: app, signatures: 2", "name: quiet, dir: quiet, previews: no"]))
+        .json();
     let route = |workspace: &str| outline(&sync(admin, "--dry-run", &file(&[workspace])).json()).join(", ");
 
     assert_eq!(route("name: alike, dir: app, signatures: 3"), "alike create at_once");
-    for weaker in ["dir: ./app/", "dir: app, repo: twin", "dir: app, signatures: 2, branch: other"] {
+    for weaker in ["dir: ./app/", "dir: app, repo: twin", "dir: app, signatures: 2, branch: other", "dir: quiet"] {
         assert_eq!(route(&format!("name: renamed, {weaker}")), "renamed create request", "{weaker}");
     }
     admin.json("workspace delete app");
@@ -75,7 +81,7 @@ fn p4_declaring_the_same_infrastructure_again_sheds_no_gate() {
     assert_eq!(outline(&made), ["shop create request", "net create at_once"]);
     assert_says(&made["changes"][0]["notes"].to_string(), &["the deleted app", "2 signatures"]);
     assert_eq!(outline(&sync(admin, "--yes", &renamed).json()), ["shop create waiting"]);
-    assert_eq!((pending(admin), count(admin.json("workspace list"))), (1, 1));
+    assert_eq!((pending(admin), count(admin.json("workspace list"))), (1, 2));
     confirm(&ann, &made["changes"][0]);
     wait_until("the first run of shop", || admin.runs("shop").len() == 1);
     assert_eq!(outline(&sync(admin, "--yes", &renamed).json()), ["net update at_once"]);
@@ -103,6 +109,42 @@ fn p4_a_deleted_workspace_s_state_keeps_its_gates_in_another_directory() {
     let by_token = sync(&admin.service("ci", "admin"), "--dry-run", &both).json();
     assert_eq!(outline(&by_token), ["copy create request", "net create at_once"]);
     assert_eq!(outline(&sync(admin, "--yes", &both).json()), ["copy create alone", "net create at_once"]);
-    assert_eq!(admin.json("request list")[0]["acted_alone"], true);
+    assert_eq!(admin.json("request list --all")[0]["acted_alone"], true);
     assert_eq!(sync(admin, "--yes", &both).json()["changes"], json!([]));
+}
+
+#[test]
+fn p4_a_file_opens_no_branch_or_pool_and_a_token_s_file_hands_out_no_credentials() {
+    let world = without_runner();
+    let (admin, ann) = (&world.admin, world.person("ann", "approver"));
+    let ci = admin.service("ci", "admin");
+    world.repo.write("web/main.tf", "").commit("Add a third root");
+    world.repo.git("branch scratch");
+    admin.json("pool create laptops");
+    admin.json("varset create cloud --label prod");
+    let reached = || admin.json("varset show cloud")["workspaces"].clone();
+    sync(&ci, "--yes", &file(&["name: app, dir: app"])).json();
+
+    let all = file(&[
+        "name: app, dir: app, labels: [prod, team], pool: laptops",
+        "name: net, dir: net, labels: [prod]",
+        "name: web, dir: web, labels: [prod], branch: scratch",
+    ]);
+    let made = sync(&ci, "--yes", &all).json();
+    assert_eq!(
+        outline(&made),
+        ["app update request", "app update at_once", "net create at_once", "web create request"]
+    );
+    assert_says(&made.to_string(), &["varset admit app prod", "varset admit net prod", "the branch scratch"]);
+    assert_lacks("the changes", made.to_string(), &["admit app team"]);
+    assert_eq!(outline(&sync(admin, "--yes", &all).json()), ["app update waiting", "web create waiting"]);
+    confirm(&ann, &made["changes"][0]);
+    confirm(&ann, &made["changes"][3]);
+    assert_eq!(sync(&ci, "--yes", &all).json()["changes"], json!([]));
+    assert_eq!((reached(), &admin.workspace("app")["labels"]), (json!([]), &json!(["prod", "team"])));
+
+    admin.json("varset admit net prod");
+    assert_eq!(reached(), json!(["net"]));
+    sync(admin, "--yes", &file(&["name: again, dir: net, labels: [prod]"])).json();
+    assert_eq!(reached(), json!(["again", "net"]));
 }

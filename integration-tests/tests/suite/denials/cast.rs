@@ -32,7 +32,6 @@ impl Cast {
         parameters.extend(super::signon::targets(&world, &parameters));
         parameters.extend(super::keys::targets(&world, &parameters));
         parameters.extend(super::notifications::targets(&world, &parameters));
-        parameters.extend(super::declared::targets(&world, &parameters));
         parameters.extend(super::previews::targets(&world, &parameters));
         parameters.extend(super::forges::targets(&world, &parameters));
         Cast { world, tokens, parameters }

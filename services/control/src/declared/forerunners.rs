@@ -1,9 +1,10 @@
 //! Keeps a file from shedding gates by declaring the same infrastructure again.
 //!
 //! A new workspace is held against its forerunners: those, live or deleted, that have its directory, its name or its
-//! state. If changing one of them into it would take two people, so does creating it.
+//! state. If changing one of them into it would take two people, so does creating it. And so does
+//! tracking a branch that no workspace of the repository tracks, since nothing says that its commits are reviewed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use chrono::Utc;
 use interlock_store::declared::{Blueprint, Extras};
@@ -18,6 +19,8 @@ use crate::workspaces::{Loosening, blank, with_change};
 pub(super) struct Forerunners<'a> {
     survey: &'a Survey,
     by_directory: HashMap<&'a str, Vec<&'a Setup>>,
+    /// Those of the live workspaces, by their repository's address.
+    branches: HashMap<&'a str, HashSet<&'a str>>,
 }
 
 impl<'a> Forerunners<'a> {
@@ -26,15 +29,22 @@ impl<'a> Forerunners<'a> {
         for setup in survey.live.values().chain(&survey.deleted) {
             by_directory.entry(&setup.workspace.directory).or_default().push(setup);
         }
-        Forerunners { survey, by_directory }
+        let mut branches: HashMap<&str, HashSet<&str>> = HashMap::new();
+        for Setup { workspace, .. } in survey.live.values() {
+            branches.entry(address(survey, workspace).unwrap_or_default()).or_default().insert(&workspace.branch);
+        }
+        Forerunners { survey, by_directory, branches }
+    }
+
+    /// The first workspaces of a repository choose their branches freely.
+    pub fn opens_a_branch(&self, new: &Workspace) -> bool {
+        let tracked = address(self.survey, new).and_then(|address| self.branches.get(address));
+        !new.branch.is_empty() && tracked.is_some_and(|tracked| !tracked.contains(new.branch.as_str()))
     }
 
     /// The state of a live workspace needs no looking for: no second one can plan on it.
     pub fn of(&self, new: &Workspace, backend_text: &str) -> Vec<&'a Setup> {
-        // One repository can be connected under two names.
-        let url = |workspace: &Workspace| {
-            self.survey.repo(&workspace.repo_id).map(|repo| repo.url.trim_end_matches('/').trim_end_matches(".git"))
-        };
+        let url = |workspace: &Workspace| address(self.survey, workspace);
         let is_alongside = |other: &Workspace| other.directory == new.directory && url(other) == url(new);
         let alongside = self.by_directory.get(new.directory.as_str()).into_iter().flatten().copied();
         let replaced = self.survey.deleted.iter().filter(|Setup { workspace: old, .. }| {
@@ -43,6 +53,11 @@ impl<'a> Forerunners<'a> {
         });
         alongside.filter(|other| is_alongside(&other.workspace)).chain(replaced).collect()
     }
+}
+
+/// One repository can be connected under two names.
+fn address<'a>(survey: &'a Survey, workspace: &Workspace) -> Option<&'a str> {
+    survey.repo(&workspace.repo_id).map(|repo| repo.url.trim_end_matches('/').trim_end_matches(".git"))
 }
 
 /// Only the engine knows a backend's location for certain. This errs toward asking a second person.
@@ -61,7 +76,13 @@ pub(super) fn with_closed_gates(policies: &Policies, wanted: &Workspace) -> Work
 }
 
 /// In what the new workspace is weaker than its forerunners. If it is, the gates that it opens itself are named too.
-pub(super) fn shortfall(policies: &Policies, freezes: &[Freeze], forerunners: &[&Setup], new: &Setup) -> Loosening {
+pub(super) fn shortfall(
+    policies: &Policies,
+    freezes: &[Freeze],
+    forerunners: &[&Setup],
+    new: &Setup,
+    opens_a_branch: bool,
+) -> Loosening {
     let closed = with_closed_gates(policies, &new.workspace);
     let mut all = Loosening { settings: Vec::new(), words: Vec::new() };
     for Setup { workspace: old, extras } in forerunners {
@@ -70,6 +91,7 @@ pub(super) fn shortfall(policies: &Policies, freezes: &[Freeze], forerunners: &[
         let Loosening { mut settings, words } = Loosening::between(policies, freezes, old, &successor);
         settings.extend((old.state_mode != closed.state_mode).then_some("state"));
         settings.extend((extras.pools != new.extras.pools).then_some("pool"));
+        settings.extend((new.extras.previews && !extras.previews).then_some("previews"));
         if !settings.is_empty() {
             let deleted = if old.live_name.is_none() { "the deleted " } else { "" };
             all.words.push(format!(
@@ -80,6 +102,13 @@ pub(super) fn shortfall(policies: &Policies, freezes: &[Freeze], forerunners: &[
             all.words.extend(words);
             all.settings.extend(settings);
         }
+    }
+    if opens_a_branch {
+        all.settings.push("branch");
+        all.words.push(format!(
+            "No workspace tracks the branch {} yet. Whoever can push there could have code planned and applied.",
+            new.workspace.branch
+        ));
     }
     let own = Loosening::between(policies, freezes, &closed, &new.workspace);
     if !all.settings.is_empty() && !own.settings.is_empty() {
@@ -119,14 +148,15 @@ pub(crate) async fn outdated(db: &Db<'_>, request: &Request, blueprint: &Bluepri
     }
     let mut forerunners = Vec::new();
     for id in &blueprint.forerunners {
-        let extras = Extras { pools: db.pools_of(id).await?, ..Extras::default() };
+        let (pools, previews) = (db.pools_of(id).await?, db.preview_switch(id).await?.is_none());
+        let extras = Extras { pools, previews, ..Extras::default() };
         forerunners.push(Setup { workspace: db.get(id).await?, extras });
     }
     let new = Setup { workspace: built_from(blueprint, org)?, extras: blueprint.extras.clone() };
     let (policies, freezes) = (Policies::load(db, org).await?, db.standing_freezes(org, Utc::now()).await?);
     let closed = with_closed_gates(&policies, &new.workspace);
     let own = Loosening::between(&policies, &freezes, &closed, &new.workspace);
-    let against = shortfall(&policies, &freezes, &Vec::from_iter(&forerunners), &new);
+    let against = shortfall(&policies, &freezes, &Vec::from_iter(&forerunners), &new, false);
     let says_less = against.words.iter().chain(&own.words).any(|words| !request.details.contains(words));
     Ok(says_less.then_some("it would now weaken more than it says"))
 }

@@ -9,10 +9,10 @@ use interlock_store::declared::{Blueprint, Extras};
 use interlock_store::drift::checks::CheckSchedule;
 use interlock_store::{Repo, Request, Workspace};
 
-use super::REASON;
 use super::forerunners::built_from;
 use super::plan::{Act, Plan};
 use super::survey::{Setup, Survey};
+use super::{REASON, labels};
 use crate::runs::{RunOrder, revision};
 use crate::state::StoredState;
 use crate::work::Work;
@@ -31,12 +31,13 @@ impl Work<'_> {
         for (place, act) in plan.acts {
             let change = &mut shown.changes[place];
             change.request = match act {
-                Act::Create { setup, commit } => {
+                Act::Create { setup, commit, withheld } => {
                     let Setup { mut workspace, extras } = *setup;
                     let parts = survey.repo(&workspace.repo_id).zip(first_states.pop()).zip(commit);
                     let ((repo, state), commit) = parts.ok_or_else(|| Error::internal("a sync was not prepared"))?;
                     workspace.head = Some(commit.id.clone());
                     self.create_declared(&mut workspace, &extras, repo, state, actor.responsible()).await?;
+                    self.withhold(&workspace, withheld, actor.responsible()).await?;
                     order.extend((!extras.after.is_empty()).then_some((workspace.name, extras.after)));
                     created.push((workspace.id, commit));
                     None
@@ -59,6 +60,10 @@ impl Work<'_> {
                 Act::Place { workspace, pools } => {
                     let workspace = self.get(&workspace).await?;
                     self.ask_for_pools(actor, workspace, pools, Some(REASON.to_owned())).await?.request
+                }
+                Act::SwitchPreviewsOn(workspace) => {
+                    let workspace = self.get(&workspace).await?;
+                    self.ask_for_previews(actor, &workspace, true, Some(REASON.to_owned())).await?.request
                 }
                 Act::Withdraw(mut request) => {
                     request.note = Some("It no longer fits the declarative file.".to_owned());
@@ -88,6 +93,10 @@ impl Work<'_> {
         let vault = self.vault().await?;
         let first_state = StoredState::empty(&vault).await?;
         self.create_declared(&mut workspace, &blueprint.extras, &repo, first_state, &request.responsible).await?;
+        if request.requested_by != request.responsible {
+            let withheld = labels::selecting(&self.variable_sets(&request.org_id).await?, workspace.labels.iter());
+            self.withhold(&workspace, withheld, &request.responsible).await?;
+        }
         let mut after = BTreeSet::new();
         for name in &blueprint.extras.after {
             after.extend(self.workspace_named(&request.org_id, name).await?.map(|earlier| earlier.name));

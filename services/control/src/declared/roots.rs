@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use interlock_config::inputs::Need;
 use interlock_connectors::git::{Commit, Mirror, Remote};
 use interlock_protocol::api::StateMode;
 use interlock_store::{Repo, RepoId, Workspace};
@@ -63,18 +64,44 @@ impl Control {
 
     async fn read_repo(&self, repo: &Repo, places: Vec<Place>) -> Result<Vec<Result<Root, Fault>>> {
         let remote = self.remote(repo).await?;
-        let (turn, name) = (self.fetches.turn(&repo.id).await, repo.name.clone());
-        self.with_mirror(&repo.id, move |mirror| {
+        let turn = self.fetches.turn(&repo.id).await;
+        let fetched = self.with_mirror(&repo.id, move |mirror| {
+            let _turn = turn;
             let places = with_branches(&remote, places)?;
             let branches: BTreeSet<String> = places.iter().map(|place| place.workspace.branch.clone()).collect();
             let heads = mirror.fetch(&remote, &Vec::from_iter(branches))?.by_branch;
-            drop(turn);
-            let read = |place: &Place| {
-                let branch = &place.workspace.branch;
-                let missing = || format!("The repository {name} has no branch {branch}. Push it, or correct `branch`.");
-                heads.get(branch).map_or_else(|| Ok(Err(("branch", missing()))), |head| read_root(mirror, head, place))
+            let mut with_submodules = BTreeSet::new();
+            for head in heads.values() {
+                with_submodules.extend(read_file(mirror, head, "", ".gitmodules")?.map(|_| head.clone()));
+            }
+            Ok((places, heads, with_submodules))
+        });
+        let (places, heads, with_submodules) = fetched.await?;
+        let mut commits = Vec::new();
+        for Place { workspace, .. } in &places {
+            commits.push(match heads.get(&workspace.branch) {
+                None => {
+                    let (name, branch) = (&repo.name, &workspace.branch);
+                    Err((
+                        "branch",
+                        format!("The repository {name} has no branch {branch}. Push it, or correct `branch`."),
+                    ))
+                }
+                Some(head) if with_submodules.contains(head) => {
+                    match self.fetch_submodules(workspace, head, Need::Certain).await {
+                        Err(Error::Conflict(why)) => Err(("dir", why)),
+                        fetched => fetched.map(|()| Ok(head.clone()))?,
+                    }
+                }
+                Some(head) => Ok(head.clone()),
+            });
+        }
+        self.with_mirror(&repo.id, move |mirror| {
+            let read = |(place, commit): (&Place, Result<String, Fault>)| match commit {
+                Ok(commit) => read_root(mirror, &commit, place),
+                Err(fault) => Ok(Err(fault)),
             };
-            places.iter().map(read).collect()
+            places.iter().zip(commits).map(read).collect()
         })
         .await
     }
@@ -123,14 +150,21 @@ fn read_root(mirror: &Mirror, head: &str, place: &Place) -> Result<Result<Root, 
         Err(problem) => return Ok(Err(("dir", format!("{problem} Correct `dir`, or merge the configuration first.")))),
     };
     for path in &place.var_files {
-        if read_file(mirror, head, &workspace.directory, path)?.is_none() {
-            return Ok(Err(("var_files", missing_file(workspace, path))));
+        match read_file(mirror, head, &workspace.directory, path) {
+            Ok(Some(_)) => {}
+            Ok(None) => return Ok(Err(("var_files", missing_file(workspace, path)))),
+            Err(Error::Repository(why)) => return Ok(Err(("var_files", why))),
+            Err(error) => return Err(error),
         }
     }
     let state = match first_mode(place.state, &root) {
         _ if !place.is_new => *workspace.state_mode,
         Ok(state) => state,
-        Err(error) => return Ok(Err(("state", error.to_string()))),
+        // By hand the same is said with flags.
+        Err(error) => {
+            let why = error.to_string().replace("--state managed", "`state: managed`").replace("--new", "`new: true`");
+            return Ok(Err(("state", why)));
+        }
     };
     let mut backend_text = String::new();
     if let Some(backend) = root.backend().filter(|_| place.is_new && state == StateMode::External) {

@@ -7,6 +7,7 @@ use interlock_protocol::api::RequestStatus;
 use interlock_store::declared::Extras;
 use interlock_store::drift::checks::CheckSchedule;
 use interlock_store::pools::{Pool, PoolId, PoolsChange};
+use interlock_store::variable_sets::VariableSet;
 use interlock_store::{Change, Db, Freeze, Member, Repo, RepoId, Request, Workspace, WorkspaceId};
 use serde_json::{Value, json};
 
@@ -27,6 +28,7 @@ pub(super) struct Survey {
     pub deleted: Vec<Setup>,
     pub repos: Vec<Repo>,
     pub pools: Vec<Pool>,
+    pub sets: Vec<VariableSet>,
     pub policies: Policies,
     pub freezes: Vec<Freeze>,
     pub members: Vec<Member>,
@@ -72,7 +74,9 @@ impl Survey {
         for request in db.requests(org, None, Some(RequestStatus::Pending), u32::MAX.into()).await? {
             let name = match &*request.change {
                 Change::CreateWorkspace { blueprint, .. } => Some(&blueprint.name),
-                Change::UpdateWorkspace { .. } | Change::Pools { change: PoolsChange::SetPools { .. } } => {
+                Change::UpdateWorkspace { .. }
+                | Change::SwitchPreviewsOn
+                | Change::Pools { change: PoolsChange::SetPools { .. } } => {
                     request.workspace_id.as_ref().and_then(|id| names.get(id).copied())
                 }
                 _ => None,
@@ -85,6 +89,7 @@ impl Survey {
         Ok(Survey {
             repos: db.repos(org).await?,
             pools: db.pools(Some(org)).await?,
+            sets: db.variable_sets(org).await?,
             policies: Policies::load(db, org).await?,
             freezes: db.standing_freezes(org, Utc::now()).await?,
             live,
@@ -124,7 +129,7 @@ impl Survey {
     }
 }
 
-/// The settings that are no gates, and never wait for anyone.
+/// The settings that wait for nobody, unless previews are to come on.
 pub(super) fn conveniences(extras: &Extras) -> Value {
     json!({
         "after": extras.after, "watch": extras.patterns.paths, "ignore": extras.patterns.ignore,

@@ -41,7 +41,7 @@ impl Work<'_> {
         to: [PoolId; 2],
         reason: Option<String>,
     ) -> Result<Changed> {
-        let (from, place) = (self.pools_of(selfspace.id).await?, describe(self, &to).await?);
+        let (from, place) = (self.pools_of(&workspace.id).await?, describe(self, &to).await?);
         if from == to {
             return Ok(done(format!("{} already runs {place}", workspace.name)));
         }

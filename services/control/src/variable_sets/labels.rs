@@ -1,5 +1,7 @@
 //! What follows when a set comes to a workspace or leaves it.
 
+use std::collections::BTreeSet;
+
 use interlock_protocol::api::variable_sets::VariableSources;
 use interlock_rules::access::Permission;
 use interlock_rules::names;
@@ -55,11 +57,12 @@ impl Work<'_> {
         actor: &Actor,
         before: &Workspace,
         after: &Workspace,
+        withheld: &BTreeSet<String>,
     ) -> Result<()> {
         for label in before.labels.symmetric_difference(&after.labels) {
             let earlier = self.label_move(&before.id, label).await?;
             let self_given = match after.labels.contains(label) {
-                true => !actor.allows(Permission::Administer),
+                true => !actor.allows(Permission::Administer) || withheld.contains(label),
                 false => earlier.as_ref().is_some_and(|row| row.self_given),
             };
             let (workspace_id, org_id) = (before.id.clone(), before.org_id.clone());

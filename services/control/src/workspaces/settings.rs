@@ -1,5 +1,7 @@
 //! Changing a workspace's settings, and deleting it.
 
+use std::collections::BTreeSet;
+
 use interlock_connectors::git::is_branch_name;
 use interlock_protocol::api::{Changed, Reason, WorkspaceChange};
 use interlock_rules::access::{Permission, Role};
@@ -23,6 +25,8 @@ pub(crate) struct Asked {
     pub change: WorkspaceChange,
     /// Checked ones, which replace the workspace's.
     pub var_files: Option<Vec<String>>,
+    /// Added labels that bring no variable set until an admin admits them.
+    pub withheld: BTreeSet<String>,
     pub reason: Option<String>,
 }
 
@@ -85,7 +89,7 @@ impl Control {
 impl Work<'_> {
     /// Makes the change, or asks for it if it weakens a gate.
     pub(crate) async fn change_settings(&mut self, actor: &Actor, before: &Workspace, asked: Asked) -> Result<Changed> {
-        let Asked { change, var_files, reason } = asked;
+        let Asked { change, var_files, withheld, reason } = asked;
         let after = changed(self, before, &change).await?;
         let Loosening { settings: weakened, words } = Loosening::judge(self, before, &change).await?;
         let (mut old, mut new) = (describe(self, before).await?, describe(self, &after).await?);
@@ -96,7 +100,7 @@ impl Work<'_> {
         if shown.is_empty() {
             return Ok(done(format!("Leave {} as it is", before.name)));
         }
-        self.note_label_moves(actor, before, &after).await?;
+        self.note_label_moves(actor, before, &after, &withheld).await?;
         let proposal = Proposal {
             workspace: Some(before.id.clone()),
             summary: format!("In {}, change {}", before.name, differences::words(&shown)),

@@ -100,6 +100,7 @@ fn what_is_no_such_file_says_so() {
     check("# nothing\n", &[(1, "empty")]);
     check("version: 3\nprojects: []\n", &[(1, "atlantis.yaml")]);
     check("version: 1\nworkspaces: []\nx-a: gr\u{fffd}n\n", &[(3, "UTF-8")]);
+    check("version:\u{a0}1\nworkspaces: []\n", &[(1, "no-break space")]);
     check("version: 1\n", &[(1, "`workspaces` is missing")]);
     check("version: 1\nworkspaces:\n  net: {}\n", &[(2, "takes a list")]);
     check("version: 1\nworkspaces:\n  - watch: [*.tf]\n", &[(3, "Put quotes")]);

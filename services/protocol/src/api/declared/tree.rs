@@ -74,11 +74,11 @@ pub(super) fn parse(text: &str, mistakes: &mut Vec<Mistake>) -> Result<Option<No
                 open.push(Open { line, anchor: *anchor_id, children: Vec::new() });
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => {
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let Some(Open { line, anchor, children }) = open.pop() else { continue };
                 let weight = NODE_WEIGHT + children.iter().map(|child| child.weight).sum::<usize>();
                 let value = match event {
-                    Event::MappingEnd => Value::Map(entries(&children, mistakes)),
+                    Event::MappingEnd { .. } => Value::Map(entries(&children, mistakes)),
                     _ => Value::List(children),
                 };
                 (Node { line, weight, value: Rc::new(value) }, anchor)
@@ -109,7 +109,7 @@ pub(super) fn too_heavy(line: usize) -> Mistake {
 }
 
 fn scalar(line: usize, text: &str, style: ScalarStyle) -> Node {
-    let is_nothing = style == ScalarStyle::Plain && ["", "~", "null", "Null", "NULL"].contains(&text);
+    let is_nothing = matches!(style, ScalarStyle::Plain { .. }) && ["", "~", "null", "Null", "NULL"].contains(&text);
     let value = if is_nothing { Value::Nothing } else { Value::Text(text.to_owned()) };
     Node { line, weight: NODE_WEIGHT + text.len(), value: Rc::new(value) }
 }
@@ -146,6 +146,9 @@ fn entries(children: &[Node], mistakes: &mut Vec<Mistake>) -> Vec<Entry> {
 
 fn syntax_mistake(text: &str, error: &ScanError) -> Mistake {
     let line = error.marker().line().min(text.lines().count()).max(1);
+    if let Some((line, cause)) = interlock_config::no_break_space(text, line) {
+        return Mistake::at(line, format!("This is not YAML: {cause}. Type the space again."));
+    }
     let advice = match text.lines().nth(line - 1).unwrap_or_default() {
         source if source.contains('\t') => "Indent with spaces, not tabs.",
         source if source.contains(['*', '>', '!']) => {

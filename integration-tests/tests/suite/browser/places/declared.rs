@@ -1,7 +1,0 @@
-//! Real objects for the placeholders in `denied_declared.txt`.
-
-use interlock_integration_tests::World;
-
-pub fn places(_world: &World) -> Vec<(&'static str, String)> {
-    Vec::new()
-}
