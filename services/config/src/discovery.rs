@@ -9,4 +9,6 @@ mod tree;
 
 pub use outline::Outline;
 pub use states::{Invocation, Outlines, Reader, StateAddress, naming_settings};
-pub use tree::{Tree, join};
+pub use tree::Tree;
+
+pub use crate::files::join;

@@ -131,7 +131,7 @@ pub(crate) fn file_name(path: &str) -> &str {
 }
 
 /// Joins by text alone, as the engines do before they follow links.
-pub(crate) fn join(directory: &str, path: &str) -> String {
+pub fn join(directory: &str, path: &str) -> String {
     clean(&format!("{directory}/{path}"))
 }
 

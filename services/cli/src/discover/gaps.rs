@@ -166,8 +166,8 @@ impl Kind {
             ),
             Kind::EnvironmentVariable => (
                 "Environment variables",
-                "No value is copied. Set each with `interlock var set WORKSPACE NAME --env --value-stdin`, or for many \
-                 workspaces with `interlock varset`.",
+                "No value is copied. Set each with `interlock var set WORKSPACE NAME --env --secret --value-stdin`, or \
+                 for many workspaces with `interlock varset`.",
             ),
             Kind::ReaderOfMovedState => (
                 "Readers of a state that moves into Interlock",

@@ -27,17 +27,18 @@ const CONTAINERS: [&str; 12] = [
 pub fn assign(candidates: &mut [Candidate], options: &Options) {
     let choices: Vec<[String; 3]> = candidates.iter().map(|candidate| choices(candidate, options)).collect();
     let mut taken = BTreeSet::new();
-    for round in 0..3 {
+    for round in [0, 1, 2] {
+        let choice = |at: usize| &choices[at][round];
         // A name that a person gave wins over one that is made up.
         for is_given in [true, false] {
             let competes = |candidate: &Candidate| candidate.name.is_empty() && given(candidate).is_some() == is_given;
             let mut wanted: BTreeMap<String, Vec<usize>> = BTreeMap::new();
             for (at, _) in candidates.iter().enumerate().filter(|(_, candidate)| competes(candidate)) {
-                wanted.entry(choices[at][round].to_lowercase()).or_default().push(at);
+                wanted.entry(choice(at).to_lowercase()).or_default().push(at);
             }
             for (name, rivals) in wanted {
                 if rivals.len() == 1 && taken.insert(name) {
-                    candidates[rivals[0]].name.clone_from(&choices[rivals[0]][round]);
+                    candidates[rivals[0]].name.clone_from(choice(rivals[0]));
                 }
             }
         }
@@ -61,7 +62,9 @@ pub fn valid(text: &str) -> String {
 
 fn given(candidate: &Candidate) -> Option<&str> {
     let hosted = || candidate.address.as_ref()?.hosted_workspace();
-    candidate.project_name().or_else(|| hosted().filter(|_| candidate.environment.is_none()))
+    // Too little would be left of a name in another script.
+    let of_project = candidate.project_name().filter(|name| name.is_ascii());
+    of_project.or_else(|| hosted().filter(|_| candidate.environment.is_none()))
 }
 
 /// From the shortest to one that is all but sure to be unique.

@@ -77,6 +77,11 @@ fn of_readers(candidates: &mut [Candidate], outlines: &Outlines) -> Vec<Step> {
     let mut steps = Vec::new();
     for later in 0..candidates.len() {
         for reader in outlines.states_read(&candidates[later].invocation) {
+            let sharing = reader.state.as_ref().and_then(StateAddress::sharing_workspace);
+            if let Some(earlier) = sharing.and_then(|name| candidates.iter().position(|it| it.name == name)) {
+                steps.push(Step { later, earlier, location: reader.location });
+                continue;
+            }
             let Some(&[earlier]) = reader.state.as_ref().and_then(|state| writers.get(state)).map(Vec::as_slice) else {
                 let why = if reader.state.is_some() {
                     "matches no single workspace"

@@ -12,6 +12,9 @@ use super::candidate::{Candidate, ProjectFacts, is_within, shown};
 use super::gaps::{Gap, Kind};
 use super::workflow;
 
+/// How a pattern ends that stands only for files which the engine reads.
+const FOLLOWED: [&str; 7] = [".tf", ".tf*", ".tf.json", ".tofu", ".tfvars", ".tfvars*", ".tfvars.json"];
+
 pub struct AtlantisFile {
     pub path: &'static str,
     pub content: Atlantis,
@@ -112,13 +115,15 @@ impl AtlantisFile {
         }
     }
 
-    /// The root's own directory concerns its workspace anyway.
+    /// The root's own directory concerns its workspace anyway, and so do the modules and var files that it uses. A
+    /// pattern for those would only add the ones that it does not use.
     fn watch(&self, candidate: &mut Candidate, pattern: &Lined<String>) {
         let written = pattern.value.trim();
         let excluded = written.strip_prefix('!');
         let from_top = Some(join(candidate.directory(), excluded.unwrap_or(written))).filter(|path| !path.is_empty());
         let from_top = from_top.unwrap_or_else(|| "**".to_owned());
-        if excluded.is_none() && is_within(&from_top, candidate.directory()) && !is_within(&from_top, "..") {
+        let is_own = is_within(&from_top, candidate.directory()) && !is_within(&from_top, "..");
+        if excluded.is_none() && (is_own || FOLLOWED.iter().any(|ending| written.ends_with(ending))) {
             return;
         }
         let list = if excluded.is_some() { &mut candidate.ignore } else { &mut candidate.watch };

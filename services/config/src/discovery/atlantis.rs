@@ -1,12 +1,15 @@
 //! Reads an `atlantis.yaml`. Its commands and values can hold secrets, so nothing here can be printed whole.
 
+mod workflow;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::Value;
 use serde_saphyr::{MessageFormatter, Spanned, UserMessageFormatter};
 
+pub use self::workflow::Step;
+use self::workflow::{WrittenWorkflow, steps};
 use crate::{Engine, text};
 
 /// Atlantis reads the first, unless its server is told otherwise.
@@ -60,20 +63,6 @@ pub struct Project {
     pub depends_on: Vec<Lined<String>>,
     pub order_group: i64,
     pub requirements: Vec<Lined<String>>,
-}
-
-/// A step of the stages `plan`, `apply` and `policy_check`.
-pub enum Step {
-    BuiltIn {
-        name: String,
-        arguments: Vec<String>,
-    },
-    Run(String),
-    /// Without a value, a command gives it.
-    Env {
-        name: String,
-        value: Option<String>,
-    },
 }
 
 pub fn read(bytes: &[u8]) -> Result<Atlantis, Mistake> {
@@ -138,26 +127,18 @@ struct Autoplan {
     when_modified: Option<Vec<Text>>,
 }
 
-#[derive(Default, Deserialize)]
-struct WrittenWorkflow {
-    plan: Option<Stage>,
-    apply: Option<Stage>,
-    policy_check: Option<Stage>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Stage {
-    steps: Option<Vec<Spanned<Value>>>,
-}
-
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
     // One anchor commonly serves hundreds of projects. The other limits still bound what aliases expand to.
     let budget = serde_saphyr::budget! { enforce_alias_anchor_ratio: false };
     let options = serde_saphyr::options! { budget: budget, with_snippet: false, emit_comments: false };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| Mistake {
-        line: error.location().map_or(1, line_of),
-        problem: UserMessageFormatter.format_message(error.without_snippet()).into_owned(),
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let line = error.location().map_or(1, line_of);
+        match text::no_break_space(text, line as usize) {
+            Some((at, cause)) => Mistake { line: u32::try_from(at).unwrap_or(line), problem: cause.to_owned() },
+            None => {
+                Mistake { line, problem: UserMessageFormatter.format_message(error.without_snippet()).into_owned() }
+            }
+        }
     })
 }
 
@@ -202,46 +183,6 @@ fn project(written: WrittenProject) -> Result<Project, Mistake> {
         order_group: written.execution_order_group.unwrap_or_default(),
         requirements: list(written.apply_requirements).chain(list(written.plan_requirements)).collect(),
     })
-}
-
-fn steps(workflow: WrittenWorkflow) -> Result<Vec<Lined<Step>>, Mistake> {
-    let stages = [workflow.plan, workflow.apply, workflow.policy_check].into_iter().flatten();
-    let read = |Lined { value, line }: Lined<Value>| {
-        let problem = "a step is a name such as `init`, or one key such as `run`, `env`, or `plan` with `extra_args`";
-        step(&value).map(|value| Lined { value, line }).ok_or_else(|| Mistake { line, problem: problem.to_owned() })
-    };
-    stages.flat_map(|stage| stage.steps.unwrap_or_default()).map(lined).map(read).collect()
-}
-
-fn step(written: &Value) -> Option<Step> {
-    let (name, body) = match written {
-        Value::String(name) => (name, &Value::Null),
-        Value::Object(members) if members.len() == 1 => members.iter().next()?,
-        _ => return None,
-    };
-    Some(match name.as_str() {
-        "run" | "multienv" => Step::Run(scalar(body).or_else(|| scalar(&body["command"]))?),
-        "env" => Step::Env { name: scalar(&body["name"])?, value: scalar(&body["value"]) },
-        "init" | "plan" | "apply" | "show" | "policy_check" | "import" | "state_rm" => {
-            let arguments = match body {
-                Value::Null => Vec::new(),
-                _ => match body.get("extra_args")? {
-                    Value::Null => Vec::new(),
-                    listed => listed.as_array()?.iter().map(scalar).collect::<Option<_>>()?,
-                },
-            };
-            Step::BuiltIn { name: name.clone(), arguments }
-        }
-        _ => return None,
-    })
-}
-
-fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-        _ => None,
-    }
 }
 
 /// Atlantis gains keys, so one that is unknown here is reported instead of refused.

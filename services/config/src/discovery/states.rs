@@ -55,6 +55,12 @@ impl StateAddress {
         if let Place::Hosted(name) = &self.0 { Some(name) } else { None }
     }
 
+    /// The workspace of Interlock whose shared outputs are served there.
+    pub fn sharing_workspace(&self) -> Option<&str> {
+        let Place::Backend { settings, .. } = &self.0 else { return None };
+        Some(settings.first()?.strip_suffix("/outputs/backend")?.rsplit_once("/workspaces/")?.1)
+    }
+
     /// Whether it is a file that is counted from the checkout, and so is lost with a job's directory.
     pub fn is_in_checkout(&self) -> bool {
         matches!(self.0, Place::File { is_absolute: false, .. })

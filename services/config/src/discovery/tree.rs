@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::atlantis;
-use crate::{Files, files, text};
+use crate::{Files, text};
 
 /// Paths are relative to the top of the repository.
 #[derive(Default)]
@@ -71,11 +71,6 @@ impl Tree {
     pub fn ignored_below(&self, directory: &str) -> impl Iterator<Item = &str> + use<'_> {
         below(&self.ignored, directory)
     }
-}
-
-/// Joins by text alone. A path that leaves the repository begins with `..`.
-pub fn join(directory: &str, path: &str) -> String {
-    files::join(directory, path)
 }
 
 fn below<'a>(paths: &'a BTreeSet<String>, directory: &str) -> impl Iterator<Item = &'a str> + use<'a> {

@@ -10,7 +10,7 @@ projects:
     terraform_version: v1.10.0
     terraform_distribution: opentofu
     autoplan:
-      when_modified: ["*.tf", "../modules/**/*.tf", "!README.md"]
+      when_modified: ["*.tf", "../modules/**/*.tf", "../policies/*", "!README.md"]
   - <<: *usual
     name: app
     dir: app
@@ -58,12 +58,12 @@ fn projects_carry_over_and_the_rest_is_listed_by_line() {
         "version: 1; defaults:; repo: infra; workspaces:",
         "- name: app; dir: app; branch: release/1.0; engine: tofu; engine_version: \"1.10\"; state: external",
         "var_files: [\"../shared.tfvars\", app.tfvars]; after: [shop-network]",
-        "watch: [\"modules/**/*.tf\"]; ignore: [app/README.md]",
+        "watch: [\"policies/*\"]; ignore: [app/README.md]",
         "- name: bootstrap; dir: bootstrap; state: external",
         "- name: cli-prod; dir: cli; engine: terraform; state: managed",
         "var_files: [env/prod.tfvars]; after: [app, shop-network]",
         "- name: shop-network; dir: network; branch: release/1.0; engine: tofu; engine_version: \"1.10.0\"",
-        "state: external; watch: [\"modules/**/*.tf\"]; ignore: [network/README.md]",
+        "state: external; watch: [\"policies/*\"]; ignore: [network/README.md]",
     ];
     assert_eq!(entries.join("; "), expected.join("; "));
     let expected = [
@@ -114,6 +114,7 @@ fn a_mistake_names_its_line() {
         ("[approved]", "approved", 18),
         ("- dir: cli", "- name: cli", 19),
         ("group: 2", "group: second", 21),
+        ("automerge: true", "automerge:\u{a0}true", 2),
         ("- init", "- innit", 30),
     ] {
         let error = Proposal::of(&tree(&[("atlantis.yaml", &PROJECTS.replace(right, wrong))]), &options()).err();
@@ -145,7 +146,7 @@ fn p5_a_workflow_that_chooses_the_state_never_leaves_it_external() {
 
 #[test]
 fn patterns_of_directories_expand_and_those_of_branches_are_left_out() {
-    let file = "autodiscover: {mode: enabled, ignore_paths: [boot*/**]}\nprojects:\n- dir: n*\n- dir: missing\n\
+    let file = "autodiscover: {mode: enabled, ignore_paths: [boot*/**]}\nprojects:\n- {dir: n*, name: сеть}\n- dir: missing\n\
                 - {dir: app, branch: /release-.*/}\n- {dir: cli, branch: /.*/, workflow: central}\n";
     let proposal = with_roots(file);
     assert_eq!(directories(&proposal), ["cli: cli", "network: network"]);

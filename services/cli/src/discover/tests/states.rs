@@ -71,6 +71,7 @@ fn readers_come_after_the_writers_of_their_states() {
         + "variable \"env\" { default = \"dev\" }\nlocals { buckets = { state = \"b\" } }\n";
     let json = r#"{"terraform": {"cloud": {"workspaces": [{"name": "dns"}]}}, "data": {"terraform_remote_state":
         {"n": {"backend": "s3", "config": {"bucket": "b", "key": "dev/net"}}}}}"#;
+    let outputs = "https://interlock.example.com/api/v1/orgs/default/workspaces/dns/outputs/backend";
     let unknown = reader("a", "s3", "bucket = \"b\", key = local.a")
         + &reader("b", "http", "address = \"https://me:hunter2@example.com\"")
         + "locals { a = \"${local.a}${local.a}\" }\n";
@@ -81,9 +82,10 @@ fn readers_come_after_the_writers_of_their_states() {
         ("lib/main.tf", &by_variable),
         ("odd/main.tf", &(s3("odd") + &unknown)),
         ("prod/main.tf", &s3("prod/net")),
+        ("shared/main.tf", &(s3("shared") + &reader("d", "http", &format!("address = \"{outputs}\"")))),
         ("web/main.tf", &(s3("web") + "data \"tfe_outputs\" \"dns\" { workspace = \"dns\" }\n")),
     ]);
-    let expected = ["app: prod", "dev:", "dns: dev", "odd:", "prod:", "web: dns"];
+    let expected = ["app: prod", "dev:", "dns: dev", "odd:", "prod:", "shared: dns", "web: dns"];
     assert_eq!(each(&proposal, |it| it.after.join(" ")), expected);
     let expected = [
         "HostedState dns/main.tf.json:1",
