@@ -59,7 +59,7 @@ fn p4_a_squash_under_a_private_address_cannot_be_signed_by_its_author_and_the_au
     assert_eq!(run["merges"]["unknown_accounts"], json!(["octo-ann"]));
     let against = &run["merges"]["against_preview"];
     assert_eq!((&against["surprises"], &against["is_of_earlier_push"]), (&json!(1), &json!(true)), "{against:#}");
-    assert_eq!(against["differences"].list().len(), 1, "{against:#}");
+    assert_eq!(against["identical"], 1, "{against:#}");
     assert_eq!(against["differences"][0]["address"], "terraform_data.orders");
 
     verify(ann, anns_token).json();
@@ -83,6 +83,11 @@ fn p4_a_squash_under_a_private_address_cannot_be_signed_by_its_author_and_the_au
     assert_eq!(destroyed["author"], json!({"login": "octo-ann", "person": "ann"}));
     assert_says(&admin.cli("audit report changes --csv").text(), &[destroyed["url"].text(), "@octo-bo"]);
     assert_lacks("the audit log", admin.verified_audit(), &[anns_token]);
+
+    // A run that never gets a plan is reported too.
+    let removal = forge.open_pull("octo-bo", "Remove the root", |repo| repo.remove("prod/main.tf"));
+    let failed = admin.settle(&admin.run_of("prod", &forge.squash(OWNER, &removal))).expect("failed");
+    assert_says(&forge.wait_for_comment(&removal, failed["url"].text()).body, &["resources still exist"]);
 }
 
 #[test]

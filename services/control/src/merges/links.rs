@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use interlock_protocol::api::Commit;
 use interlock_rules::merges::MOST_COMMITS;
 use interlock_rules::run::{self, RunStatus};
@@ -13,6 +13,8 @@ use serde_json::json;
 use super::Merged;
 use crate::Result;
 use crate::work::{Event, Work};
+
+const WORTH_RESUMING: TimeDelta = TimeDelta::days(30);
 
 impl Work<'_> {
     /// For a new run, so that its pull requests hear of it even if it never gets a plan.
@@ -36,16 +38,17 @@ impl Work<'_> {
         self.wake_lookups(&run.repo_id).await
     }
 
-    /// Asks about the open runs that have no answer, when the forge is connected or may work again.
+    /// Asks about the runs that have no answer, when the forge is connected or may work again.
     pub(crate) async fn resume_lookups(&mut self, repo: &RepoId) -> Result<()> {
+        let now = self.now;
+        self.reopen_merge_lookups(repo, now - WORTH_RESUMING, now).await?;
         for workspace in self.workspaces_of_repo(repo).await? {
-            let Some(run) = self.open_run(&workspace.id).await?.filter(|run| run.repo_id == *repo) else { continue };
-            let due_at = Some(self.now);
-            match self.merge_lookup(&run.id).await? {
-                // It keeps its age and its error, or the signatures that were given meanwhile would stop counting.
-                Some(lookup) if !lookup.answered => self.update(&Lookup { due_at, ..lookup }).await?,
-                None if *run.status != RunStatus::Approved => self.look_up_merges(&run).await?,
-                _ => {}
+            // The signatures of an approved run would stop counting until the answer, and it would go stale.
+            let open = self.open_run(&workspace.id).await?.filter(|run| *run.status != RunStatus::Approved);
+            if let Some(run) = open
+                && self.merge_lookup(&run.id).await?.is_none()
+            {
+                self.look_up_merges(&run).await?;
             }
         }
         self.wake_lookups(repo).await

@@ -41,7 +41,7 @@ fn describe_destruction(page: &mut Page, found: Destruction) {
     let how = if found.action == "replace" { "destroyed and replaced" } else { "destroyed" };
     let others: Vec<String> = found.authors.into_iter().filter(|author| *author != found.author).collect();
     page.line(Tone::Danger.of(&found.address) + format!(" was {how} at {}", format::time(found.at)));
-    page.fields([
+    let facts = [
         ("Formerly", found.former_addresses.join(", ").into()),
         ("Deposed object", found.deposed.into()),
         ("Identifier", found.real_id.into()),
@@ -56,10 +56,10 @@ fn describe_destruction(page: &mut Page, found: Destruction) {
         ("Exempted by", found.exempted_by.into()),
         ("Reason", found.reason.into()),
         ("Approved by", found.approved_by.into()),
-    ]);
-    page.fields(found.pull_requests.iter().map(|pull| {
+    ];
+    page.fields(facts.into_iter().chain(found.pull_requests.iter().map(|pull| {
         ("Pull request", format!("#{} {}, {} {}", pull.number, pull.title, pull.people(), pull.url).into())
-    }));
+    })));
 }
 
 pub fn key(key: AuditKey, earlier: bool) -> Page {

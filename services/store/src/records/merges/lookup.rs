@@ -58,6 +58,13 @@ impl Db<'_> {
 }
 
 impl Tx<'_> {
+    /// They keep their age and their error, or the signatures that were given meanwhile would stop counting.
+    pub async fn reopen_merge_lookups(&mut self, repo: &RepoId, since: DateTimeUtc, now: DateTimeUtc) -> Result<()> {
+        let reopened = Entity::update_many().col_expr(Column::DueAt, Expr::value(now)).filter(Column::RepoId.eq(repo));
+        reopened.filter(Column::Answered.eq(false)).filter(Column::Since.gt(since)).exec(&self.connection).await?;
+        Ok(())
+    }
+
     pub async fn end_merge_lookups(&mut self, repo: &RepoId) -> Result<()> {
         let ended = Entity::update_many().col_expr(Column::DueAt, Expr::value(None::<DateTimeUtc>));
         ended.filter(Column::RepoId.eq(repo)).filter(Column::DueAt.is_not_null()).exec(&self.connection).await?;
