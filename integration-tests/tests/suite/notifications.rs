@@ -53,7 +53,7 @@ fn p8_a_merge_is_told_once_by_label_then_reminded_of_and_its_failure_holds_no_se
     world.workspace("test", "--dir test").expect("no_changes");
     admin.set_variable("prod PASSWORD --env --secret", SECRET);
     let secret = hooks.channel(admin, "all", "--kind webhook")["secret"].text().to_owned();
-    hooks.channel(admin, "slack", "--kind slack --label prod --label eu");
+    assert_eq!(hooks.channel(admin, "slack", "--kind slack --label prod --label eu")["unused_labels"], json!(["eu"]));
     hooks.channel(admin, "teams", "--kind teams --event guard_weakened,apply_failed");
 
     let failing = outside.resource_with("orders", "v2", &Outside::provisioner("echo engine-words $PASSWORD; exit 1"));

@@ -32,6 +32,14 @@ pub enum Destination {
 pub enum NotifyError {
     #[error("That is not a web address. Give the whole address of the webhook, which begins with https://.")]
     BadUrl,
+    #[error(
+        "Slack answered {0}: the webhook was revoked, its channel is gone or archived, or it may not post there. Make a new one, and give this channel its address."
+    )]
+    SlackIsShut(u16),
+    #[error(
+        "Teams answered {0}. Check that the workflow is on, that anyone may trigger it, and that its address was copied whole."
+    )]
+    TeamsIsShut(u16),
     #[error(transparent)]
     Web(#[from] SendError),
     #[error(transparent)]
@@ -90,8 +98,17 @@ impl Destination {
             Self::Webhook(receiver) => (receiver, serde_json::json!(message).to_string()),
             Self::Email(recipients) => return Ok(mailer.ok_or(MailError::NoServer)?.send(id, recipients, message)?),
         };
-        receiver.send(id, body, allowed)?;
+        receiver.send(id, body, allowed).map_err(|error| self.explain(error))?;
         Ok(None)
+    }
+
+    /// A chat service has no log in which an admin could look the cause up.
+    fn explain(&self, error: SendError) -> NotifyError {
+        match (self, error) {
+            (Self::Slack(_), SendError::Refused(status @ (403 | 404 | 410))) => NotifyError::SlackIsShut(status),
+            (Self::Teams(_), SendError::Refused(status @ (401 | 403 | 404))) => NotifyError::TeamsIsShut(status),
+            (_, error) => error.into(),
+        }
     }
 }
 

@@ -32,6 +32,7 @@ fn an_admin_adds_tests_changes_and_removes_a_channel() {
     browser.fill("#webhook [name=labels]", "Prod");
     browser.follow("#webhook button");
     assert!(browser.value("#secret").starts_with("whsec_"));
+    browser.sees("#unused-labels", &["No workspace has the label prod"]);
 
     hooks.answer(&["404 Not Found"]);
     browser.follow("#test button");

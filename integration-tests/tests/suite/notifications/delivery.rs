@@ -76,6 +76,8 @@ fn p9_a_slip_or_a_barred_address_is_refused_without_repeating_the_address() {
     let (mut world, hooks) = (without_runner(), Hooks::start());
     let admin = world.admin.clone();
     hooks.channel(&admin, "early", "--kind teams");
+    hooks.answer(&["401 Unauthorized"]);
+    assert_says(&admin.refused("channel test early"), &["Teams answered 401", "anyone may trigger it"]);
     let refused = |words: &str, url: &str, phrase: &str| {
         let refusal = admin.cli(format!("channel add {words} --url-stdin")).stdin(url).refused();
         assert_says(&refusal, &[phrase]);
@@ -93,8 +95,8 @@ fn p9_a_slip_or_a_barred_address_is_refused_without_repeating_the_address() {
     world.server.unset_flag("--allow-local");
     world.server.restart();
     refused("late --kind slack", &url, "--allow-local");
-    (0..5).for_each(|_| assert_says(&admin.refused("channel test early"), &["--allow-local"]));
-    assert!(hooks.all("early").is_empty());
+    (0..4).for_each(|_| assert_says(&admin.refused("channel test early"), &["--allow-local"]));
+    assert_eq!(hooks.all("early").len(), 1);
     assert_eq!(admin.call("POST", "channels/early/test", None).status, 429);
     assert_eq!(admin.json("channel list").each("name"), ["early"]);
 }

@@ -106,4 +106,8 @@ fn a_mail_server_has_its_usual_port_and_gets_no_password_in_clear() {
 fn only_an_objection_to_the_message_ends_the_attempts() {
     let is_hopeless = |status| NotifyError::Web(SendError::Refused(status)).is_hopeless();
     assert!([400, 410, 413].into_iter().all(is_hopeless) && ![401, 404, 429, 500].into_iter().any(is_hopeless));
+    // What an archived channel did not take goes to the next address.
+    let slack = Destination::at_url(ChannelKind::Slack, "https://slack.invalid/hook", Vec::new()).unwrap();
+    let archived = slack.explain(SendError::Refused(410));
+    assert!(archived == NotifyError::SlackIsShut(410) && !archived.is_hopeless());
 }

@@ -1,5 +1,7 @@
 //! Adding, changing and removing channels.
 
+use std::collections::BTreeSet;
+
 use interlock_connectors::notify::Destination;
 use interlock_protocol::api::Done;
 use interlock_protocol::api::notifications::{ChannelChange, NewChannel, NotificationChannel};
@@ -20,15 +22,16 @@ impl Control {
     pub async fn channels(&self, actor: &Actor) -> Result<Vec<NotificationChannel>> {
         actor.require(Permission::Administer)?;
         let (db, mut views) = (self.store.read(), Vec::new());
+        let in_use = labels_in_use(&db, actor).await?;
         for channel in db.channels(&actor.org.id).await? {
-            views.push(view(&db, channel).await?);
+            views.push(view(&db, channel, &in_use).await?);
         }
         Ok(views)
     }
 
     pub async fn channel(&self, actor: &Actor, name: &str) -> Result<NotificationChannel> {
         let db = self.store.read();
-        view(&db, administered(&db, actor, name).await?).await
+        view(&db, administered(&db, actor, name).await?, &labels_in_use(&db, actor).await?).await
     }
 
     pub fn sends_email(&self) -> bool {
@@ -72,7 +75,7 @@ impl Control {
         };
         work.insert(&channel).await?;
         work.record(Event::new("channel.added", described(&channel))).await?;
-        let view = view(&work, channel).await?;
+        let view = view(&work, channel, &labels_in_use(&work, actor).await?).await?;
         work.commit().await?;
         Ok(NotificationChannel { secret: destination.signing_secret(), ..view })
     }
@@ -104,7 +107,7 @@ impl Control {
             });
             work.record(Event::new("channel.updated", details)).await?;
         }
-        let view = view(&work, channel).await?;
+        let view = view(&work, channel, &labels_in_use(&work, actor).await?).await?;
         work.commit().await?;
         Ok(NotificationChannel { secret: destination.and_then(|destination| destination.signing_secret()), ..view })
     }
@@ -171,7 +174,11 @@ fn described(channel: &Channel) -> Value {
     })
 }
 
-async fn view(db: &Db<'_>, channel: Channel) -> Result<NotificationChannel> {
+async fn labels_in_use(db: &Db<'_>, actor: &Actor) -> Result<BTreeSet<String>> {
+    Ok(db.workspaces(&actor.org.id).await?.into_iter().flat_map(|workspace| workspace.labels.0).collect())
+}
+
+async fn view(db: &Db<'_>, channel: Channel, labels_in_use: &BTreeSet<String>) -> Result<NotificationChannel> {
     let Routing { events, labels, remind_every_seconds } = channel.routing.0;
     Ok(NotificationChannel {
         last_delivery: db.last_attempted_delivery(&channel.id).await?.map(delivery_view),
@@ -179,6 +186,7 @@ async fn view(db: &Db<'_>, channel: Channel) -> Result<NotificationChannel> {
         kind: *channel.kind,
         target: channel.target,
         events: events.into_iter().collect(),
+        unused_labels: labels.difference(labels_in_use).cloned().collect(),
         labels: labels.into_iter().collect(),
         remind_every_seconds,
         created_at: channel.created_at,

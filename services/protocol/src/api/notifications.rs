@@ -43,6 +43,8 @@ pub struct NotificationChannel {
     pub target: String,
     pub events: Vec<NotificationEvent>,
     pub labels: Vec<String>,
+    /// Those of its labels that no workspace has, as after a slip in typing one.
+    pub unused_labels: Vec<String>,
     pub remind_every_seconds: u32,
     /// The newest message that was tried.
     pub last_delivery: Option<Delivery>,

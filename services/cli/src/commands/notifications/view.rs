@@ -13,6 +13,7 @@ pub fn saved(channel: NotificationChannel) -> Page {
         Some(secret) => {
             let mut page = Page::saying(secret);
             page.notice(format!("This secret signs each delivery to {}, and is shown only this once.", channel.target));
+            unused_labels(&mut page, &channel);
             page
         }
         None => list(vec![channel]),
@@ -42,8 +43,15 @@ pub fn list(channels: Vec<NotificationChannel>) -> Page {
     let mut page = Page::list(["NAME", "KIND", "TARGET", "EVENTS", "LABELS", "REMINDS", "LAST"], rows, when_empty);
     for channel in &channels {
         channel.last_delivery.iter().for_each(|delivery| trouble(&mut page, &channel.name, delivery));
+        unused_labels(&mut page, channel);
     }
     page
+}
+
+fn unused_labels(page: &mut Page, channel: &NotificationChannel) {
+    for label in &channel.unused_labels {
+        page.notice(format!("No workspace has the label {label} yet, so it brings {} nothing.", channel.name));
+    }
 }
 
 pub fn tested(delivery: Delivery) -> Page {
