@@ -55,8 +55,9 @@ fn pages_limits_and_squashes(kind: Forge, limited: &str) -> (World, TestForge) {
     forge.approve(OWNER, &pull);
     let squashed = forge.squash(OWNER, &pull);
     forge.wait_for_comment(&pull, "merged, waits for approval");
+    let run = admin.settle(&admin.run_of("prod", &squashed));
     forge.mock().throttle(Limit::Primary, 1);
-    admin.apply(&admin.settle(&admin.run_of("prod", &squashed)));
+    admin.apply(&run);
     forge.wait_for_comment(&pull, "merged, applied");
     assert_eq!(only_comment(&forge, &pull).id, comment.id);
     let is_limited = |call: &&String| call.starts_with(limited) && !call.contains("/hooks");

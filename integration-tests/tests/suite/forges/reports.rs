@@ -46,7 +46,7 @@ fn f17_a_plan_of_two_thousand_resources_is_one_bounded_comment_with_its_destroy_
 
 #[test]
 fn a_forge_that_fails_or_throttles_changes_no_run_and_is_told_later() {
-    let (world, forge) = connected(Forge::GitHub, |world| world.outside.resource("orders", "v1"));
+    let (mut world, forge) = connected(Forge::GitHub, |world| world.outside.resource("orders", "v1"));
     let pull =
         forge.open_pull("ann", "Replace", |repo| repo.write("prod/main.tf", world.outside.resource("orders", "v2")));
     forge.wait_for_comment(&pull, "Interlock: needs a signature");
@@ -60,12 +60,19 @@ fn a_forge_that_fails_or_throttles_changes_no_run_and_is_told_later() {
     assert_says(&errors, &["503"]);
     assert_lacks("the connection", errors + &world.server.log(), &[&forge.token]);
 
-    forge.mock().throttle(Limit::Secondary, 2);
+    world.server.kill();
     forge.mock().set_failing(false);
+    world.server.start_again();
     forge.wait_for_comment(&pull, "merged, applied");
-    assert_eq!(forge.mock().calls().iter().filter(|call| call.starts_with("403")).count(), 1);
     wait_for_connection(&world, "health", "working");
     only_comment(&forge, &pull);
+
+    forge.mock().throttle(Limit::Secondary, 600);
+    for _ in 0..2 {
+        assert_says(&world.admin.refused("forge check app"), &["limits how often"]);
+    }
+    assert_eq!(forge.mock().calls().iter().filter(|call| call.starts_with("403")).count(), 1);
+    assert_eq!(world.admin.json("forge show app")["health"], "throttled");
 }
 
 #[test]

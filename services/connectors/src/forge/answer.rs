@@ -76,7 +76,7 @@ impl Answer {
             401 => ForgeError::Refused(with("The token or key is wrong, expired or revoked. Supply a new one.")),
             403 => ForgeError::Refused(with("Grant the token or App the permission for this.")),
             404 | 410 => ForgeError::NotFound(with(
-                "Check the API URL and the project's name, and that the token or App may see the project.",
+                "Check the forge's kind and address, the project's name, and that the token or App may see it.",
             )),
             408 | 409 | 500.. => ForgeError::Unavailable(with("Try again later.")),
             _ => ForgeError::Refused(cause),

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::github::GitHub;
 use super::http::Api;
-use super::{Account, Authors, Comment, Dialect, PullRequest, Result, Status, reading};
+use super::{Account, Authors, Comment, Dialect, ForgeError, PullRequest, Result, Status, reading};
 
 pub(super) struct Gitea;
 
@@ -56,7 +56,11 @@ impl Dialect for Gitea {
     }
 
     fn open_pull_requests(&self, api: &Api) -> Result<Vec<PullRequest>> {
-        api.list("pulls?state=open&sort=oldest", reading::pull_request)
+        match api.list("pulls?state=open&sort=oldest", reading::pull_request) {
+            // An empty repository has no such list, nor has a mirror, or one whose pull requests are switched off.
+            Err(ForgeError::NotFound(_)) => api.get("").map(|_| Vec::new()),
+            listed => listed,
+        }
     }
 
     fn pull_request(&self, api: &Api, number: u64) -> Result<PullRequest> {

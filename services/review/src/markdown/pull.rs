@@ -193,10 +193,10 @@ fn lead(comment: &Comment) -> String {
             format!("Commit {head} conflicts with {base}{files}. Resolve that, and it is planned.")
         }
         Stage::Examined if unfinished > 0 => format!(
-            "Preview of commit {head} merged into {base}. **Still planning: {}.**",
+            "Preview of commit {head}, as if merged into {base}. **Still planning: {}.**",
             count(unfinished, "workspace")
         ),
-        Stage::Examined => format!("Preview of commit {head} merged into {base}. A preview is never applied."),
+        Stage::Examined => format!("Preview of commit {head}, as if merged into {base}. A preview is never applied."),
         Stage::Merged if comment.outcomes.is_empty() => format!("No run has followed the merge into {base} so far."),
         Stage::Merged => format!("What was merged into {base} is planned anew, and only that plan can be applied."),
         Stage::Closed => format!("Nothing of commit {head} is applied."),

@@ -145,9 +145,11 @@ fn one_webhook_remains_and_others_are_left_alone() {
 fn a_hidden_project_is_not_taken_for_a_missing_pull_request() {
     let hidden = Script::start(|_| refuse(404, "Not Found"));
     assert!(hidden.open(Kind::Gitea).pull_request(1).is_err());
+    assert!(hidden.open(Kind::Gitea).open_pull_requests().is_err());
     assert!(hidden.open(Kind::Gitea).pull_requests_of(HEAD).is_err());
     let seen = Script::start(|call| if call.contains("pull") { refuse(404, "Not Found") } else { ok(json!({})) });
     assert_eq!(seen.open(Kind::Gitea).pull_request(1), Ok(None));
+    assert_eq!(seen.open(Kind::Gitea).open_pull_requests(), Ok(Vec::new()));
     assert_eq!(seen.open(Kind::Gitea).pull_requests_of(HEAD), Ok(Vec::new()));
 }
 

@@ -57,7 +57,9 @@ fn lost_data_and_weakened_guards_come_first_whatever_their_workspace() {
     let (addresses, url) = (["db.zoo".to_owned()], "https://i.example/7".to_owned());
     let overlaps = vec![Overlap { number: 7, url, workspace: "zoo", addresses: &addresses }];
     let text = render(&Comment { overlaps, ..comment(Stage::Examined, &reviews) }, 65_000);
-    assert!(text.starts_with("### Interlock: needs a signature\n\nPreview of commit `01234567` merged into `main`."));
+    assert!(
+        text.starts_with("### Interlock: needs a signature\n\nPreview of commit `01234567`, as if merged into `main`.")
+    );
     let rest = [
         "- [Pull request 7](https://i.example/7) also changes `db.zoo` in `zoo`.",
         "- [`app`](https://i.example/app): **needs a signature**. 1 to add, 1 to change, 1 to destroy.",
