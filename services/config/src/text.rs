@@ -20,11 +20,19 @@ pub fn to_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>, BrokenUtf16> {
     }
 }
 
-/// The line and the cause, if a no-break space explains why YAML cannot be read at the line `broken_at`.
-pub fn no_break_space(text: &str, broken_at: usize) -> Option<(usize, &'static str)> {
-    let has_one = |line: &str| line.split(['#', '"', '\'']).next().is_some_and(|bare| bare.contains('\u{a0}'));
-    let line = text.lines().take(broken_at.saturating_add(1)).position(has_one)?;
-    Some((line + 1, "a no-break space stands here, as in text from a web page, where YAML needs a plain one"))
+/// The line and the cause, if a space of the wrong kind explains why YAML cannot be read at the line `broken_at`. A
+/// parser names the line on which the value began, which can be the one before.
+pub fn wrong_space(text: &str, broken_at: usize) -> Option<(usize, &'static str)> {
+    (1..).zip(text.lines()).take(broken_at.saturating_add(1)).find_map(|(number, line)| {
+        if line.split(['#', '"', '\'']).next().is_some_and(|bare| bare.contains('\u{a0}')) {
+            return Some((
+                number,
+                "a no-break space stands here, as in text from a web page, where YAML needs a plain one",
+            ));
+        }
+        let has_tab = number >= broken_at && line.trim_start_matches(' ').starts_with('\t');
+        has_tab.then_some((number, "this is indented with a tab, where YAML needs spaces"))
+    })
 }
 
 fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, [u8]>, BrokenUtf16> {

@@ -133,7 +133,7 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
     let options = serde_saphyr::options! { budget: budget, with_snippet: false, emit_comments: false };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let line = error.location().map_or(1, line_of);
-        match text::no_break_space(text, line as usize) {
+        match text::wrong_space(text, line as usize) {
             Some((at, cause)) => Mistake { line: u32::try_from(at).unwrap_or(line), problem: cause.to_owned() },
             None => {
                 Mistake { line, problem: UserMessageFormatter.format_message(error.without_snippet()).into_owned() }

@@ -146,11 +146,10 @@ fn entries(children: &[Node], mistakes: &mut Vec<Mistake>) -> Vec<Entry> {
 
 fn syntax_mistake(text: &str, error: &ScanError) -> Mistake {
     let line = error.marker().line().min(text.lines().count()).max(1);
-    if let Some((line, cause)) = interlock_config::no_break_space(text, line) {
-        return Mistake::at(line, format!("This is not YAML: {cause}. Type the space again."));
+    if let Some((line, cause)) = interlock_config::wrong_space(text, line) {
+        return Mistake::at(line, format!("This is not YAML: {cause}."));
     }
     let advice = match text.lines().nth(line - 1).unwrap_or_default() {
-        source if source.contains('\t') => "Indent with spaces, not tabs.",
         source if source.contains(['*', '>', '!']) => {
             "Put quotes around a value that starts with `*`, `>` or `!`, and define an anchor before its alias."
         }
