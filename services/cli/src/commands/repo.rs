@@ -128,6 +128,7 @@ fn added(repo: Repo) -> Page {
         "Next, create a workspace for each directory that you apply:",
         &["workspace", "create", "NAME", "--repo", &repo.name, "--dir", "DIR"],
     );
+    page.step("Or, in a checkout, have them all found:", &["discover"]);
     page
 }
 
