@@ -68,6 +68,11 @@ fn as_typed(value: &str) -> String {
     value.replace("\r\n", "\n")
 }
 
+/// A length of time as people write it, such as `12 hours` or `2d`.
+pub fn seconds(text: &str) -> Option<u32> {
+    u32::try_from(humantime::parse_duration(text).ok()?.as_secs()).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

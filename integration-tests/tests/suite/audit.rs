@@ -9,9 +9,7 @@ mod streams;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-fn without_runner() -> World {
-    World::with(ServerOptions::default().flag("--jobs", "0"))
-}
+use crate::installation::without_runner;
 
 #[test]
 fn p6_every_decision_is_in_an_export_that_shows_any_tampering() {

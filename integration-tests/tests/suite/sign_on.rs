@@ -9,9 +9,7 @@ mod tab;
 
 use interlock_integration_tests::*;
 
-fn without_runner() -> World {
-    World::with(ServerOptions::default().flag("--jobs", "0"))
-}
+use crate::installation::without_runner;
 
 /// Makes every sign-in so far a year old.
 pub fn age_sign_ins(world: &World) {

@@ -8,7 +8,7 @@ use interlock_protocol::api::identity::{Aws, Azure, Cloud, Google, IdentityChang
 use interlock_rules::access::Permission;
 
 use super::settings::{Outcome, Shell, Tab, standing};
-use crate::fields::Fields;
+use crate::fields::{self, Fields};
 use crate::reply::Reply;
 use crate::routes::{Route, get, post};
 use crate::ui;
@@ -79,8 +79,8 @@ fn change(fields: &Fields) -> Result<IdentityChange> {
 
 fn lifetime(fields: &Fields) -> Result<u32> {
     let Some(text) = fields.optional("lifetime") else { return Ok(0) };
-    let seconds = humantime::parse_duration(&text).ok().and_then(|duration| u32::try_from(duration.as_secs()).ok());
-    seconds.ok_or_else(|| Error::Invalid("That is not a length of time. Give one such as 2h.".to_owned()))
+    fields::seconds(&text)
+        .ok_or_else(|| Error::Invalid("That is not a length of time. Give one such as 2h.".to_owned()))
 }
 
 async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {

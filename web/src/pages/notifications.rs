@@ -12,7 +12,7 @@ use interlock_rules::access::Permission;
 use interlock_rules::notifications::DEFAULT_REMINDER_SECONDS;
 
 use super::settings::{Area, Form, Outcome, Shell};
-use crate::fields::Fields;
+use crate::fields::{self, Fields};
 use crate::reply::{self, Reply};
 use crate::routes::{Route, get, post};
 use crate::ui::{self, Badge, Badged, Tone};
@@ -147,12 +147,8 @@ fn page_of(visit: &Visit<Member>, name: &str) -> String {
 fn change(fields: &Fields) -> Result<ChannelChange> {
     let remind_every_seconds = match fields.trimmed("remind_every").as_str() {
         "" | NEVER => 0,
-        text => {
-            let seconds = humantime::parse_duration(text).ok().and_then(|time| u32::try_from(time.as_secs()).ok());
-            seconds.ok_or_else(|| {
-                Error::Invalid(format!("{text:?} is not a duration. Give one such as 4h, or `never`."))
-            })?
-        }
+        text => fields::seconds(text)
+            .ok_or_else(|| Error::Invalid(format!("{text:?} is not a duration. Give one such as 4h, or `never`.")))?,
     };
     Ok(ChannelChange {
         url: fields.optional("url"),

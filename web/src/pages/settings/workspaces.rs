@@ -7,7 +7,7 @@ use interlock_rules::access::Permission;
 
 use super::notice::{Outcome, show_change, show_request};
 use super::shell::{Area, Shell, Tab, standing};
-use crate::fields::Fields;
+use crate::fields::{self, Fields};
 use crate::pages::reason;
 use crate::reply::{self, Reply};
 use crate::routes::{Route, get, post};
@@ -190,8 +190,8 @@ fn change(fields: &Fields) -> Result<WorkspaceChange> {
 
 fn seconds(fields: &Fields, name: &str) -> Result<u32> {
     let text = fields.text(name).trim();
-    let seconds = humantime::parse_duration(text).ok().and_then(|duration| u32::try_from(duration.as_secs()).ok());
-    seconds.ok_or_else(|| Error::Invalid(format!("{text:?} is not a length of time. Give one such as 12 hours or 2d.")))
+    fields::seconds(text)
+        .ok_or_else(|| Error::Invalid(format!("{text:?} is not a length of time. Give one such as 12 hours or 2d.")))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use interlock_protocol::api::Changed;
 use interlock_protocol::api::sign_on::{NewSsoProvider, NewTeam, SetFreshSignIn, SignInSettings, SsoProvider, Team};
 use interlock_rules::access::Permission;
 
-use crate::fields::Fields;
+use crate::fields::{self, Fields};
 use crate::pages::settings::{Area, Shell, show_change};
 use crate::reply::Reply;
 use crate::routes::{Route, get, post};
@@ -94,8 +94,8 @@ fn read_team(fields: &Fields) -> Result<NewTeam> {
 }
 
 fn read_seconds(text: &str) -> Result<u32> {
-    let seconds = humantime::parse_duration(text).ok().and_then(|time| u32::try_from(time.as_secs()).ok());
-    seconds.ok_or_else(|| Error::Invalid(format!("{text:?} is not a time. Give one such as `10 minutes` or `1h`.")))
+    fields::seconds(text)
+        .ok_or_else(|| Error::Invalid(format!("{text:?} is not a time. Give one such as `10 minutes` or `1h`.")))
 }
 
 async fn answer(visit: &Visit<Member>, result: Result<Changed>) -> Reply {
