@@ -40,6 +40,7 @@ fn verify(person: &Client, token: &str) -> Cli {
 fn p4_a_squash_under_a_private_address_cannot_be_signed_by_its_author_and_the_audit_log_keeps_the_link() {
     let team = Team::on(Forge::GitHub);
     let Team { world: World { admin, outside, .. }, forge, ann, bo, anns_token } = &team;
+    admin.json(format!("user emails admin {}", admin.email()));
     let web = outside.resource("web", "v1");
     let mut pull = forge.open_pull("octo-ann", "Add web", |repo| {
         repo.write("prod/main.tf", outside.resource("orders", "v1") + &web);

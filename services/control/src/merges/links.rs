@@ -104,7 +104,7 @@ impl Work<'_> {
         // A first plan carries the whole history, and a run that a person starts carries the head, whatever that
         // changed. Those pull requests were not merged for this workspace.
         let commits: Vec<&str> = answers.iter().map(|answer| answer.commit_id.as_str()).collect();
-        let started_a_run = self.concerning_heads(&workspace.id, &commits).await?;
+        let started_a_run = self.pushed_for(&workspace.id, &commits).await?;
         let has_base = self.was_accepted_before(run).await?;
         let is_news = |commit: &String| started_a_run.contains(commit) || (has_base && *commit != run.commit_id);
 

@@ -4,7 +4,8 @@ use interlock_rules::merges::Pull;
 use sea_orm::entity::prelude::*;
 use sea_orm::{FromQueryResult, QueryOrder, QuerySelect, QueryTrait, Statement};
 
-use crate::{Db, Json, OrgId, RepoId, Result, Run, RunId, run};
+use crate::triggers::cause;
+use crate::{Db, Json, OrgId, RepoId, Result, Run, RunId, WorkspaceId, run};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "run_pulls")]
@@ -60,6 +61,13 @@ impl Db<'_> {
         let ids = links.filter(Column::IsReported.eq(true)).select_only().column(Column::RunId).into_query();
         let runs = run::Entity::find().filter(run::Column::Id.in_subquery(ids));
         Ok(runs.order_by_asc(run::Column::Number).all(&self.connection).await?)
+    }
+
+    /// Those of `commits` whose push started a run there. The first that a workspace sees of its branch is none.
+    pub async fn pushed_for(&self, workspace: &WorkspaceId, commits: &[&str]) -> Result<Vec<String>> {
+        let rows = cause::Entity::find().filter(cause::Column::WorkspaceId.eq(workspace));
+        let rows = rows.filter(cause::Column::CommitId.is_in(commits.iter().copied())).all(&self.connection).await?;
+        Ok(rows.into_iter().filter(|row| row.cause.since.is_some()).map(|row| row.commit_id).collect())
     }
 
     async fn linked(&self, condition: &str, value: Value) -> Result<Vec<LinkedPull>> {
