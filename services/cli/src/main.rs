@@ -57,7 +57,7 @@ enum Command {
     Discover(discover::DiscoverArgs),
     /// Run the server, with its built-in runner
     #[command(after_help = example(&["interlock serve --data /var/lib/interlock --listen 127.0.0.1:8080"]))]
-    Serve(server::ServeArgs),
+    Serve(Box<server::ServeArgs>),
     /// Run jobs for a server, as a member of a pool
     #[command(after_help = example(&["interlock runner --url https://interlock.example.com --token-file /etc/interlock/runner-token"]))]
     Runner(server::RunnerArgs),
@@ -108,7 +108,7 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Review(args) => return review::run(args, output),
         Command::Discover(args) => discover::run(args, output),
         Command::Demo(args) => block_on(demo::run(args, output)),
-        Command::Serve(args) => server::serve(args),
+        Command::Serve(args) => server::serve(*args),
         Command::Runner(args) => server::run_runner(args),
         Command::ResetPassword(args) => block_on(server::reset_password(args, output)),
         Command::Backup(args) => block_on(server::backup(args, output)),
