@@ -10,25 +10,10 @@ pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> 
     let given = folded(given);
     let close = known.into_iter().filter_map(|word| {
         let plain = folded(word);
-        let slips = distance(given.as_bytes(), plain.as_bytes());
+        let slips = strsim::osa_distance(&given, &plain);
         (slips <= plain.len().div_ceil(4) || given.starts_with(&plain)).then_some((slips, word))
     });
     close.min().map(|(_, word)| word)
-}
-
-/// How many letters are added, dropped, replaced or swapped with their neighbour.
-fn distance(one: &[u8], other: &[u8]) -> usize {
-    let (mut older, mut above) = (Vec::<usize>::new(), Vec::from_iter(0..=other.len()));
-    for (i, letter) in one.iter().enumerate() {
-        let mut row = vec![i + 1];
-        for (j, theirs) in other.iter().enumerate() {
-            let best = (above[j] + usize::from(letter != theirs)).min(above[j + 1] + 1).min(row[j] + 1);
-            let is_swap = i > 0 && j > 0 && *letter == other[j - 1] && one[i - 1] == *theirs;
-            row.push(if is_swap { best.min(older[j - 1] + 1) } else { best });
-        }
-        older = std::mem::replace(&mut above, row);
-    }
-    above[other.len()]
 }
 
 #[cfg(test)]
