@@ -53,6 +53,7 @@ fn p4_a_squash_under_a_private_address_cannot_be_signed_by_its_author_and_the_au
     forge.push(&mut pull, |repo| repo.write("prod/main.tf", outside.resource("orders", "v2") + &web));
     forge.approve("octo-bo", &pull);
     let merged = forge.squash(OWNER, &pull);
+    forge.mock().set_silent(false);
     forge.mock().redeliver();
 
     let run = team.run_of(&merged);
