@@ -49,7 +49,14 @@ fn a_run_plans_only_once_the_earlier_workspaces_are_accepted_and_says_what_it_wa
     admin.settle(&Run(admin.json("drift check app"))).expect("planned");
     admin.show(&app).expect("queued");
 
-    admin.apply(&admin.plan("network"));
+    // Why network is held up is for those who see it.
+    let freeze = admin.json("freeze set network --for 1h --reason Incident");
+    let network = admin.plan("network");
+    admin.release(&network);
+    let waiting = admin.show(&app)["waiting"].text().to_owned();
+    assert_says(&waiting, &["cannot start", network.id()]);
+    assert!(!waiting.contains("Incident"), "{waiting}");
+    admin.json(format!("freeze lift {}", freeze["id"].text()));
     admin.apply(&admin.wait_for_status(&app, "awaiting_approval"));
 
     let commit = push(&world, &["app"], "v4");

@@ -165,8 +165,12 @@ impl Laggard {
             RunStatus::Superseded => {
                 (format!("{its_run} gave way to a run of another kind. `interlock run list {name}` shows it."), true)
             }
+            // The reader may have no role there, so a hold's or a freeze's own words stay out.
             status => match Wait::in_workspace(db, &self.workspace, run).await? {
-                Wait { reason: Some(why), settled: true } => (format!("{its_run} is {status}. {why}"), true),
+                Wait { reason: Some(_), settled: true } => (
+                    format!("{its_run} is {status}, and cannot start. `interlock run show {}` says why.", run.id),
+                    true,
+                ),
                 _ => (format!("{its_run} is {status}."), false),
             },
         })
