@@ -4,11 +4,12 @@
 //! `send`, which says how the [`Attempt`] went, and one in `settle`, which remembers its [`Fate`].
 
 use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
 use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use interlock_connectors::receiver::TIME_LIMIT;
-use interlock_store::{Message, Parcel, Signal, Tx};
+use interlock_store::{Message, OrgId, Parcel, Signal, Tx};
 use tokio::task::JoinHandle;
 
 use crate::{Control, Error, Result};
@@ -20,6 +21,9 @@ const LONGEST_PAUSE_SECONDS: i64 = 300;
 const PATIENCE: TimeDelta = TimeDelta::hours(24);
 /// The longest that a receiver's `Retry-After` is believed.
 const LONGEST_WAIT: TimeDelta = TimeDelta::hours(2);
+
+/// One organization's messages of one kind.
+type Lane = (OrgId, Discriminant<Message>);
 
 /// What a sender says of one attempt.
 pub(crate) enum Attempt {
@@ -73,18 +77,19 @@ impl Control {
         }
     }
 
-    /// A receiver that hangs keeps one delivery, and delays no other.
-    async fn start_deliveries(&self, under_way: &mut HashMap<String, JoinHandle<()>>) -> Result<()> {
-        under_way.retain(|_, delivery| !delivery.is_finished());
-        for due in self.store.read().parcels_due(Utc::now(), (AT_ONCE - under_way.len()) as u64).await? {
-            let control = self.clone();
-            under_way.entry(due.queue.clone()).or_insert_with(|| {
-                tokio::spawn(async move {
-                    if let Err(error) = control.attempt(&due.queue).await {
-                        tracing::error!(queue = due.queue, error = error.cause(), "cannot record a delivery");
-                    }
-                })
+    async fn start_deliveries(&self, under_way: &mut HashMap<String, (Lane, JoinHandle<()>)>) -> Result<()> {
+        under_way.retain(|_, (_, delivery)| !delivery.is_finished());
+        let mut due = self.store.read().parcels_due(Utc::now()).await?;
+        due.retain(|parcel| !under_way.contains_key(&parcel.queue));
+        let busy = under_way.values().map(|(lane, _)| lane.clone()).collect();
+        for parcel in to_start(due, busy) {
+            let (control, queue, lane) = (self.clone(), parcel.queue.clone(), lane_of(&parcel));
+            let delivery = tokio::spawn(async move {
+                if let Err(error) = control.attempt(&queue).await {
+                    tracing::error!(queue, error = error.cause(), "cannot record a delivery");
+                }
             });
+            under_way.insert(parcel.queue, (lane, delivery));
         }
         Ok(())
     }
@@ -150,6 +155,22 @@ impl Control {
     }
 }
 
+fn lane_of(parcel: &Parcel) -> Lane {
+    (parcel.org_id.clone(), discriminant(&*parcel.message))
+}
+
+/// `busy` has an entry for each delivery under way. A forge that hangs can fill every place with its pull requests, so
+/// a lane without a delivery always gets one.
+fn to_start(mut due: Vec<Parcel>, mut busy: Vec<Lane>) -> Vec<Parcel> {
+    due.retain(|parcel| {
+        let lane = lane_of(parcel);
+        let starts = busy.len() < AT_ONCE || !busy.contains(&lane);
+        busy.extend(starts.then_some(lane));
+        starts
+    });
+    due
+}
+
 fn fate_of(parcel: &Parcel, attempt: Attempt, now: DateTime<Utc>) -> Fate {
     // A stream of the audit log must have no gap, however long its receiver is away.
     let can_be_dropped = !matches!(*parcel.message, Message::AuditEvents { .. });
@@ -177,7 +198,7 @@ pub(crate) fn pause_after(attempts: i32) -> TimeDelta {
 
 #[cfg(test)]
 mod tests {
-    use interlock_store::{Json, OrgId, RepoId};
+    use interlock_store::{Json, RepoId};
 
     use super::*;
 
@@ -206,6 +227,29 @@ mod tests {
         assert_eq!([fate(&report, failed(0), 25), fate(&report, Attempt::Refused(error()), 0)], [None, None]);
         let audit = Message::AuditEvents { first: 1, last: 1 };
         assert_eq!([fate(&audit, failed(0), 25), fate(&audit, Attempt::Refused(error()), 0)], [Some(1), Some(1)]);
+    }
+
+    #[test]
+    fn p9_a_forge_that_hangs_holds_up_no_other_organization_and_no_other_kind_of_message() {
+        let (ours, theirs) = (OrgId::generate(), OrgId::generate());
+        let parcel = |org: &OrgId, message| Parcel {
+            queue: String::new(),
+            position: 1,
+            org_id: org.clone(),
+            message: Json(message),
+            attempts: 0,
+            error: None,
+            due_at: None,
+            created_at: DateTime::UNIX_EPOCH,
+        };
+        let report = |org: &OrgId, number| parcel(org, Message::PullReport { repo: RepoId::generate(), number });
+        let backlog: Vec<Parcel> = (1..=100).map(|number| report(&ours, number)).collect();
+        let hanging = to_start(backlog.clone(), Vec::new());
+        assert_eq!(hanging, backlog[..AT_ONCE]);
+
+        let others = [report(&theirs, 1), parcel(&ours, Message::AuditEvents { first: 1, last: 1 })];
+        let due = [&backlog[AT_ONCE..], &others[..], &[report(&theirs, 2)][..]].concat();
+        assert_eq!(to_start(due, hanging.iter().map(lane_of).collect()), others);
     }
 
     #[test]

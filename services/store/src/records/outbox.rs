@@ -1,7 +1,7 @@
 //! Messages that must reach another service. Each stays until its receiver has confirmed it.
 
+use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
-use sea_orm::{QueryOrder, QuerySelect};
 use serde::{Deserialize, Serialize};
 
 use crate::forges::ForgeId;
@@ -119,9 +119,9 @@ impl Db<'_> {
     }
 
     /// The longest overdue first.
-    pub async fn parcels_due(&self, now: DateTimeUtc, limit: u64) -> Result<Vec<Model>> {
+    pub async fn parcels_due(&self, now: DateTimeUtc) -> Result<Vec<Model>> {
         let due = Entity::find().filter(Column::DueAt.lte(now)).order_by_asc(Column::DueAt);
-        Ok(due.limit(limit).all(&self.connection).await?)
+        Ok(due.all(&self.connection).await?)
     }
 }
 
