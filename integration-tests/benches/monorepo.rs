@@ -19,7 +19,7 @@ const TEMPLATES: usize = 10;
 
 fn main() {
     let (roots, rounds) = (setting("ROOTS", 1000), setting("ROUNDS", 5));
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let mut world = World::without_runner();
     write_repository(&world.repo, roots);
     let files = world.repo.git("ls-files").lines().count();
     println!("{}, {roots} roots, {files} files, {rounds} rounds", binary().display());

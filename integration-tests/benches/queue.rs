@@ -13,7 +13,7 @@ const SLOTS: usize = 4;
 fn main() {
     let (plans, rounds) = (setting("PLANS", 500), setting("ROUNDS", 40));
     println!("{}, {plans} plans of one organization queued, {SLOTS} slots, {rounds} rounds", binary().display());
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Add the configuration");
     let (busy, other) = (&world.admin, tenant(&world, "other"));
     let runner = SimulatedRunner::shared(&world, "simulated", "namespaces");

@@ -45,6 +45,11 @@ impl ServerOptions {
         self
     }
 
+    /// Runs then stay `queued` or `approved`.
+    pub fn without_runner(self) -> ServerOptions {
+        self.flag("--jobs", "0")
+    }
+
     pub fn without(mut self, flag: &str) -> ServerOptions {
         self.flags.remove(flag);
         self.left_out.insert(flag.to_owned());

@@ -24,6 +24,10 @@ impl World {
         World::with(ServerOptions::default())
     }
 
+    pub fn without_runner() -> World {
+        World::with(ServerOptions::default().without_runner())
+    }
+
     pub fn with(options: ServerOptions) -> World {
         World::with_engines(|engines| options.env("PATH", engines.search_path()))
     }

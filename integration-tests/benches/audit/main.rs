@@ -33,7 +33,7 @@ const SEARCHES: [&str; 14] = [
 
 fn main() {
     let events = setting("EVENTS", DEFAULT_EVENTS);
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0").flag("--checkpoint-interval", "1s"));
+    let mut world = World::with(ServerOptions::default().without_runner().flag("--checkpoint-interval", "1s"));
     let admin = world.admin.clone();
     let newest = admin.events("")[0].clone();
     world.server.stop();

@@ -73,7 +73,7 @@ pub fn state(objects: usize, timings: &mut Timings) {
 }
 
 pub fn log(pieces: usize, timings: &mut Timings) {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Begin");
     runners::queue_plan(&world.admin, "prod");
     let job = SimulatedRunner::shared(&world, "simulated", "namespaces").take();

@@ -17,11 +17,11 @@ pub struct Backing {
     pub blobs_url: String,
     seaweed: Url,
     prefix: String,
-    _shared: Arc<InSharedServices>,
+    _shared: Option<Arc<InSharedServices>>,
 }
 
 struct InSharedServices {
-    database: OwnDatabase,
+    _database: OwnDatabase,
     seaweed: Url,
     prefix: String,
 }
@@ -42,6 +42,11 @@ impl Backing {
     /// The same with empty tables, which saves the first server their making.
     pub fn migrated() -> Backing {
         Backing::around(OwnDatabase::migrated(&shared("POSTGRES")))
+    }
+
+    /// It needs no shared services.
+    pub fn in_own(postgres: &Postgres, redis: &Redis, seaweed: &Seaweed) -> Backing {
+        Backing::at(&postgres.url, &redis.url, &seaweed.url)
     }
 
     /// With the database in the test's own PostgreSQL instead.
@@ -109,15 +114,21 @@ impl Backing {
     }
 
     fn around(database: OwnDatabase) -> Backing {
-        let (seaweed, prefix) = (Url::parse(&shared("S3")).expect("a URL"), format!("test-{:016x}", fastrand::u64(..)));
-        let shared_part = InSharedServices { database, seaweed: seaweed.clone(), prefix: prefix.clone() };
+        let backing = Backing::at(&database.url, &shared("REDIS"), &shared("S3"));
+        let shared_part =
+            InSharedServices { _database: database, seaweed: backing.seaweed.clone(), prefix: backing.prefix.clone() };
+        Backing { _shared: Some(Arc::new(shared_part)), ..backing }
+    }
+
+    fn at(database_url: &str, redis_url: &str, seaweed_url: &str) -> Backing {
+        let (seaweed, prefix) = (Url::parse(seaweed_url).expect("a URL"), format!("test-{:016x}", fastrand::u64(..)));
         Backing {
-            database_url: shared_part.database.url.clone(),
-            redis_url: shared("REDIS"),
+            database_url: database_url.to_owned(),
+            redis_url: redis_url.to_owned(),
             blobs_url: format!("s3:/{}/{prefix}", seaweed.path()),
             seaweed,
             prefix,
-            _shared: Arc::new(shared_part),
+            _shared: None,
         }
     }
 }

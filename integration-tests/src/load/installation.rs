@@ -24,7 +24,7 @@ impl Installation {
     pub fn create(sizes: &Sizes) -> Installation {
         assert!(sizes.workspaces.is_multiple_of(sizes.orgs), "WORKSPACES is a multiple of ORGS");
         let (mut postgres, redis, seaweed) = (Postgres::start(), Redis::start(), Seaweed::start());
-        let backing = Backing::create().with_postgres(&postgres).with_redis(&redis).with_seaweed(&seaweed);
+        let backing = Backing::in_own(&postgres, &redis, &seaweed);
         for setting in ["shared_preload_libraries = pg_stat_statements", "shared_buffers = '512MB'"] {
             backing.tamper(&format!("ALTER SYSTEM SET {setting}")).expect("configure PostgreSQL");
         }

@@ -9,8 +9,6 @@ mod streams;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-use crate::installation::without_runner;
-
 #[test]
 fn p6_every_decision_is_in_an_export_that_shows_any_tampering() {
     let world = World::with(ServerOptions::default().flag("--checkpoint-interval", "1h"));

@@ -215,7 +215,7 @@ fn lost_and_damaged_blobs_are_named_by_verify_backup_and_restore() {
 
 #[test]
 fn no_server_starts_over_blobs_whose_database_file_is_lost() {
-    let mut world = World::with(ServerOptions::default().on_one_machine().flag("--jobs", "0"));
+    let mut world = World::with(ServerOptions::default().on_one_machine().without_runner());
     let data = world.server.data();
     world.repo.write("main.tf", "").commit("Add the configuration");
     world.admin.json("workspace create prod --repo infra");
@@ -268,7 +268,7 @@ fn a_pushed_file_is_refused_by_name_or_read_however_it_was_saved() {
 
 #[test]
 fn p5_verify_names_each_version_that_a_lost_keyframe_spoils() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Add the configuration");
     world.admin.json("workspace create prod --repo infra");
     for mark in ["first", "second"] {

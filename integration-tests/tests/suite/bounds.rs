@@ -13,7 +13,7 @@ const MEMORY_MIB: u64 = 512;
 
 /// A server without a runner, which dies if it takes more memory, and a workspace `prod` whose first plan is queued.
 fn capped_world() -> World {
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let mut world = World::without_runner();
     let server = Pid::from_raw(world.server.process().pid.try_into().unwrap());
     prlimit(server, Resource::Data, Rlimit { current: Some(MEMORY_MIB << 20), maximum: Some(MEMORY_MIB << 20) })
         .unwrap();

@@ -15,8 +15,8 @@ pub fn with_roots(world: World) -> World {
     world
 }
 
-pub fn without_runner() -> World {
-    with_roots(World::with(ServerOptions::default().flag("--jobs", "0")))
+pub fn idle_with_roots() -> World {
+    with_roots(World::without_runner())
 }
 
 /// Each workspace is the inside of a flow mapping, and stands on the line of its place plus three.
@@ -88,7 +88,7 @@ fn a_file_creates_and_changes_workspaces_and_repeating_it_changes_nothing() {
 
 #[test]
 fn every_mistake_names_its_line_and_nothing_is_changed() {
-    let world = without_runner();
+    let world = idle_with_roots();
     let wrong = file(&[
         "name: fine, dir: net",
         "name: a, dir: net, auto-aply: true",
@@ -129,7 +129,7 @@ fn every_mistake_names_its_line_and_nothing_is_changed() {
 
 #[test]
 fn only_what_was_shown_is_made_and_only_by_those_who_could_by_hand() {
-    let world = without_runner();
+    let world = idle_with_roots();
     let admin = &world.admin;
     sync(admin, "--yes", &file(&["name: net, dir: net", "name: app, dir: app"])).json();
     let wanted = file(&["name: net, dir: net, labels: [core]", "name: later, dir: app"]);

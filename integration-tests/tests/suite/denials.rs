@@ -82,7 +82,7 @@ fn shape(method: &str, path: &str) -> String {
 
 #[test]
 fn every_route_has_a_row_and_every_row_a_route() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let description = world.admin.get("/openapi.json");
     let mut routes = BTreeSet::new();
     for (path, operations) in description["paths"].as_object().unwrap() {

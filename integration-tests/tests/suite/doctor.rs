@@ -10,8 +10,6 @@ use std::path::{Path, PathBuf};
 use interlock_integration_tests::*;
 use serde_json::Value;
 
-use crate::pools::without_runner;
-
 struct Report(Value);
 
 impl Report {
@@ -62,7 +60,7 @@ fn contents(directory: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 
 #[test]
 fn a_sound_server_passes_while_it_runs_and_nothing_is_changed() {
-    let mut world = World::with(without_runner());
+    let mut world = World::without_runner();
     let url = world.server.url.clone();
     let beside = format!("doctor --allow-local --listen {} --public-url {url}", url.trim_start_matches("http://"));
     Report::of(world.server.offline(&beside))
@@ -85,7 +83,7 @@ fn a_sound_server_passes_while_it_runs_and_nothing_is_changed() {
 
 #[test]
 fn each_repository_is_tried_with_its_own_credentials() {
-    let world = World::with(without_runner());
+    let world = World::without_runner();
     let host = GitHost::serve(&world.repo, "the-secret-token");
     world.admin.json("org create acme");
     world
@@ -108,7 +106,7 @@ fn each_repository_is_tried_with_its_own_credentials() {
 #[test]
 fn a_wrong_key_lost_blobs_and_a_damaged_database_are_told_apart() {
     let directory = tempfile::tempdir().unwrap();
-    let mut server = Server::start(directory.path(), without_runner().on_one_machine());
+    let mut server = Server::start(directory.path(), ServerOptions::default().without_runner().on_one_machine());
     server.stop();
     let broken = |file: &str, content: &[u8]| {
         let file = server.data().join(file);
@@ -136,7 +134,7 @@ fn a_wrong_key_lost_blobs_and_a_damaged_database_are_told_apart() {
 #[test]
 fn another_schema_and_a_clock_that_was_set_back_are_found() {
     let directory = tempfile::tempdir().unwrap();
-    let mut server = Server::start(directory.path(), without_runner());
+    let mut server = Server::start(directory.path(), ServerOptions::default().without_runner());
     server.stop();
     server.unguard("audit_events", "update");
     server.tamper(r#"UPDATE audit_events SET body = replace(body, '"at":"20', '"at":"29')"#).unwrap();

@@ -187,7 +187,7 @@ fn p5_a_destroyed_server_is_recovered_from_escrow_alone() {
 
 #[test]
 fn a_bad_place_or_recipient_is_refused_and_changes_nothing() {
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let mut world = World::without_runner();
     let (admin, place, key) = (world.admin.clone(), directory(&world), Key::new(&world, "key"));
     for (bad, cause) in [
         (world.server.data().join("blobs"), "inside the server's data"),

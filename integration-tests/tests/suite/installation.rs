@@ -8,10 +8,6 @@ use std::fs;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-pub fn without_runner() -> World {
-    World::with(ServerOptions::default().flag("--jobs", "0"))
-}
-
 /// Pieces of an organization's keys, as they are stored under the master key now.
 fn stored_keys(world: &World, org: &str) -> Vec<Vec<u8>> {
     let ring = world.server.query(&format!("SELECT wrapped_key FROM orgs WHERE name = '{org}'")).remove(0);
@@ -44,7 +40,7 @@ pub fn large_state(mark: &str) -> Value {
 
 #[test]
 fn p9_an_administrator_founds_tenants_without_joining_them_and_opens_only_listed_addresses() {
-    let mut world = without_runner();
+    let mut world = World::without_runner();
     let (admin, host) = (world.admin.clone(), GitHost::serve(&world.repo, "token"));
     world.server.unset_flag("--allow-local");
     world.server.restart();

@@ -57,7 +57,7 @@ struct Scene {
 impl Scene {
     fn start() -> Scene {
         let directory = tempfile::tempdir().unwrap();
-        let server = Server::start(directory.path(), ServerOptions::default().flag("--jobs", "0").on_one_machine());
+        let server = Server::start(directory.path(), ServerOptions::default().without_runner().on_one_machine());
         let admin = Client::new("admin", &server.admin_token(), &server.url, directory.path());
         Scene { server, admin, _directory: directory }
     }

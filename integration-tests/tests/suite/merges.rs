@@ -133,7 +133,7 @@ fn p4_a_forge_that_is_down_stops_no_run_and_lets_no_author_sign_alone() {
 
 #[test]
 fn p4_nobody_sheds_or_misplaces_a_forge_account_alone() {
-    let (world, forge) = (World::with(ServerOptions::default().flag("--jobs", "0")), TestForge::start(Forge::GitHub));
+    let (world, forge) = (World::without_runner(), TestForge::start(Forge::GitHub));
     let (admin, ann) = (&world.admin, world.person("ann", "approver"));
     let [own_token, anns_token, namesakes_token] =
         ["octo-admin", "octo-ann", "ann"].map(|login| forge.add_writer(login));

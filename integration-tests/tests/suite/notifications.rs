@@ -13,7 +13,6 @@ use serde_json::json;
 
 use self::receivers::{Hooks, Post};
 use crate::drift::records::check;
-use crate::installation::without_runner;
 use crate::policy::agree;
 use crate::previews::{Team, thing};
 
@@ -139,7 +138,7 @@ fn a_preview_tells_nobody_and_a_run_that_comes_later_holds_nothing_back() {
 #[test]
 #[ignore = "slow"]
 fn sixty_runs_of_one_commit_make_one_message_even_across_a_crash() {
-    let (mut world, hooks) = (without_runner(), Hooks::start());
+    let (mut world, hooks) = (World::without_runner(), Hooks::start());
     let admin = world.admin.clone();
     world.repo.write("main.tf", "").commit("Touch a module that all use");
     hooks.channel(&admin, "all", "--kind webhook");

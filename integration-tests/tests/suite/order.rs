@@ -110,7 +110,7 @@ fn an_approver_skips_the_order_for_one_run_and_a_deleted_workspace_is_not_waited
 
 #[test]
 fn a_cycle_and_an_unknown_name_are_refused_and_change_nothing() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let admin = &world.admin;
     write(&world, &["a", "b", "c"], "v1");
     for name in ["a", "b", "c"] {

@@ -104,7 +104,7 @@ fn p4_an_exemption_reaches_a_workspace_only_where_two_people_agreed() {
 
 #[test]
 fn p4_weakening_waits_for_a_second_person_and_is_void_once_its_ground_moves() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let admin = &world.admin;
     world.repo.write("main.tf", world.outside.resource("orders", "v1")).commit("Add the configuration");
     admin.json("workspace create prod --repo infra --label strict --label plain");

@@ -7,13 +7,9 @@ use interlock_integration_tests::runners::*;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-pub fn without_runner() -> ServerOptions {
-    ServerOptions::default().flag("--jobs", "0")
-}
-
 #[test]
 fn p5_runners_of_two_pools_plan_and_apply_and_a_revoked_one_still_delivers_its_state() {
-    let mut world = World::with(without_runner());
+    let mut world = World::without_runner();
     let (admin, gate) = (world.admin.clone(), world.outside.gate("apply"));
     let ann = world.person("ann", "approver");
     let dump = Outside::provisioner(&format!("env > '{}'", world.outside.path("environment").display()));
@@ -80,7 +76,7 @@ fn p5_runners_of_two_pools_plan_and_apply_and_a_revoked_one_still_delivers_its_s
 
 #[test]
 fn p9_a_runner_without_a_sandbox_serves_one_organization_and_a_revoked_one_loses_its_plans() {
-    let mut world = World::with(without_runner());
+    let mut world = World::without_runner();
     world.repo.write("main.tf", "").commit("Add the configuration");
     let acme = tenant(&world, "acme");
     let admin = world.admin.clone();

@@ -72,11 +72,6 @@ pub fn thing(name: &str, version: &str) -> String {
     format!("resource \"terraform_data\" \"{name}\" {{\n  triggers_replace = \"{version}\"\n}}\n")
 }
 
-/// No run leaves the queue.
-fn without_runner() -> ServerOptions {
-    ServerOptions::default().flag("--jobs", "0")
-}
-
 /// Puts pull request 1 of `infra` on record, for tests that need one to exist and have no forge.
 pub fn plant_pull(world: &World) {
     let insert = "INSERT INTO pull_requests (id, org_id, repo_id, number, title, url, author, base_branch, head_branch,
@@ -181,7 +176,7 @@ fn p2_a_preview_cannot_be_applied_and_leaves_its_workspace_as_it_was() {
 
 #[test]
 fn a_queued_preview_outlasts_the_loss_of_the_mirror() {
-    let mut team = Team::start(Forge::GitHub, without_runner());
+    let mut team = Team::start(Forge::GitHub, ServerOptions::default().without_runner());
     team.add_workspace("shop", &[("main.tf", &thing("orders", "v1"))], "");
     let pull = team.propose("Add a cache", "shop/cache.tf", &thing("cache", "v1"));
     team.seen(&pull);

@@ -9,8 +9,6 @@ pub mod tab;
 
 use interlock_integration_tests::*;
 
-use crate::installation::without_runner;
-
 /// Makes every sign-in so far a year old.
 pub fn age_sign_ins(world: &World) {
     let year = chrono::Datelike::year(&chrono::Utc::now());

@@ -11,7 +11,7 @@ const FORGES: [Forge; 3] = [Forge::GitHub, Forge::GitLab, Forge::Gitea];
 
 /// With no runner, since only the queueing of runs matters here.
 fn with_two_workspaces(options: ServerOptions) -> World {
-    let world = World::with(options.flag("--jobs", "0"));
+    let world = World::with(options.without_runner());
     world.repo.write("main.tf", "# Nothing yet.\n").commit("Begin");
     world.admin.json("workspace create prod --repo infra");
     world.admin.json("workspace create staging --repo infra");

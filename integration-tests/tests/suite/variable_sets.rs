@@ -31,7 +31,7 @@ fn both_engines_get_the_value_that_is_shown_to_win() {
     // Each source offers its own name to the variable that it should win, and to all that it should lose.
     let file =
         |from: usize| names[from..].iter().map(|name| format!("{name} = \"{}\"\n", names[from])).collect::<String>();
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let mut world = World::without_runner();
     world.repo.write("envs/prod/main.tf", config).write("envs/prod/z.auto.tfvars", file(2));
     world.repo.write("envs/all.tfvars", file(3)).write("envs/prod/prod.tfvars", file(4)).commit("Begin");
     let admin = world.admin.clone();
@@ -120,7 +120,7 @@ fn p4_a_change_to_a_set_or_its_label_makes_plans_stale_and_its_maker_cannot_sign
 
 #[test]
 fn p9_a_workspaces_own_admin_cannot_label_their_way_to_a_set() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let admin = &world.admin;
     world.repo.write("main.tf", world.outside.resource("web", "v1")).commit("Begin");
     admin.json("workspace create prod --repo infra");

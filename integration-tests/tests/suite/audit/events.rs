@@ -3,11 +3,9 @@
 use interlock_integration_tests::*;
 use serde_json::json;
 
-use super::without_runner;
-
 #[test]
 fn sign_ins_are_events_of_the_persons_organizations_and_a_stranger_cannot_flood_them() {
-    let mut world = without_runner();
+    let mut world = World::without_runner();
     let (admin, ann) = (world.admin.clone(), world.person("ann", "viewer"));
     admin.json("org create acme");
     let login =

@@ -4,7 +4,7 @@ use interlock_integration_tests::*;
 
 #[test]
 fn p6_a_rewritten_history_is_caught_by_stored_checkpoints_and_without_them_by_a_saved_one() {
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0").flag("--checkpoint-interval", "20ms"));
+    let mut world = World::with(ServerOptions::default().without_runner().flag("--checkpoint-interval", "20ms"));
     let admin = world.admin.clone();
     let export = || admin.cli("audit export").text();
     let save = |name: &str, content: String| std::fs::write(admin.home.join(name), content).unwrap();

@@ -128,7 +128,7 @@ fn neither_a_blocks_address_nor_a_misspelt_filter_gives_a_false_no() {
 
 #[test]
 fn cursors_and_times_divide_the_log_without_gap_or_overlap() {
-    let world = super::without_runner();
+    let world = World::without_runner();
     let admin = &world.admin;
     for number in 0..6 {
         admin.service(&format!("ci-{number}"), "viewer");

@@ -10,8 +10,6 @@ use hmac::{Hmac, KeyInit, Mac};
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-use super::without_runner;
-
 struct Siem(TcpListener);
 
 struct Delivery {
@@ -60,7 +58,7 @@ impl Delivery {
 
 #[test]
 fn every_event_arrives_signed_and_in_order_through_failures_and_a_crash() {
-    let (mut world, siem) = (without_runner(), Siem::listen());
+    let (mut world, siem) = (World::without_runner(), Siem::listen());
     let admin = world.admin.clone();
     let add = admin.cli(format!("audit stream add siem {} --from 1 --header-stdin", siem.url("http://127.0.0.1")));
     let secret = add.stdin("Authorization: Bearer secret-header\n").json()["secret"].text().to_owned();
@@ -115,7 +113,7 @@ fn every_event_arrives_signed_and_in_order_through_failures_and_a_crash() {
 
 #[test]
 fn p9_a_local_receiver_is_barred_when_it_is_added_and_at_each_delivery() {
-    let (mut world, siem) = (without_runner(), Siem::listen());
+    let (mut world, siem) = (World::without_runner(), Siem::listen());
     let admin = world.admin.clone();
     admin.json(format!("audit stream add early {}", siem.url("http://127.0.0.1")));
     siem.next().answer(200);

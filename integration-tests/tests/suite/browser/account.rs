@@ -69,7 +69,7 @@ fn a_person_joins_a_second_organization_and_switches_between_them() {
 #[test]
 #[ignore = "slow"]
 fn an_admin_sets_up_single_sign_on_links_their_account_and_adds_an_app() {
-    let (world, provider) = (World::with(ServerOptions::default().flag("--jobs", "0")), Provider::start());
+    let (world, provider) = (World::without_runner(), Provider::start());
     let ada = world.person("ada", "admin");
     let browser = Browser::start(&world);
     browser.open_as(&ada, &format!("{HOME}/settings/sign-in"));

@@ -2,12 +2,12 @@
 
 use super::HOME;
 use super::chromium::Browser;
-use crate::declared::{file, without_runner};
+use crate::declared::{file, idle_with_roots};
 
 #[test]
 #[ignore = "slow"]
 fn an_admin_pastes_a_file_mends_it_sees_its_changes_and_makes_them() {
-    let world = without_runner();
+    let world = idle_with_roots();
     let ada = world.person("ada", "admin");
     let browser = Browser::start(&world);
     let show = |workspace: &str| {

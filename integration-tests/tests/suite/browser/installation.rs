@@ -5,11 +5,10 @@ use interlock_integration_tests::*;
 use super::session::{Session, header};
 use crate::escrow::Key;
 use crate::installation::deletion::wait_until_deleted;
-use crate::installation::without_runner;
 
 #[test]
 fn an_administrator_runs_the_installation_and_an_admin_deletes_an_organization() {
-    let world = without_runner();
+    let world = World::without_runner();
     let ada = world.person("ada", "admin");
     world.admin.json("admin administrator add ada");
     let session = Session::of(&ada);

@@ -6,13 +6,12 @@ use serde_json::json;
 use super::HOME;
 use super::chromium::Browser;
 use super::session::Session;
-use crate::installation::without_runner;
 use crate::notifications::receivers::{Hooks, TOKEN};
 
 #[test]
 #[ignore = "slow"]
 fn an_admin_adds_tests_changes_and_removes_a_channel() {
-    let (world, hooks) = (without_runner(), Hooks::start());
+    let (world, hooks) = (World::without_runner(), Hooks::start());
     let admin = &world.admin;
     let (printed, password) = (world.server.stdout(), admin.password());
     let link = format!("/invite/{}", printed.split_once("/invite/").unwrap().1.lines().next().unwrap());

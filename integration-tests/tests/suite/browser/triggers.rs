@@ -7,7 +7,7 @@ use super::page_of;
 
 #[test]
 fn an_admin_follows_a_runs_cause_to_the_patterns_and_mends_a_mistake_in_them() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let config = "locals {\n  motd = file(\"../<b>motd\")\n  key = file(var.key)\n}\n";
     world.repo.write("prod/main.tf", config).commit("Begin");
     world.admin.json("workspace create prod --repo infra --dir prod");

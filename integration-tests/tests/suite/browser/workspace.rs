@@ -101,7 +101,7 @@ fn a_candidate_is_adopted_after_a_request_to_reject_it_is_withdrawn() {
 
 #[test]
 fn runs_and_events_come_in_pages_that_keep_their_filter() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", world.outside.resource("orders", "v1")).commit("Add orders");
     world.admin.json("workspace create prod --repo infra");
     for _ in 2..=52 {

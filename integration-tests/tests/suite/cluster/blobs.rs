@@ -12,7 +12,7 @@ const MARKER: &str = "installation.json";
 
 /// A world with the workspace `prod`, whose runs stay queued.
 fn idle(options: ServerOptions) -> World {
-    let world = World::with(options.flag("--jobs", "0"));
+    let world = World::with(options.without_runner());
     world.repo.write("main.tf", "").commit("Add the configuration");
     world.admin.json("workspace create prod --repo infra");
     world

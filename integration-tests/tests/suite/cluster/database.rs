@@ -4,8 +4,6 @@ use std::thread;
 
 use interlock_integration_tests::*;
 
-use crate::pools::without_runner;
-
 #[test]
 fn postgresql_over_tls_with_a_locale_that_sorts_unlike_sqlite() {
     let (authority, stranger) = (Authority::create(), Authority::create());
@@ -17,7 +15,7 @@ fn postgresql_over_tls_with_a_locale_that_sorts_unlike_sqlite() {
     backing.tamper("CREATE DATABASE latin TEMPLATE template0 ENCODING LATIN1").unwrap();
     let url = postgres.url.replace("/postgres?", "/english?");
     backing.database_url = url.clone();
-    let world = World::with(without_runner().on(backing));
+    let world = World::with(ServerOptions::default().without_runner().on(backing));
 
     world.repo.write("main.tf", world.outside.resource("orders", "v1")).commit("Add orders");
     for name in ["ab", "a-c"] {
@@ -46,7 +44,7 @@ fn postgresql_over_tls_with_a_locale_that_sorts_unlike_sqlite() {
 
 #[test]
 fn migrations_run_once_however_many_begin_and_a_newer_schema_is_refused() {
-    let mut world = World::with(without_runner().on_one_machine());
+    let mut world = World::with(ServerOptions::default().without_runner().on_one_machine());
     let backing = Backing::create();
     let migrate = || world.admin.bare_cli("migrate --database").arg(&backing.database_url);
 
@@ -101,7 +99,7 @@ fn while_held(backing: &Backing, statement: &str, meanwhile: impl FnOnce()) {
 
 #[test]
 fn p9_a_transaction_that_stalls_in_one_organization_holds_up_no_stranger_and_so_no_other_organization() {
-    let world = World::with(without_runner().on_cluster());
+    let world = World::with(ServerOptions::default().without_runner().on_cluster());
     let any_turn = "SELECT pg_advisory_xact_lock_shared(('x' || left(encode(sha256('installation'), 'hex'), 16))::BIT(64)::BIGINT)";
     while_held(world.server.backing().unwrap(), any_turn, || {
         let guess = serde_json::json!({"name": "nobody", "password": "not the password"});

@@ -14,7 +14,7 @@ const BY_OFFER: &str = r#""cause":"Offer""#;
 
 fn options(backing: Backing) -> ServerOptions {
     let log = "warn,interlock=info,interlock_control::jobs::claim=debug";
-    ServerOptions::default().on(backing).flag("--jobs", "0").env("INTERLOCK_LOG", log)
+    ServerOptions::default().on(backing).without_runner().env("INTERLOCK_LOG", log)
 }
 
 fn start(options: ServerOptions) -> World {

@@ -124,7 +124,7 @@ fn p5_p7_nothing_moves_during_an_apply_or_onto_another_installation_or_with_unse
     let to = |flags: &str| Cli::new(grow_command(&world, &backing, flags));
     assert_says(&to("").expect_code(2).stderr, &["--database URL"]);
 
-    let other = Server::start(&world.root().join("other"), ServerOptions::default().on_cluster().flag("--jobs", "0"));
+    let other = Server::start(&world.root().join("other"), ServerOptions::default().on_cluster().without_runner());
     let theirs = other.backing().unwrap();
     let refusal = to(&format!("--database {} --blobs {}", theirs.database_url, backing.blobs_url)).refused();
     assert_says(&refusal, &["holds an installation already"]);
@@ -154,7 +154,7 @@ fn p5_p7_nothing_moves_during_an_apply_or_onto_another_installation_or_with_unse
 #[ignore = "slow"]
 fn p5_records_and_blobs_move_one_at_a_time_in_either_order() {
     for [first, second] in [["--database", "--blobs"], ["--blobs", "--database"]] {
-        let mut world = World::with(ServerOptions::default().on_one_machine().flag("--jobs", "0"));
+        let mut world = World::with(ServerOptions::default().on_one_machine().without_runner());
         let (admin, backing) = (world.admin.clone(), Backing::migrated());
         let url = |flag| if flag == "--blobs" { &backing.blobs_url } else { &backing.database_url };
         world.repo.write("main.tf", "").commit("Add the configuration");

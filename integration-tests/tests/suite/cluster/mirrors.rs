@@ -16,7 +16,7 @@ const TOKEN: &str = "the-hosts-token";
 
 /// No server has a runner of its own.
 fn options() -> ServerOptions {
-    ServerOptions::default().on_cluster().flag("--jobs", "0")
+    ServerOptions::default().on_cluster().without_runner()
 }
 
 fn two_more(world: &World) -> [Server; 2] {

@@ -8,7 +8,6 @@ use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
 use crate::notifications::receivers::Hooks;
-use crate::pools::without_runner;
 
 fn readyz(server: &Server) -> Value {
     let reply = send(request("GET", &format!("{}/readyz", server.url)));
@@ -29,7 +28,8 @@ fn three_servers_that_start_at_once_found_one_installation_and_print_one_link() 
     let (directory, backing) = (tempfile::tempdir().unwrap(), Backing::create());
     let key = directory.path().join("master.key");
     std::fs::write(&key, "5e".repeat(32)).unwrap();
-    let options = without_runner().on(backing).flag("--master-key-file", key.to_str().unwrap());
+    let options =
+        ServerOptions::default().without_runner().on(backing).flag("--master-key-file", key.to_str().unwrap());
     let mut servers = ["a", "b", "c"].map(|name| {
         std::fs::create_dir(directory.path().join(name)).unwrap();
         Server::unstarted(&directory.path().join(name), options.clone())
@@ -50,7 +50,11 @@ fn three_servers_that_start_at_once_found_one_installation_and_print_one_link() 
 
 #[test]
 fn a_message_goes_out_once_whoever_is_on_duty_and_a_server_that_stops_hands_over_first() {
-    let options = without_runner().on_cluster().flag("--shutdown-delay", "1h").flag("--checkpoint-interval", "200ms");
+    let options = ServerOptions::default()
+        .without_runner()
+        .on_cluster()
+        .flag("--shutdown-delay", "1h")
+        .flag("--checkpoint-interval", "200ms");
     let (mut world, hooks) = (World::with(options), Hooks::start());
     let holders = |server: &Server| server.query("SELECT DISTINCT holder FROM duties WHERE expires_at > now()");
     wait_until("the first server to be on duty", || holders(&world.server).len() == 1);
@@ -82,7 +86,7 @@ fn a_message_goes_out_once_whoever_is_on_duty_and_a_server_that_stops_hands_over
 
 #[test]
 fn a_running_server_goes_on_through_a_compatible_migration_and_stops_at_any_other() {
-    let mut world = World::with(without_runner());
+    let mut world = World::without_runner();
     let migrate = |version: &str| format!("INSERT INTO seaql_migrations (version, applied_at) VALUES ('{version}', 0)");
     world.server.tamper("INSERT INTO compatible_migrations (version) VALUES ('m9998_adds')").unwrap();
     world.server.tamper(&migrate("m9998_adds")).unwrap();
@@ -105,7 +109,7 @@ fn a_running_server_goes_on_through_a_compatible_migration_and_stops_at_any_othe
 
 #[test]
 fn a_server_that_alone_lacks_the_bucket_gives_up_its_duties() {
-    let world = World::with(without_runner().through_proxies());
+    let world = World::with(ServerOptions::default().without_runner().through_proxies());
     let holders = || world.server.query("SELECT DISTINCT holder FROM duties WHERE expires_at > now()");
     wait_until("the first server to be on duty", || holders().len() == 1);
     let second = world.another_server(|options| options);

@@ -25,7 +25,7 @@ fn is_logged_in(log: &str, message: &str, trace: &str) -> bool {
 #[test]
 fn p8_one_trace_follows_a_change_across_servers_and_a_runner_and_holds_no_secret() {
     let collector = Collector::start();
-    let mut world = World::with(with_metrics(collector.server_options()).on_cluster().flag("--jobs", "0"));
+    let mut world = World::with(with_metrics(collector.server_options()).on_cluster().without_runner());
     let other = world.another_server(|options| options.env("OTEL_SERVICE_NAME", "other"));
     let token = world.admin.json("admin pool token create default rack")["token"].text().to_owned();
     let mut command = runners::runner_command(&world, "rack");
@@ -114,8 +114,7 @@ fn p8_one_trace_follows_a_change_across_servers_and_a_runner_and_holds_no_secret
 #[test]
 fn a_poll_has_a_trace_only_if_it_makes_runs_and_most_of_many_runs_get_their_own() {
     let collector = Collector::start();
-    let world =
-        World::with(with_metrics(collector.server_options()).flag("--jobs", "0").flag("--poll-interval", "200ms"));
+    let world = World::with(with_metrics(collector.server_options()).without_runner().flag("--poll-interval", "200ms"));
     world.repo.write("main.tf", "# One\n").commit("Begin");
     let names: Vec<String> = (0..13).map(|number| format!("team-{number}")).collect();
     names.iter().for_each(|name| runners::queue_plan(&world.admin, name));

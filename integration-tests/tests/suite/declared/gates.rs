@@ -3,7 +3,7 @@
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-use super::{count, file, outline, sync, with_roots, without_runner};
+use super::{count, file, idle_with_roots, outline, sync, with_roots};
 
 fn confirm(second: &Client, change: &Value) {
     second.json(format!("request approve {}", change["request"].text()));
@@ -15,7 +15,7 @@ fn pending(client: &Client) -> usize {
 
 #[test]
 fn p4_what_weakens_a_gate_waits_in_one_request_however_the_file_says_it() {
-    let world = without_runner();
+    let world = idle_with_roots();
     let (admin, ann) = (&world.admin, world.person("ann", "approver"));
     let ci = admin.service("ci", "admin");
     admin.json("policy set --label prod --signatures 2");
@@ -59,7 +59,7 @@ fn p4_what_weakens_a_gate_waits_in_one_request_however_the_file_says_it() {
 
 #[test]
 fn p4_declaring_the_same_infrastructure_again_sheds_no_gate() {
-    let world = without_runner();
+    let world = idle_with_roots();
     let (admin, ann) = (&world.admin, world.person("ann", "approver"));
     world.repo.write("quiet/main.tf", "").commit("Add a third root");
     world.repo.git("branch other");
@@ -115,7 +115,7 @@ fn p4_a_deleted_workspace_s_state_keeps_its_gates_in_another_directory() {
 
 #[test]
 fn p4_a_file_opens_no_branch_or_pool_and_a_token_s_file_hands_out_no_credentials() {
-    let world = without_runner();
+    let world = idle_with_roots();
     let (admin, ann) = (&world.admin, world.person("ann", "approver"));
     let ci = admin.service("ci", "admin");
     world.repo.write("web/main.tf", "").commit("Add a third root");

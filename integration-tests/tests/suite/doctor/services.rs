@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use interlock_integration_tests::*;
 use serde_json::json;
 
-use super::{Report, doctor_in, doctor_of, without_runner};
+use super::{Report, doctor_in, doctor_of};
 
 /// Answers every request as a ready server does, with a date that is long past.
 fn stranger() -> String {
@@ -46,7 +46,8 @@ fn a_cluster_is_checked_before_and_after_its_first_start() {
     absent.database_url = backing.database_url.replace("/test_", "/absent_");
     unstarted(&absent).says("database", "failed", &["--database"]).says("blobs", "skipped", &["database first"]);
 
-    let server = Server::start(&directory.path().join("server"), without_runner().on_cluster());
+    let server =
+        Server::start(&directory.path().join("server"), ServerOptions::default().without_runner().on_cluster());
     Report::of(doctor_of(&server)).passes().says("blobs", "ok", &["s3://"]);
     let refused = Report::of(doctor_of(&server).env("AWS_SECRET_ACCESS_KEY", "not-the-secret"));
     refused.says("blobs", "failed", &["AWS_*"]).says("keys", "ok", &["opens the data"]);
@@ -61,7 +62,7 @@ fn a_cluster_is_checked_before_and_after_its_first_start() {
 
 #[test]
 fn a_public_url_that_leads_nowhere_fails() {
-    let world = World::with(without_runner());
+    let world = World::without_runner();
     let proxy = Proxy::to(world.server.url.trim_start_matches("http://"));
     let doctor = || Report::of(doctor_of(&world.server).words(format!("--public-url http://{}", proxy.address)));
     doctor().passes().says("public_url", "ok", &["is ready"]);
@@ -71,7 +72,7 @@ fn a_public_url_that_leads_nowhere_fails() {
 
 #[test]
 fn a_runner_tries_its_server_its_token_and_its_clock() {
-    let world = World::with(without_runner());
+    let world = World::without_runner();
     let issued = world.admin.call("POST", "/admin/pools/default/tokens", Some(&json!({"name": "one"}))).expect(200);
     let doctor = |url: &str, token: &str| {
         let command = Cli::new(clean_command(binary(), world.root())).words("doctor runner --url").arg(url);

@@ -31,7 +31,7 @@ fn f14_f15_providers_are_cached_for_those_who_can_be_sure_of_them() {
     mirror.put("/example.com/acme/null/1.0.0.json", json!({"archives": {platform(): {"url": ARCHIVE}}}).to_string());
     mirror.put(ARCHIVE, genuine.clone());
     let options = ServerOptions::default().without("--provider-mirror").env("SSL_CERT_FILE", mirror.certificate());
-    let mut world = World::with(options.flag("--provider-network-mirror", &mirror.url).flag("--jobs", "0"));
+    let mut world = World::with(options.flag("--provider-network-mirror", &mirror.url).without_runner());
     let (admin, copied_lock) = (world.admin.clone(), world.outside.path("lock"));
     let from_a_laptop = lock(&[OF_ANOTHER_PLATFORM, &format!("zh:{}", sha256(&genuine))]);
     world.repo.write("main.tf", CONFIG).write("laptop/main.tf", CONFIG).write("foreign/main.tf", CONFIG);

@@ -16,7 +16,7 @@ fn push(world: &World, workspace: &str, objects: &[(&str, &str, Value)]) {
 
 #[test]
 fn objects_are_found_in_the_workspaces_that_one_sees_and_by_no_secret() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let admin = &world.admin;
     world.repo.write("main.tf", "").commit("Begin");
     let role = |account| {

@@ -39,7 +39,7 @@ output "parameter" { value = aws_ssm_parameter.member.arn }
 #[test]
 #[ignore = "slow: needs moto and the AWS provider"]
 fn the_provider_takes_the_role_of_each_phase_and_can_assume_another() {
-    let (moto, mut world) = (Moto::start(), World::with(ServerOptions::default().flag("--jobs", "0")));
+    let (moto, mut world) = (Moto::start(), World::without_runner());
     let admin = world.admin.clone();
     world.repo.write("main.tf", CONFIG).commit("Begin");
     admin.json("workspace create prod --repo infra");

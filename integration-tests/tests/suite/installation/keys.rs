@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use interlock_integration_tests::*;
 
-use super::{files_with, large_state, stored_keys, without_runner};
+use super::{files_with, large_state, stored_keys};
 use crate::backup::on;
 
 #[test]
@@ -89,7 +89,7 @@ fn p6_p8_every_key_is_rotated_during_an_apply_and_everything_still_opens() {
 
 #[test]
 fn p8_a_mounted_key_file_is_never_written_and_the_server_starts_after_a_crash_at_every_step() {
-    let mut world = without_runner();
+    let mut world = World::without_runner();
     let (admin, data, file) = (world.admin.clone(), world.server.data(), world.root().join("mounted.key"));
     let (old, new) = (fs::read_to_string(data.join("master.key")).unwrap(), "5e".repeat(32));
     let mount = |text: &str| {

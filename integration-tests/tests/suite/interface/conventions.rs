@@ -18,7 +18,7 @@ fn every_list_with_a_limit_has_a_next_page() {
 
 #[test]
 fn a_list_is_paged_by_the_api_and_whole_on_the_command_line() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let admin = &world.admin;
     world.repo.write("main.tf", "").commit("Add a root");
     admin.json("workspace create prod --repo infra");

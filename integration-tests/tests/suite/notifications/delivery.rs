@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use super::assert_signed;
 use super::receivers::{Hooks, TOKEN};
-use crate::installation::without_runner;
 
 /// With the workspace `prod`, in which the admin can open break-glass. That is news that waits for nothing.
 pub fn with_glass(world: World) -> World {
@@ -31,7 +30,7 @@ pub fn newest_is(admin: &Client, channel: &str, status: &str) -> Value {
 
 #[test]
 fn p8_a_message_is_retried_when_the_receiver_asks_and_a_refused_one_blocks_nothing() {
-    let (mut world, hooks) = (with_glass(without_runner()), Hooks::start());
+    let (mut world, hooks) = (with_glass(World::without_runner()), Hooks::start());
     let admin = world.admin.clone();
     let first_secret = hooks.channel(&admin, "ops", "--kind webhook")["secret"].text().to_owned();
 
@@ -71,7 +70,7 @@ fn p8_a_message_is_retried_when_the_receiver_asks_and_a_refused_one_blocks_nothi
 
 #[test]
 fn p9_a_slip_or_a_barred_address_is_refused_without_repeating_the_address() {
-    let (mut world, hooks) = (without_runner(), Hooks::start());
+    let (mut world, hooks) = (World::without_runner(), Hooks::start());
     let admin = world.admin.clone();
     hooks.channel(&admin, "early", "--kind teams");
     hooks.answer(&["401 Unauthorized"]);

@@ -16,7 +16,7 @@ fn p8_mail_goes_only_over_trusted_tls_and_reaches_those_who_are_still_there() {
     std::fs::write(&password_file, format!("\u{feff}{PASSWORD}\r\n")).unwrap();
     let mail = MailServer::start(Tls::Offered(tls.clone()));
     let options = ServerOptions::default()
-        .flag("--jobs", "0")
+        .without_runner()
         .flag("--smtp-server", &mail.address)
         .flag("--smtp-from", "Interlock <interlock@example.com>")
         .flag("--smtp-user", "interlock")

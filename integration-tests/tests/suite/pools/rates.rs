@@ -6,7 +6,9 @@ use serde_json::json;
 
 #[test]
 fn a_caller_over_its_limit_is_told_when_to_come_back_and_holds_up_nobody_else() {
-    let world = World::with(super::without_runner().flag("--rate-limit", "60").flag("--anonymous-rate-limit", "2"));
+    let world = World::with(
+        ServerOptions::default().without_runner().flag("--rate-limit", "60").flag("--anonymous-rate-limit", "2"),
+    );
     world.repo.write("main.tf", "").commit("Add the configuration");
     queue_plan(&world.admin, "prod");
     let (busy, job) =

@@ -4,11 +4,11 @@ use interlock_integration_tests::forges::Limit;
 use interlock_integration_tests::*;
 use serde_json::json;
 
-use super::{Team, run_in, thing, without_runner};
+use super::{Team, run_in, thing};
 
 #[test]
 fn webhooks_that_come_twice_late_or_never_lead_to_the_same_previews() {
-    let team = Team::start(Forge::GitLab, without_runner());
+    let team = Team::start(Forge::GitLab, ServerOptions::default().without_runner());
     let (admin, forge, mock) = (&team.world.admin, &team.forge, team.forge.mock());
     for name in ["shop", "other"] {
         team.add_workspace(name, &[("main.tf", &thing("orders", "v1"))], "");
@@ -73,7 +73,7 @@ fn webhooks_that_come_twice_late_or_never_lead_to_the_same_previews() {
 
 #[test]
 fn polling_finds_pull_requests_through_a_failure_and_a_rate_limit() {
-    let team = Team::start(Forge::GitHub, without_runner().flag("--poll-interval", "300ms"));
+    let team = Team::start(Forge::GitHub, ServerOptions::default().without_runner().flag("--poll-interval", "300ms"));
     let (admin, mock) = (&team.world.admin, team.forge.mock());
     mock.set_silent(true);
     team.add_workspace("shop", &[("main.tf", &thing("orders", "v1"))], "");

@@ -3,11 +3,11 @@
 use interlock_integration_tests::*;
 use serde_json::json;
 
-use super::{Team, run_in, thing, without_runner};
+use super::{Team, run_in, thing};
 
 #[test]
 fn a_fork_is_planned_only_at_the_commit_and_in_the_workspaces_that_a_person_allowed() {
-    let team = Team::start(Forge::Gitea, without_runner());
+    let team = Team::start(Forge::Gitea, ServerOptions::default().without_runner());
     let (admin, forge) = (&team.world.admin, &team.forge);
     for name in ["shop", "bank"] {
         team.add_workspace(name, &[("main.tf", &thing("orders", "v1"))], "");
@@ -57,7 +57,7 @@ fn a_fork_is_planned_only_at_the_commit_and_in_the_workspaces_that_a_person_allo
 
 #[test]
 fn a_branch_of_the_repository_waits_too_if_its_author_may_not_write() {
-    let team = Team::start(Forge::GitHub, without_runner());
+    let team = Team::start(Forge::GitHub, ServerOptions::default().without_runner());
     team.add_workspace("shop", &[("main.tf", &thing("orders", "v1"))], "");
     team.forge.add_reader("eve");
     let pull = team.forge.open_pull("eve", "Last words", |repo| repo.write("shop/main.tf", thing("orders", "v2")));

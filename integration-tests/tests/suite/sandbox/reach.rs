@@ -173,7 +173,7 @@ fn p9_an_apply_does_not_trust_what_another_runner_has_sealed() {
 
 #[test]
 fn a_setting_that_would_open_the_sandbox_or_cannot_work_is_refused_at_the_start() {
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let mut world = World::without_runner();
     let (blobs, root) = (world.server.data().join("blobs"), world.root().display().to_string());
     world.server.stop();
     for (flag, value, words) in [

@@ -66,7 +66,7 @@ output "encoded" { value = base64encode(var.shared) }
 
 #[test]
 fn p8_marked_secrets_are_nowhere_in_any_form_after_a_whole_run() {
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let mut world = World::without_runner();
     let admin = world.admin.clone();
     let secrets = ["own", "shared", "part", "own-env", "shared-env", "hidden"].map(marked);
     let [own, shared, part, own_env, shared_env, hidden] = &secrets;

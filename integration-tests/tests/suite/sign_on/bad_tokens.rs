@@ -5,11 +5,11 @@ use serde_json::json;
 
 use super::provider::{Provider, Signature};
 use super::tab::{Tab, onward};
-use super::{with_password, without_runner};
+use super::with_password;
 
 #[test]
 fn p9_only_a_right_token_in_the_browser_that_asked_signs_anyone_in() {
-    let (mut world, provider) = (without_runner(), Provider::start());
+    let (mut world, provider) = (World::without_runner(), Provider::start());
     let admin = with_password(&world);
     admin.json("org create labs");
     for admin in [admin.clone(), admin.in_org("labs")] {

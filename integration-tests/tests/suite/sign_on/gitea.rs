@@ -5,11 +5,11 @@ use interlock_integration_tests::*;
 use serde_json::json;
 
 use super::tab::{Tab, onward};
-use super::{confirm, with_password, without_runner};
+use super::{confirm, with_password};
 
 #[test]
 fn p9_groups_give_roles_in_one_organization_and_an_operator_gets_past_a_broken_provider() {
-    let (world, gitea) = (without_runner(), Gitea::start());
+    let (world, gitea) = (World::without_runner(), Gitea::start());
     world.repo.write("main.tf", "").commit("Begin");
     let (admin, ann) = (with_password(&world), world.person("ann", "approver"));
     admin.json("workspace create prod --repo infra");

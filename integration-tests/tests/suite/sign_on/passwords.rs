@@ -14,7 +14,7 @@ fn login_from(world: &World, host: u8, name: &str, password: &str) -> Reply {
 
 #[test]
 fn guessing_is_throttled_without_telling_names_or_locking_the_owner_out() {
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0").flag("--trusted-proxy", "127.0.0.1"));
+    let mut world = World::with(ServerOptions::default().without_runner().flag("--trusted-proxy", "127.0.0.1"));
     let ann = world.person("ann", "viewer");
     let right_from = |world: &World, host| login_from(world, host, "ann", &ann.password());
     right_from(&world, 100).expect(200);
@@ -49,7 +49,7 @@ fn guessing_is_throttled_without_telling_names_or_locking_the_owner_out() {
 
 #[test]
 fn a_second_factor_guards_every_way_in_and_no_code_works_twice() {
-    let world = super::without_runner();
+    let world = World::without_runner();
     let (admin, ann) = (&world.admin, world.person("ann", "viewer"));
     let with_password = |words: String| ann.cli(words + " --password-stdin").stdin(ann.password());
     let login = |code: &str| with_password(format!("login --name ann --code {code}"));

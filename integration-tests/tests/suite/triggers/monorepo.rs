@@ -3,8 +3,6 @@
 use interlock_integration_tests::*;
 use serde_json::json;
 
-use crate::installation::without_runner;
-
 pub fn call(name: &str, source: &str) -> String {
     format!("module \"{name}\" {{\n  source = \"{source}\"\n}}\n")
 }
@@ -19,7 +17,7 @@ fn push<'a>(world: &World, workspaces: &[&'a str]) -> Vec<&'a str> {
 
 #[test]
 fn f8_a_push_plans_the_users_of_what_it_changed_and_says_why() {
-    let world = without_runner();
+    let world = World::without_runner();
     let (repo, admin, all) = (&world.repo, &world.admin, ["app", "dns", "web"]);
     repo.write("envs/app/main.tf", call("a", "../../modules/a")).write("envs/app/queue.tf", "# A queue.\n");
     repo.write("modules/a/main.tf.json", json!({"module": {"b": {"source": "../b"}}}).to_string());
@@ -62,7 +60,7 @@ fn f8_a_push_plans_the_users_of_what_it_changed_and_says_why() {
 
 #[test]
 fn f4_a_waiting_run_gives_way_when_it_is_to_read_a_file_that_a_later_push_changed() {
-    let world = without_runner();
+    let world = World::without_runner();
     let (repo, admin) = (&world.repo, &world.admin);
     repo.write("app/main.tf", "variable \"size\" {}\n").write("sizes.tfvars", "size = 1\n").commit("Begin");
     admin.json("workspace create app --repo infra --dir app");
@@ -78,7 +76,7 @@ fn f4_a_waiting_run_gives_way_when_it_is_to_read_a_file_that_a_later_push_change
 
 #[test]
 fn patterns_add_and_ignore_paths_but_never_hide_configuration() {
-    let world = without_runner();
+    let world = World::without_runner();
     let (repo, admin) = (&world.repo, &world.admin);
     repo.write("app/main.tf", "locals {\n  sizes = file(\"sizes.yaml\")\n}\n")
         .write("app/sizes.yaml", "")

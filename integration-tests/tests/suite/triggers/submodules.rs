@@ -38,7 +38,7 @@ fn f18_a_submodule_is_checked_out_at_its_pinned_commit_and_its_pointer_plans() {
 #[test]
 fn f18_a_submodule_gets_the_token_only_from_the_repositorys_own_host() {
     const TOKEN: &str = "token-that-both-hosts-take";
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     let (repo, admin, library) = (&world.repo, &world.admin, Repo::create(&world.root().join("library")));
     let pinned = library.write("main.tf", "# A library.\n").commit("Begin");
     let (own_host, other_host) = (GitHost::serve(repo, TOKEN), GitHost::serve(&library, TOKEN));

@@ -80,7 +80,7 @@ fn keep_data(data: &Path, to: &Path) {
 
 /// A small installation on PostgreSQL and a bucket. Its one run is queued, and its commit is kept as a pack.
 fn keep_cluster(to: &Path) {
-    let mut world = World::with(ServerOptions::default().on_cluster().flag("--jobs", "0"));
+    let mut world = World::with(ServerOptions::default().on_cluster().without_runner());
     world.repo.write("main.tf", thing("orders", "v1")).commit("Add the orders");
     world.admin.json("workspace create prod --repo infra");
     world.admin.json("repo sync infra");

@@ -26,7 +26,7 @@ pub struct Sample {
 /// The data names paths and loopback ports that may be anyone's by now. Without `--allow-local`, none is reached.
 /// And nothing expires, however old it is.
 pub fn options() -> ServerOptions {
-    let options = ServerOptions::default().on_one_machine().without("--allow-local").flag("--jobs", "0");
+    let options = ServerOptions::default().on_one_machine().without("--allow-local").without_runner();
     let kept = ["--keep-logs", "--keep-previews", "--keep-unapplied", "--keep-checks", "--keep-orphans"];
     kept.into_iter().fold(options, |options, flag| options.flag(flag, "forever"))
 }

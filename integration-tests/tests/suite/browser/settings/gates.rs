@@ -9,7 +9,7 @@ use super::{MARKUP, SETTINGS, confirm};
 
 #[test]
 fn a_workspace_shows_which_level_each_part_of_its_policy_comes_from() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Begin");
     world.admin.json("workspace create prod --repo infra --label env:prod");
     let browser = Browser::start(&world);

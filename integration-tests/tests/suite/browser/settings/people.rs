@@ -8,7 +8,7 @@ use super::{MARKUP, SETTINGS, confirm};
 
 #[test]
 fn a_person_is_invited_given_roles_and_removed() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Begin");
     world.admin.json("workspace create prod --repo infra");
     let bo = || world.admin.json("user list").find("name", "bo").clone();

@@ -10,7 +10,7 @@ use super::{MARKUP, SETTINGS, confirm};
 
 #[test]
 fn only_what_was_edited_changes_and_a_weaker_gate_waits() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", "").write("next/main.tf", "").commit("Begin");
     let (admin, browser) = (&world.admin, Browser::start(&world));
     let settings = |names: [&str; 3]| names.map(|name| admin.workspace("prod")[name].take());
@@ -55,7 +55,7 @@ fn only_what_was_edited_changes_and_a_weaker_gate_waits() {
 
 #[test]
 fn p8_a_secret_variable_can_be_replaced_and_never_read() {
-    let world = World::with(ServerOptions::default().flag("--jobs", "0"));
+    let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Begin");
     world.admin.json("workspace create prod --repo infra");
     let variables = || world.admin.json("var list prod");

@@ -43,7 +43,7 @@ impl Fleet {
     pub fn start(root: &Path, shape: Shape, options: ServerOptions, engines: &Engines) -> Fleet {
         let (postgres, redis, balancer) = (Postgres::start(), Redis::start(), Balancer::over([""; 0]));
         let options = options.on(Backing::create().with_postgres(&postgres).with_redis(&redis)).through_proxies();
-        let options = options.flag("--public-url", &balancer.url).flag("--jobs", "0").flag("--poll-interval", "4s");
+        let options = options.flag("--public-url", &balancer.url).without_runner().flag("--poll-interval", "4s");
         let options = options.flag("--lease-timeout", shape.lease).flag("--checkpoint-interval", "5s");
         let mut servers = vec![Server::start(&root.join("server0"), options.env("PATH", engines.search_path()))];
         for number in 1..shape.servers {

@@ -16,7 +16,7 @@ fn offline(world: &World, backing: &Backing, words: &str) -> Cli {
 
 #[test]
 fn p5_p6_a_backup_of_a_busy_cluster_is_of_one_moment_and_leads_back_to_one_machine() {
-    let world = World::with(ServerOptions::default().on_cluster().flag("--jobs", "0"));
+    let world = World::with(ServerOptions::default().on_cluster().without_runner());
     let (admin, backing, second) = (&world.admin, world.server.backing().unwrap(), world.another_server(|same| same));
     world.repo.write("main.tf", "").commit("Add the configuration");
     admin.json("workspace create prod --repo infra");
@@ -38,7 +38,7 @@ fn p5_p6_a_backup_of_a_busy_cluster_is_of_one_moment_and_leads_back_to_one_machi
 
     let key = world.server.key_file();
     let options = ServerOptions::default().on_one_machine().flag("--master-key-file", key.to_str().unwrap());
-    let mut single = Server::unstarted(&world.root().join("single"), options.flag("--jobs", "0"));
+    let mut single = Server::unstarted(&world.root().join("single"), options.without_runner());
     admin.bare_cli("restore busy.backup --master-key-file").arg(&key).arg("--data").arg(single.data()).json();
     single.start_again();
     let admin = admin.at(&single);

@@ -8,7 +8,7 @@ use crate::installation::large_state;
 
 #[test]
 fn p5_p9_an_organization_is_deleted_once_and_any_server_hands_out_its_export() {
-    let world = World::with(ServerOptions::default().on_cluster().flag("--jobs", "0"));
+    let world = World::with(ServerOptions::default().on_cluster().without_runner());
     let (second, key) = (world.another_server(|same| same), Key::new(&world, "key.txt"));
     let (admins, blobs) = ([world.admin.clone(), world.admin.at(&second)], world.server.blobs());
     world.repo.write("main.tf", "").commit("Add the configuration");

@@ -10,7 +10,7 @@ use crate::installation::large_state;
 
 /// A stopped server with a state, and a table of several batches.
 fn stopped_with_rows(rows: u32) -> World {
-    let mut world = World::with(ServerOptions::default().on_one_machine().flag("--jobs", "0"));
+    let mut world = World::with(ServerOptions::default().on_one_machine().without_runner());
     world.repo.write("main.tf", "").commit("Add the configuration");
     world.admin.json("workspace create prod --repo infra");
     world.admin.push_state("prod", large_state("first")).json();

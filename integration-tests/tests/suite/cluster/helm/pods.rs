@@ -154,7 +154,7 @@ fn one_private_authority_covers_the_database_redis_the_bucket_and_the_servers() 
     let (outside, repo) = (Outside::create(&place.path("outside")), Repo::create(&place.path("infra")));
     let (postgres, redis) = (Postgres::start_with_tls(&authority), Redis::start_with_tls(&authority));
     let seaweed = Seaweed::start_with_tls(&authority);
-    let mut backing = Backing::create().with_postgres(&postgres).with_redis(&redis).with_seaweed(&seaweed);
+    let mut backing = Backing::in_own(&postgres, &redis, &seaweed);
     // Only the chart names the authority.
     backing.database_url.truncate(postgres.url.find("&sslrootcert").unwrap());
     let mut values = values(&outside);

@@ -7,7 +7,7 @@ use super::node::random_secret;
 
 #[test]
 fn a_given_token_opens_one_pool_and_stays_revoked() {
-    let mut world = World::with(ServerOptions::default().flag("--jobs", "0").flag("--anonymous-rate-limit", "4"));
+    let mut world = World::with(ServerOptions::default().without_runner().flag("--anonymous-rate-limit", "4"));
     let (file, [first, second]) = (world.root().join("token"), [(); 2].map(|()| random_secret()));
     let start = |world: &mut World, pools: &[&str], content: &str| {
         std::fs::write(&file, content).unwrap();

@@ -7,8 +7,6 @@ use interlock_integration_tests::runners::queue_plan;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-use super::without_runner;
-
 fn pool_token(world: &World) -> Client {
     let issued = world.admin.call("POST", "/admin/pools/default/tokens", Some(&json!({"name": "test"}))).expect(200);
     world.admin.with_token(issued["token"].text())
@@ -31,7 +29,7 @@ fn start_runner_at(world: &World, url: &str, token: &str) -> Daemon {
 
 #[test]
 fn p7_a_lost_answer_strands_no_job_and_restarts_keep_no_dead_runner_alive() {
-    let mut world = World::with(without_runner().on_cluster().flag("--lease-timeout", "3s"));
+    let mut world = World::with(ServerOptions::default().without_runner().on_cluster().flag("--lease-timeout", "3s"));
     let second = world.another_server(|options| options);
     let (admin, runner) = (world.admin.at(&second), pool_token(&world));
     world.repo.write("main.tf", "terraform {}\n").commit("Add the configuration");
@@ -65,7 +63,7 @@ fn p7_a_lost_answer_strands_no_job_and_restarts_keep_no_dead_runner_alive() {
 
 #[test]
 fn server_and_runner_each_refuse_a_protocol_that_they_do_not_speak() {
-    let world = World::with(without_runner());
+    let world = World::without_runner();
     let runner = pool_token(&world);
     assert_says(claim(&runner, 2, "a", false).expect(409)["message"].text(), &["version 2", "servers first"]);
     assert_says(claim(&runner, 0, "b", false).expect(409)["message"].text(), &["version 0", "Upgrade the runner"]);
@@ -91,7 +89,7 @@ fn server_and_runner_each_refuse_a_protocol_that_they_do_not_speak() {
 #[test]
 #[ignore = "slow"]
 fn p7_an_apply_and_a_waiting_client_ride_out_a_server_that_hangs_behind_a_balancer() {
-    let mut world = World::with(without_runner().on_cluster().flag("--lease-timeout", "8s"));
+    let mut world = World::with(ServerOptions::default().without_runner().on_cluster().flag("--lease-timeout", "8s"));
     let second = world.another_server(|options| options);
     let (balancer, gate) = (Balancer::over([&world.server.url]), world.outside.gate("slow"));
     let mut runner = start_runner_at(&world, &balancer.url, &pool_token(&world).token);

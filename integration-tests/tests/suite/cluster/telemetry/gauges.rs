@@ -13,7 +13,7 @@ const BLOCKED: &str = r#"interlock_queue_blocked{pool="default"}"#;
 
 #[test]
 fn every_server_reports_the_same_queue_and_none_reports_it_without_the_database() {
-    let world = World::with(with_metrics(ServerOptions::default()).on_cluster().through_proxies().flag("--jobs", "0"));
+    let world = World::with(with_metrics(ServerOptions::default()).on_cluster().through_proxies().without_runner());
     let other = world.another_server(|options| options);
     world.repo.write("main.tf", "# Nothing\n").commit("Begin");
     ["one", "two", "three"].iter().for_each(|name| queue_plan(&world.admin, name));

@@ -12,7 +12,7 @@ use super::trace_of;
 #[test]
 fn telemetry_is_off_when_disabled_and_no_collector_holds_up_the_server() {
     let collector = Collector::start();
-    let options = collector.server_options().on_one_machine().flag("--jobs", "0");
+    let options = collector.server_options().on_one_machine().without_runner();
     let mut world = World::with(options.env("OTEL_SDK_DISABLED", "true"));
     let admin = world.admin.clone();
     world.repo.write("main.tf", "# Nothing\n").commit("Begin");
