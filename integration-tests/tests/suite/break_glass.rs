@@ -45,7 +45,7 @@ fn p4_its_holder_acts_alone_in_one_workspace_and_someone_else_reviews_that() {
     confirm(&admin.push_state("other", admin.state("other")).json()).refused();
     for lasting in [
         "workspace update prod --self-sign-off",
-        "policy set --workspace prod --exempt *",
+        "policy set prod --exempt *",
         "policy set --organization --signatures 1",
         "workspace delete prod",
         "break-glass grant ann --workspace prod",

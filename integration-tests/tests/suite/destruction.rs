@@ -144,6 +144,8 @@ fn f24_a_plan_that_errored_cannot_be_approved_even_by_auto_apply() {
 
     assert_eq!(run["review"]["findings"].find("kind", "plan_errored")["blocks"], true);
     assert_says(&world.admin.log(&run), &["Too big."]);
+    assert!(run["summary"].is_null(), "half a plan has no totals");
+    assert_lacks("the run", world.admin.cli(format!("run show {}", run.id())).text(), &["to add"]);
     assert_says(&world.admin.approval(&run).refused(), &["blocked"]);
     assert_eq!(world.admin.workspace("prod")["behind"], true);
     assert_eq!(world.engines.count("apply"), 1);

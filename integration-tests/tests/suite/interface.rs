@@ -3,6 +3,7 @@
 //! `snapshots/` records them, and `docs/reference` describes them. After adding one, bring both up to date with
 //! `INTERLOCK_TEST_RECORD=$PWD scripts/test interface -- --include-ignored`, in the root of the checkout.
 
+mod breaking;
 #[cfg(target_os = "linux")]
 mod colour;
 mod commands;

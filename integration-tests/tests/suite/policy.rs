@@ -47,7 +47,7 @@ fn p4_levels_add_up_and_a_count_is_never_lowered_for_lack_of_people() {
     assert_eq!(shown["effective"]["stateful"].find("pattern", "*.orders")["from"], json!({"kind": "organization"}));
     assert_says(&admin.cli("policy show prod").text(), &["2 signatures  from label prod", "from workspace prod"]);
     assert_says(&admin.cli("policy list").text(), &["Policy of label staging", "0 workspaces"]);
-    alone(admin, "policy set --workspace prod --stateful *.disk --stateful *.volume");
+    alone(admin, "policy set prod --stateful *.disk --stateful *.volume");
     assert_eq!(admin.workspace("prod")["stateful"], json!(["*.disk", "*.volume"]));
     let event = &admin.events("kind=policy.set")[0]["details"];
     assert_eq!([&event["before"]["signatures"], &event["after"]["signatures"], &event["workspaces"]], [1, 2, 1]);
@@ -98,7 +98,7 @@ fn p4_an_exemption_reaches_a_workspace_only_where_two_people_agreed() {
     let lifting =
         ann.json(format!("request show {}", ask(admin, "policy set --organization --forbid-exemptions false")));
     assert_says(&lifting["details"].to_string(), &["come into force: `terraform_data`"]);
-    agree(admin, &ann, "policy set --workspace prod --exempt *");
+    agree(admin, &ann, "policy set prod --exempt *");
     assert_says(&ann.refused(format!("request approve {}", lifting["id"].text())), &["void", "other exemptions"]);
 }
 
@@ -107,7 +107,7 @@ fn p4_weakening_waits_for_a_second_person_and_is_void_once_its_ground_moves() {
     let world = World::without_runner();
     let admin = &world.admin;
     world.repo.write("main.tf", world.outside.resource("orders", "v1")).commit("Add the configuration");
-    admin.json("workspace create prod --repo infra --label strict --label plain");
+    admin.json("workspace create prod --repo infra --label strict,plain");
     admin.json("workspace create other --repo infra");
     let ann = world.person("ann", "approver");
     let is_void = |id: &str, why: &str| {
@@ -115,7 +115,7 @@ fn p4_weakening_waits_for_a_second_person_and_is_void_once_its_ground_moves() {
         assert_eq!(ann.json(format!("request show {id}"))["status"], "void");
     };
 
-    for level in ["--organization", "--label strict", "--workspace prod"] {
+    for level in ["--organization", "--label strict", "prod"] {
         alone(
             admin,
             &format!("policy set {level} --stateful a.* --signatures 3 --forbid-exemptions --two-if-unattributed"),
@@ -157,7 +157,7 @@ fn p4_weakening_waits_for_a_second_person_and_is_void_once_its_ground_moves() {
     assert_lacks("the event", event.to_string(), &["north", "south"]);
 
     assert_says(&admin.refused("policy set --organization --signatures 0"), &["1 to 10"]);
-    assert_says(&admin.refused("workspace update prod --label a,b"), &["cannot be a label"]);
+    assert_says(&admin.refused("workspace update prod --label a/b"), &["cannot be a label"]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn p5_runners_of_two_pools_plan_and_apply_and_a_revoked_one_still_delivers_its_s
     admin.json("pool token create applies unseen");
     assert_says(&ann.refused(format!("request approve {}", overtaken["request"].text())), &["another token"]);
     let asked = admin.json("pool set prod plans --apply-pool applies");
-    assert_eq!(admin.json("pool get prod")["apply_pool"], "plans");
+    assert_eq!(admin.json("pool of prod")["apply_pool"], "plans");
     ann.json(format!("request approve {}", asked["request"].text()));
 
     // So does a token for a pool that is in use.

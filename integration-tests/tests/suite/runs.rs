@@ -8,7 +8,9 @@ fn a_run_ends_rejected_cancelled_applied_or_without_changes_and_stays_so() {
     let world = World::start();
     let admin = &world.admin;
     let rejected = world.plan_first(&world.outside.resource("orders", "v1"), "");
+    assert_says(&admin.cli("workspace show prod").text(), &["Workspace prod: run under way"]);
     admin.cli(format!("run reject {}", rejected.id())).reason("Not on a Friday").json();
+    assert_says(&admin.cli("workspace show prod").text(), &["Workspace prod: behind"]);
     assert_says(admin.show(&rejected).expect("rejected").error(), &["Not on a Friday"]);
     assert_eq!(admin.workspace("prod")["behind"], true);
 

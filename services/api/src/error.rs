@@ -68,3 +68,32 @@ fn abridged(message: &str) -> String {
     };
     message.split_inclusive('\n').map(abridge).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Scripts rely on these, and the description does not list them.
+    #[test]
+    fn errors_keep_their_statuses_and_codes() {
+        let text = String::new;
+        for (error, status, code) in [
+            (Error::Invalid(text()), 400, "invalid"),
+            (Error::Refused(text()), 400, "invalid"),
+            (Error::Unauthenticated(text()), 401, "unauthenticated"),
+            (Error::CodeNeeded(text()), 401, "code_needed"),
+            (Error::Forbidden(text()), 403, "forbidden"),
+            (Error::StaleSignIn(text()), 403, "stale_sign_in"),
+            (Error::NotFound(text()), 404, "not_found"),
+            (Error::Conflict(text()), 409, "conflict"),
+            (Error::TooLarge(text()), 413, "too_large"),
+            (Error::Repository(text()), 422, "repository"),
+            (Error::Throttled { message: text(), retry_after_seconds: 1 }, 429, "throttled"),
+            (Error::Internal(text()), 500, "internal"),
+            (Error::Outdated, 503, "unavailable"),
+            (Error::DiskFull, 507, "disk_full"),
+        ] {
+            assert_eq!((error.status(), error.code()), (status, code));
+        }
+    }
+}

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use interlock_config::{Engine, to_utf8};
-use interlock_review::{Inputs, MAX_PLAN_BYTES, Plan, Reading, Review, Summary, Verdict, markdown, outline};
+use interlock_review::{Inputs, MAX_PLAN_BYTES, Plan, Reading, Review, Verdict, markdown, outline};
 
 use self::checkout::Checkout;
 pub use self::view::{View, diff};
@@ -138,9 +138,8 @@ fn pages(review: &Review, in_full: bool) -> impl Iterator<Item = Page> {
     let verdict = tone.of(outline::verdict(review.verdict));
     let top = Page::saying(verdict.clone() + format!(": this plan {}", outline::headline(review)));
     // The top of a long review has scrolled away by the time that it ends.
-    let Summary { add, change, destroy } = review.summary;
     let mut bottom = Page::saying("");
-    bottom.line(Text::from(format!("Plan: {add} to add, {change} to change, {destroy} to destroy. ")) + verdict + ".");
+    bottom.line(Text::from(format!("{} ", outline::totals(review))) + verdict + ".");
     let where_in_full = "--full shows every value.";
     let view = View { review, in_full, where_in_full, all_signed: false, signatures: &|_, _| {} };
     once(top).chain(view.parts()).chain((review.verdict != Verdict::NoChanges).then_some(bottom))

@@ -38,7 +38,8 @@ impl Control {
         let members = db.members(&actor.org.id).await?;
         // An approver may be asked to second in a workspace that they do not see otherwise.
         let within = actor.confined_to().filter(|_| !actor.best_standing().allows(Permission::Decide));
-        let first = |most| db.requests(&actor.org.id, within.clone(), query.status, most);
+        let status = query.status.or((!query.all).then_some(RequestStatus::Pending));
+        let first = |most| db.requests(&actor.org.id, within.clone(), status, most);
         let requests = page_of(query.skip, query.limit, first, |request| is_visible(actor, &members, request)).await?;
         let workspaces = db.find_all(requests.iter().flat_map(|request| &request.workspace_id).collect()).await?;
         let mut views = Vec::new();

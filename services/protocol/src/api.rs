@@ -74,6 +74,7 @@ pub struct Done {
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct AllQuery {
     /// Include those that are over.
     #[serde(default)]

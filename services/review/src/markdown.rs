@@ -9,8 +9,8 @@ pub mod pull;
 mod tests;
 
 use self::inert::{code, prose};
+use crate::Review;
 use crate::outline::{self, Entry, Group, count, shorten};
-use crate::{Review, Summary};
 
 /// The size of a comment on GitHub, in characters.
 pub const DEFAULT_LIMIT: usize = 65_536;
@@ -67,10 +67,9 @@ pub fn render(review: &Review, caveats: &[String], limit: usize) -> String {
 }
 
 fn top(review: &Review, room: &mut Room) -> String {
-    let Summary { add, change, destroy } = review.summary;
     let title = format!("### Interlock: {}\n\n", outline::verdict(review.verdict).to_lowercase());
     let headline = room.take(format!("This plan {}\n\n", prose(&outline::headline(review)))).unwrap_or_default();
-    format!("{title}{headline}Plan: {add} to add, {change} to change, {destroy} to destroy.\n\n")
+    format!("{title}{headline}{}\n\n", outline::totals(review))
 }
 
 fn left_out(unnamed: usize, unexplained: usize, others: usize) -> String {

@@ -98,6 +98,17 @@ pub struct Item {
 }
 
 impl Review {
+    /// Says that planning failed, if it did.
+    pub fn failure(&self) -> Option<&Finding> {
+        let kinds = [FindingKind::PlanErrored, FindingKind::PreventDestroyBlocked];
+        self.findings.iter().find(|finding| kinds.contains(&finding.kind))
+    }
+
+    /// A failed plan has none: its summary counts only what the engine had reached.
+    pub fn totals(&self) -> Option<Summary> {
+        self.failure().is_none().then_some(self.summary)
+    }
+
     /// Everything that needs a signature: lines, then overrides, then findings.
     pub fn items(&self) -> Vec<Item> {
         let lines = self.lines.iter().filter(|line| line.needs_sign_off).map(|line| Item {

@@ -6,7 +6,7 @@ mod values;
 
 use interlock_config::address::block_of;
 
-pub use self::headline::{headline, verdict};
+pub use self::headline::{headline, totals, verdict};
 pub use self::text::{count, names, shorten, some_of, spelled_out, steers_a_display, words};
 pub use self::values::{Change, Listing, in_brief};
 use crate::{Action, Authorship, Cause, Edit, Finding, Line, Link, Override, Review};

@@ -36,6 +36,7 @@ pub struct UnmanagedObject {
     pub identifier: String,
     pub name: Option<String>,
     /// The provider's type where it is known, and otherwise the listing's.
+    #[serde(rename = "type")]
     pub resource_type: Option<String>,
     pub region: Option<String>,
     pub listing: String,

@@ -35,7 +35,7 @@ pub async fn reject(visit: Visit<Member>) -> Reply {
 }
 
 pub async fn pending(visit: &Visit<Member>) -> Result<Vec<Request>, Error> {
-    let query = RequestQuery { status: Some(RequestStatus::Pending), limit: Some(MOST), skip: None };
+    let query = RequestQuery { limit: Some(MOST), ..RequestQuery::default() };
     visit.control.requests(visit.actor(), &query).await
 }
 
@@ -48,7 +48,7 @@ async fn answer(visit: &Visit<Member>, result: Result<Request, Error>) -> Reply 
 
 async fn render(visit: &Visit<Member>, refusal: Option<Error>) -> Reply {
     let limit = if visit.fields.is_on("all") { MOST } else { RECENT };
-    let query = RequestQuery { status: None, limit: Some(limit), skip: None };
+    let query = RequestQuery { all: true, status: None, limit: Some(limit), skip: None };
     let mut decided = visit.control.requests(visit.actor(), &query).await?;
     let has_older = limit == RECENT && decided.len() as u64 == limit;
     decided.retain(|request| request.status != RequestStatus::Pending);

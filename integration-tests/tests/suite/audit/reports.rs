@@ -42,7 +42,7 @@ fn reports_name_everyone_and_an_auditor_gets_the_same_from_an_export() {
         [&roles[1]["requested_by"], &roles[1]["granted_by"], &roles[2]["end_requested_by"], &roles[0]["requested_by"]],
         [&json!("admin"), &json!("ann"), &json!("admin"), &json!(null)]
     );
-    assert_eq!(roles[2]["to"], roles[1]["from"]);
+    assert_eq!(roles[2]["until"], roles[1]["from"]);
     assert_eq!(
         admin.json(format!("audit report roles --until {}", changes[0]["at"].text())).each("role"),
         ["admin", "approver"]

@@ -78,8 +78,15 @@ impl Cast {
 
     /// Everything that a call could change.
     pub fn snapshot(&self) -> Vec<Value> {
-        let paths =
-            ["workspaces", "members", "tokens", "requests", "/orgs", "workspaces/prod/runs", "/admin/audit/events"];
+        let paths = [
+            "workspaces",
+            "members",
+            "tokens",
+            "requests?all=true",
+            "/orgs",
+            "workspaces/prod/runs",
+            "/admin/audit/events",
+        ];
         let events = self.world.admin.events("");
         let decisions = events.list().iter().filter(|event| event["kind"] != "access.refused").take(20).cloned();
         paths.into_iter().map(|path| self.world.admin.get(path)).chain(decisions).collect()

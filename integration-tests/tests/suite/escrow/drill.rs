@@ -68,7 +68,7 @@ fn a_drill_with_tofu_fails_at_whichever_step_would_fail_a_recovery() {
         let output = cli.expect_code(1);
         assert_says(&(output.stdout + &output.stderr), phrases);
         let readiness = &admin.json("readiness")[0];
-        assert_eq!((readiness["last_drill"]["failed_at"].text(), &readiness["ready"]), (step, &json!(false)));
+        assert_eq!((readiness["last_drill"]["failed_step"].text(), &readiness["ready"]), (step, &json!(false)));
     };
 
     fails(drill(&rae, &Key::new(&world, "stranger").file), "open", &["not encrypted to this identity"]);

@@ -10,7 +10,9 @@ pub fn facts(commands: &[Value]) -> Facts {
     let mut facts = Facts::default();
     for command in commands {
         let name = Some(command["name"].text()).filter(|name| !name.is_empty()).unwrap_or("interlock");
-        facts.add(name, "");
+        // A command that becomes a group, or needs one more argument, breaks a script even if no flag has changed.
+        let needs: String = (1..=command["needs"].as_u64().unwrap()).map(|nth| format!(", needs {nth}")).collect();
+        facts.add(name, &if command["is_group"] == true { String::new() } else { format!("command{needs}") });
         for argument in command["arguments"].list() {
             let flag = match argument["long"].as_str() {
                 Some(long) => format!("{name} --{long}"),

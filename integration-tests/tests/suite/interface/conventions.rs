@@ -17,6 +17,14 @@ fn every_list_with_a_limit_has_a_next_page() {
 }
 
 #[test]
+fn a_field_that_ends_in_at_is_a_time() {
+    let facts = Api(Scene::start().admin.get("/openapi.json")).facts().to_string();
+    let (times, others): (Vec<&str>, Vec<&str>) =
+        facts.lines().filter(|line| line.contains("_at: ")).partition(|line| line.contains("_at: date-time"));
+    assert!(!times.is_empty() && others.is_empty(), "{others:?}");
+}
+
+#[test]
 fn a_list_is_paged_by_the_api_and_whole_on_the_command_line() {
     let world = World::without_runner();
     let admin = &world.admin;
@@ -45,6 +53,7 @@ fn what_reaches_no_operation_is_refused_in_the_same_form() {
         (admin, "GET", "/nothing", 404, "not_found", ("cache-control", "no-store")),
         (admin, "PUT", "workspaces", 405, "method_not_allowed", ("allow", "GET, POST")),
         (admin, "GET", "freezes?limit=many", 400, "invalid", ("cache-control", "no-store")),
+        (admin, "GET", "freezes?before=1", 400, "invalid", ("cache-control", "no-store")),
         (stranger, "GET", "workspaces", 401, "unauthenticated", ("www-authenticate", "Bearer")),
     ] {
         let reply = client.call(method, path, None);

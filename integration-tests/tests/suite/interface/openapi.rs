@@ -99,7 +99,10 @@ impl Api {
                 self.add_parts(&mut facts, &name, inner(&parameter["schema"]), (true, false));
             }
             if let Some(body) = operation.body() {
-                facts.add(format!("{id} takes"), &kind_of_body(body));
+                // An empty body reads as `{}`.
+                let fields = self.fields(referred(body.1).map_or(body.1, |name| self.schema(name)));
+                let is_required = fields.is_empty() || fields.values().any(|field| field.is_required);
+                facts.add_marked(format!("{id} takes"), &kind_of_body(body), &[(REQUIRED, is_required)]);
             }
             for (status, body) in operation.replies() {
                 facts.add_marked(format!("{id} {status}"), &kind_of_body(body), &[(OPTIONAL, is_nullable(body.1))]);

@@ -15,10 +15,10 @@ use super::Scene;
 use super::commands::notes_and_examples;
 use super::facts::Facts;
 use super::openapi::{Api, kind};
+use crate::installation::deletion::wait_until_deleted;
 
 /// These print no JSON, or need more than a server to print any. Their own tests read it.
-const LEFT_OUT: [&str; 9] =
-    ["serve", "runner", "demo", "doctor", "doctor runner", "grow", "migrate", "org export", "state drill"];
+const LEFT_OUT: [&str; 5] = ["serve", "runner", "demo", "doctor runner", "state drill"];
 
 /// For the commands whose first example needs a person, a file or a real key.
 const INSTEAD: [&str; 10] = [
@@ -79,6 +79,11 @@ fn printed_for_real(Scene { server, admin, .. }: &Scene) -> Vec<(&'static str, V
     let repo = Repo::create(&admin.home.join("infra"));
     repo.write("main.tf", "terraform {\n  backend \"local\" {}\n}\n").commit("Add a root");
 
+    admin.json("org create gone");
+    admin.json(format!("org delete gone --confirm gone --recipient {AGE_KEY} --reason Test"));
+    wait_until_deleted(admin, "gone");
+    let backing = Backing::create();
+
     let on_data = |words: &str| admin.bare_cli(words).arg("--data").arg(server.data());
     let on_copy = |words: &str| admin.bare_cli(words).words("--data copy --master-key-file").arg(server.key_file());
     let runs = [
@@ -94,6 +99,10 @@ fn printed_for_real(Scene { server, admin, .. }: &Scene) -> Vec<(&'static str, V
         ("restore", on_copy("restore all.backup")),
         ("mark-restored", on_copy("mark-restored")),
         ("reset-password", on_copy("reset-password admin")),
+        ("doctor", on_copy("doctor")),
+        ("grow", on_copy("grow").words(backing.flags()).envs(backing.env())),
+        ("migrate", admin.bare_cli("migrate --database").arg(&backing.database_url)),
+        ("org export", admin.cli("org export gone gone.age")),
     ];
     let read = |(name, cli): (&'static str, Cli)| {
         let output = cli.arg("--json").output();
@@ -126,6 +135,10 @@ fn stand_in(api: Api) -> (StandIn, Replies) {
             let mut reply = api.sample(schema, 0);
             if operation.details["operationId"] == "test_channel" {
                 reply["status"] = json!("delivered");
+            }
+            // The commands leave out what is ignored.
+            if operation.details["operationId"] == "show_unmanaged" {
+                reply["objects"][0]["ignored_by"] = Value::Null;
             }
             routes.push((operation.method.clone(), operation.path.to_owned(), kind(schema), reply));
         }

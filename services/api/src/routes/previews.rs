@@ -25,21 +25,21 @@ async fn sync_pulls(call: Call) -> Reply<Vec<PullRequest>> {
 }
 
 /// Show a pull request with its previews.
-#[utoipa::path(get, path = "/api/v1/orgs/{org}/pulls/{repo}/{pull}", tag = "pulls", responses((status = 200, body = PullRequest)))]
+#[utoipa::path(get, path = "/api/v1/orgs/{org}/repos/{repo}/pulls/{pull}", tag = "pulls", responses((status = 200, body = PullRequest)))]
 async fn show_pull(call: Call) -> Reply<PullRequest> {
     let actor = call.actor().await?;
     Ok(Json(call.control.pull(&actor, call.param("repo"), call.param("pull")).await?))
 }
 
 /// Let one commit from a fork, or from someone without write access, be planned.
-#[utoipa::path(post, path = "/api/v1/orgs/{org}/pulls/{repo}/{pull}/allow", tag = "pulls", request_body = AllowCommit, responses((status = 200, body = PullRequest)))]
+#[utoipa::path(post, path = "/api/v1/orgs/{org}/repos/{repo}/pulls/{pull}/allow", tag = "pulls", request_body = AllowCommit, responses((status = 200, body = PullRequest)))]
 async fn allow_pull(call: Call, body: Body) -> Reply<PullRequest> {
     let actor = call.actor().await?;
     Ok(Json(call.control.pull_allow(&actor, call.param("repo"), call.param("pull"), body.json().await?).await?))
 }
 
 /// Preview a pull request again.
-#[utoipa::path(post, path = "/api/v1/orgs/{org}/pulls/{repo}/{pull}/preview", tag = "pulls", request_body = PreviewAgain, responses((status = 200, body = PullRequest)))]
+#[utoipa::path(post, path = "/api/v1/orgs/{org}/repos/{repo}/pulls/{pull}/preview", tag = "pulls", request_body = PreviewAgain, responses((status = 200, body = PullRequest)))]
 async fn preview_pull(call: Call, body: Body) -> Reply<PullRequest> {
     let actor = call.actor().await?;
     Ok(Json(call.control.pull_preview(&actor, call.param("repo"), call.param("pull"), body.json().await?).await?))

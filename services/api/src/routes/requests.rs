@@ -9,7 +9,7 @@ use crate::error::Reply;
 
 endpoints!(list_requests, show_request, approve_request, reject_request);
 
-/// List requests.
+/// List the requests that wait.
 #[utoipa::path(get, path = "/api/v1/orgs/{org}/requests", tag = "requests", params(RequestQuery), responses((status = 200, body = Vec<Request>)))]
 async fn list_requests(call: Call) -> Reply<Vec<Request>> {
     let actor = call.actor().await?;

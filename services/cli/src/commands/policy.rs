@@ -20,27 +20,26 @@ pub enum Command {
     Show { workspace: String },
     /// Change one level. A change that weakens a gate takes a second person
     #[command(after_help = example(&[
+        "interlock policy set shop --stateful 'aws_sqs_queue.orders'",
         "interlock policy set --label prod --signatures 2 --forbid-exemptions",
         "interlock policy set --organization --exempt aws_ecs_task_definition --stateful 'module.db.*'",
     ]))]
-    #[command(
-        override_usage = "interlock policy set <--organization|--label <LABEL>|--workspace <WORKSPACE>> <OPTIONS>"
-    )]
+    #[command(override_usage = "interlock policy set <WORKSPACE|--label <LABEL>|--organization> <OPTIONS>")]
     Set(SetArgs),
 }
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("level").required(true), group = ArgGroup::new("change").required(true).multiple(true))]
 pub struct SetArgs {
+    /// For this workspace alone
+    #[arg(group = "level")]
+    workspace: Option<String>,
     /// For every workspace
     #[arg(long, group = "level")]
     organization: bool,
     /// For the workspaces that carry this label
     #[arg(long, group = "level")]
     label: Option<String>,
-    /// For one workspace
-    #[arg(long, group = "level")]
-    workspace: Option<String>,
     /// Replace the patterns of addresses or types that hold data. Repeats
     #[arg(long, group = "change", value_name = "PATTERN")]
     stateful: Vec<String>,

@@ -30,8 +30,8 @@ pub enum PoolCommand {
     #[command(flatten)]
     Manage(Manage),
     /// Show where a workspace's plans and applies run
-    #[command(after_help = example(&["interlock pool get prod"]))]
-    Get { workspace: String },
+    #[command(after_help = example(&["interlock pool of prod"]))]
+    Of { workspace: String },
     /// Ask to send a workspace's jobs to another pool
     #[command(after_help = example(&["interlock pool set prod office", "interlock pool set prod default --apply-pool office"]))]
     Set {
@@ -94,7 +94,7 @@ impl Command {
             Command::Queue => output.show(&api.get(&["queue"]).await?, view::queue),
             Command::Quota => output.show(&api.get(&["quota"]).await?, |used| quota::table(vec![used])),
             Command::Pool(PoolCommand::Manage(command)) => command.run(api, &["pools"], output).await,
-            Command::Pool(PoolCommand::Get { workspace }) => {
+            Command::Pool(PoolCommand::Of { workspace }) => {
                 output.show(&api.get(&["workspaces", &workspace, "pools"]).await?, view::of_workspace)
             }
             Command::Pool(PoolCommand::Set { workspace, pool, apply_pool }) => {

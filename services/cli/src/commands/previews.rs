@@ -87,14 +87,15 @@ impl PullCommand {
             }
             PullCommand::Sync { repo } => output.show(&api.act(&["repos", &repo, "pulls", "sync"]).await?, view::list),
             PullCommand::Show { repo, number } => {
-                output.show(&api.get(&["pulls", &repo, &number]).await?, view::details)
+                output.show(&api.get(&["repos", &repo, "pulls", &number]).await?, view::details)
             }
             PullCommand::Allow { repo, number, commit } => {
-                let pull = api.post(&["pulls", &repo, &number, "allow"], &AllowCommit { commit }).await?;
+                let pull = api.post(&["repos", &repo, "pulls", &number, "allow"], &AllowCommit { commit }).await?;
                 output.show(&pull, view::details)
             }
             PullCommand::Preview { repo, number, workspace } => {
-                let pull = api.post(&["pulls", &repo, &number, "preview"], &PreviewAgain { workspace }).await?;
+                let pull =
+                    api.post(&["repos", &repo, "pulls", &number, "preview"], &PreviewAgain { workspace }).await?;
                 output.show(&pull, view::details)
             }
             PullCommand::Previews { workspace, switch: Some(enabled) } => {

@@ -35,8 +35,7 @@ impl Command {
     pub async fn run(self, api: &Api, output: Output) -> Result<()> {
         let request = match self {
             Command::List { all, limit } => {
-                let query =
-                    |skip, limit| RequestQuery { status: (!all).then_some(RequestStatus::Pending), limit, skip };
+                let query = |skip, limit| RequestQuery { all, status: None, limit, skip };
                 let found = api.pages_by_place(&["requests"], "id", limit, query).await?;
                 return output.show(&found, |found| list(found, all));
             }

@@ -26,7 +26,7 @@ pub enum SetCommand {
     Create {
         name: String,
         /// Give it to the workspaces with this label. Repeats
-        #[arg(long)]
+        #[arg(long, value_delimiter = ',')]
         label: Vec<String>,
         /// Give it to every workspace
         #[arg(long)]
@@ -44,7 +44,7 @@ pub enum SetCommand {
     Update {
         name: String,
         /// Replace its labels. Repeats
-        #[arg(long, group = "change")]
+        #[arg(long, group = "change", value_delimiter = ',')]
         label: Vec<String>,
         /// Remove all of its labels
         #[arg(long, group = "change", conflicts_with = "label")]

@@ -74,7 +74,7 @@ pub struct CreateArgs {
     #[arg(long, value_name = "PATTERN")]
     stateful: Vec<String>,
     /// Give it a label, which selects policy and freezes. Repeats
-    #[arg(long)]
+    #[arg(long, value_delimiter = ',')]
     label: Vec<String>,
     /// How long a plan can wait before it goes stale, such as 4h [default: the server's]
     #[arg(long, value_name = "DURATION", value_parser = seconds)]
@@ -125,7 +125,7 @@ pub struct UpdateArgs {
     #[arg(long, group = "change", conflicts_with = "stateful")]
     clear_stateful: bool,
     /// Replace its labels, which select policy and freezes. Repeats
-    #[arg(long, group = "change")]
+    #[arg(long, group = "change", value_delimiter = ',')]
     label: Vec<String>,
     /// Remove all of its labels
     #[arg(long, group = "change", conflicts_with = "label")]

@@ -1,6 +1,7 @@
 //! The hidden `interlock describe`: every command and argument as JSON. The references in `docs/reference` and the
 //! record of what may never be renamed are made from it.
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, Command, CommandFactory, Subcommand};
 use serde_json::{Value, json};
 
@@ -29,11 +30,21 @@ fn describe(command: &mut Command, words: &[&str], described: &mut Vec<Value>) {
         "after_help": command.get_after_help().map(ToString::to_string),
         "is_group": command.is_subcommand_required_set(),
         "is_client": words.first().is_some_and(|word| ClientCommand::has_subcommand(word)),
+        "needs": needs(command),
         "arguments": command.get_arguments().filter(is_own).map(argument).collect::<Vec<_>>(),
     }));
     for child in command.get_subcommands_mut().filter(|child| !child.is_hide_set()) {
         let name = child.get_name().to_owned();
         describe(child, &[words, &[name.as_str()]].concat(), described);
+    }
+}
+
+/// How many arguments must be given. Unlike `required`, this also counts each choice of one among several.
+fn needs(command: &Command) -> usize {
+    let refusal = command.clone().try_get_matches_from([command.get_name()]).err();
+    match refusal.as_ref().and_then(|refusal| refusal.get(ContextKind::InvalidArg)) {
+        Some(ContextValue::Strings(missing)) => missing.len(),
+        _ => 0,
     }
 }
 

@@ -76,9 +76,9 @@ async fn a_list_is_read_until_a_page_is_empty() {
 async fn an_entry_that_a_newer_one_pushed_onto_the_next_page_is_listed_once() {
     let page = |ids: std::ops::Range<usize>| Value::from_iter(ids.map(|id| json!({"id": id})));
     let (session, server) = scripted(vec![Some((200, page(0..1000))), Some((200, page(999..1002)))]);
-    let query = |skip, limit| interlock_protocol::api::RequestQuery { status: None, limit, skip };
-    assert_eq!(session.org.pages_by_place(&["requests"], "id", None, query).await.unwrap(), page(0..1002));
-    assert_eq!(server.join().unwrap(), ["requests?limit=1000&skip=0", "requests?limit=1000&skip=1000"]);
+    let query = |skip, limit| interlock_protocol::api::notifications::DeliveryQuery { limit, skip };
+    assert_eq!(session.org.pages_by_place(&["deliveries"], "id", None, query).await.unwrap(), page(0..1002));
+    assert_eq!(server.join().unwrap(), ["deliveries?limit=1000&skip=0", "deliveries?limit=1000&skip=1000"]);
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use interlock_protocol::api::approvals::{Inbox, Risk, WaitingRun, WorkspaceStatus};
-use interlock_protocol::api::{AllQuery, RequestQuery, RequestStatus};
+use interlock_protocol::api::{AllQuery, RequestQuery};
 use interlock_rules::access::Permission;
 use interlock_rules::merges::{Progress, Ties};
 use interlock_rules::signing::{Panel, Part};
@@ -22,7 +22,7 @@ impl Control {
         let (mut waiting, statuses) = tokio::try_join!(waiting_runs(&db, actor), self.workspace_statuses(actor))?;
         waiting.sort_by_key(|run| (Reverse(run.risk.as_ref().map_or(0, Risk::rank)), run.created_at));
         let (runs, runs_for_others) = waiting.into_iter().partition(|run| run.not_yours.is_none());
-        let pending = RequestQuery { status: Some(RequestStatus::Pending), limit: Some(MAX_PAGE), skip: None };
+        let pending = RequestQuery { limit: Some(MAX_PAGE), ..RequestQuery::default() };
         let mut requests = self.requests(actor, &pending).await?;
         requests.retain(|request| request.cannot_confirm.is_none());
 

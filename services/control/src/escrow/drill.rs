@@ -60,7 +60,7 @@ impl Control {
             work.find(&StateId::given(&report.version)).await?.filter(|state| state.workspace_id == workspace.id);
         let list = format!("state versions {}", workspace.name);
         let state = state.ok_or_else(|| Error::no_such("state version", &report.version, &list))?;
-        let stopped_at = match report.stopped_at {
+        let stopped_at = match report.stopped_step {
             None => {
                 let (_, files) = copy_of(&work, &workspace, &state.id).await?;
                 (report.sha256 != Some(files.state.plain_sha256)).then_some(DrillStep::Compare)
@@ -81,7 +81,7 @@ impl Control {
         };
         work.insert(&drill).await?;
         let details = json!({
-            "version": drill.state_id, "serial": state.serial, "passed": failed_at.is_none(), "failed_at": failed_at,
+            "version": drill.state_id, "serial": state.serial, "passed": failed_at.is_none(), "failed_step": failed_at,
             "plan": report.plan, "place": escrow.setting.place.to_string(),
         });
         work.record(Event::new("state.drilled", details).in_workspace(&workspace)).await?;
@@ -94,7 +94,7 @@ pub(super) fn view(workspace: &Workspace, drill: &Drill) -> api::Drill {
         workspace: workspace.name.clone(),
         version: drill.state_id.to_string(),
         passed: drill.failed_at.is_none(),
-        failed_at: drill.failed_at.map(|step| step.0),
+        failed_step: drill.failed_at.map(|step| step.0),
         plan: drill.plan.as_ref().map(|plan| plan.0),
         by: drill.person.clone(),
         at: drill.created_at,

@@ -3,7 +3,7 @@
 use interlock_protocol::api::StateSource;
 use interlock_protocol::api::history::{CheckQuery, CheckedRebuild, RebuildQuery, StateRebuild};
 use interlock_review::inventory::{check, rebuild};
-use interlock_review::{Finding, FindingKind, Plan};
+use interlock_review::{Plan, Review};
 use interlock_rules::access::Permission;
 use interlock_rules::run::RunKind;
 use interlock_store::{Db, Run, State, Workspace};
@@ -32,8 +32,8 @@ impl Control {
         let run = run.filter(|run| run.workspace_id == workspace.id).ok_or_else(|| {
             Error::NotFound(format!("{name} has no such run. `interlock run list {name}` shows those there are."))
         })?;
-        let findings = self.run(actor, run.id.as_str()).await?.review.map(|review| review.findings).unwrap_or_default();
-        require_whole_plan(&run, name, &findings)?;
+        let review = self.run(actor, run.id.as_str()).await?.review;
+        require_whole_plan(&run, name, review.as_ref())?;
         let contents = self.planned(&run).await?.ok_or_else(|| {
             Error::Conflict(format!(
                 "{id} has no plan to check: it is {}. See `interlock run wait {id}`, or plan again with \
@@ -84,16 +84,14 @@ impl Control {
 }
 
 /// What a plan leaves out would count as missing, and what it never reached would pass.
-fn require_whole_plan(run: &Run, workspace: &str, findings: &[Finding]) -> Result<()> {
+fn require_whole_plan(run: &Run, workspace: &str, review: Option<&Review>) -> Result<()> {
     let id = &run.id;
     if matches!(*run.kind, RunKind::Destroy | RunKind::Refresh) || !run.options.target.is_empty() {
         return Err(Error::Conflict(format!(
             "{id} is a destroy, a refresh or a targeted run. Make a whole plan with `interlock run start {workspace}`."
         )));
     }
-    let has_failed =
-        |finding: &&Finding| matches!(finding.kind, FindingKind::PlanErrored | FindingKind::PreventDestroyBlocked);
-    findings.iter().find(has_failed).map_or(Ok(()), |finding| {
+    review.and_then(Review::failure).map_or(Ok(()), |finding| {
         Err(Error::Conflict(format!("The plan of {id} failed, so it rebuilds nothing. {}", finding.message)))
     })
 }

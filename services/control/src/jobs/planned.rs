@@ -265,7 +265,7 @@ impl Work<'_> {
 
 fn note_review(run: &mut Run, digest: String, plan: &Plan, review: &Review) {
     run.digest = Some(digest);
-    (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
+    (run.verdict, run.summary) = (Some(Word(review.verdict)), review.totals().map(Json));
     run.pending = Json(plan.items.iter().map(|item| item.id.clone()).collect());
 }
 

@@ -139,6 +139,6 @@ pub(super) fn concern(path: &str, used_as: Use, watch: Option<&Watch>) -> Concer
         path: path.to_owned(),
         used_as,
         module: watch.map(|watch| watch.module.clone()).filter(|module| !module.is_empty()),
-        named_at: watch.and_then(|watch| watch.named_at.clone()),
+        named_in: watch.and_then(|watch| watch.named_at.clone()),
     }
 }

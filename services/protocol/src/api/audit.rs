@@ -88,6 +88,7 @@ impl AuditEvent {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct AuditQuery {
     /// A pattern over addresses, types and real identifiers, with `*` and `?`.
     pub pattern: Option<String>,
@@ -117,6 +118,7 @@ pub struct AuditQuery {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct DestroyedQuery {
     /// A pattern over addresses, types and real identifiers, with `*` and `?`.
     pub pattern: String,
@@ -179,6 +181,7 @@ pub struct AuditKey {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct LifeQuery {
     /// It may have been deleted.
     pub workspace: String,
@@ -200,6 +203,7 @@ pub struct ResourceLife {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct CheckpointQuery {
     /// Only checkpoints with a lower `seq`.
     pub before: Option<i64>,

@@ -146,6 +146,7 @@ pub struct EscrowFile {
 
 #[derive(Debug, Clone, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct EscrowFileQuery {
     pub version: String,
     /// The workspace's description, instead of the state.
@@ -160,7 +161,7 @@ pub struct DrillReport {
     pub version: String,
     /// The SHA-256 of what the copy decrypted to.
     pub sha256: Option<String>,
-    pub stopped_at: Option<DrillStep>,
+    pub stopped_step: Option<DrillStep>,
     pub plan: Option<Summary>,
 }
 
@@ -169,7 +170,7 @@ pub struct Drill {
     pub workspace: String,
     pub version: String,
     pub passed: bool,
-    pub failed_at: Option<DrillStep>,
+    pub failed_step: Option<DrillStep>,
     pub plan: Option<Summary>,
     pub by: String,
     pub at: DateTime<Utc>,

@@ -32,6 +32,7 @@ pub struct StateVersion {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct DiffQuery {
     /// A version's or a candidate's id. Without it, the version before `to`.
     pub from: Option<String>,
@@ -49,6 +50,7 @@ pub struct StateDiff {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct RebuildQuery {
     /// A version's or a candidate's id. Without it, the last version that is known to have had objects.
     pub version: Option<String>,
@@ -63,6 +65,7 @@ pub struct StateRebuild {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct CheckQuery {
     /// As for the import blocks.
     pub version: Option<String>,
@@ -82,6 +85,7 @@ pub struct CheckedRebuild {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct FindQuery {
     /// Matches all of an address, a type or a real identifier. `*` stands for any text.
     pub pattern: String,

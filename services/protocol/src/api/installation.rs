@@ -107,6 +107,7 @@ pub struct AllowedAddress {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct AddressChange {
     /// A host name, `*.` and a domain, an IP address, or a range such as `10.1.0.0/16`.
     pub address: String,
@@ -172,6 +173,7 @@ pub enum KeyKind {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Rotation {
     pub kind: KeyKind,
     /// For `data` and `audit`: only this organization's. Otherwise everyone's, and the installation's own.

@@ -81,6 +81,7 @@ pub enum DeliveryStatus {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct DeliveryQuery {
     /// 100 unless given, and at most 1,000.
     pub limit: Option<u64>,

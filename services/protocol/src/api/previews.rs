@@ -91,6 +91,7 @@ pub struct PreviewOf {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct PullQuery {
     pub repo: Option<String>,
     /// Only those that concern this workspace.

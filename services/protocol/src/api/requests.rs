@@ -67,7 +67,12 @@ pub struct Changed {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct RequestQuery {
+    /// Include those that are decided.
+    #[serde(default)]
+    pub all: bool,
+    /// Only those with this status.
     pub status: Option<RequestStatus>,
     /// 100 unless given, and at most 1,000.
     pub limit: Option<u64>,

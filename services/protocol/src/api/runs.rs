@@ -40,6 +40,7 @@ pub struct Run {
     /// The items that are still unsigned.
     pub pending: Vec<String>,
     pub verdict: Option<Verdict>,
+    /// Null until there is a plan, and if planning failed.
     pub summary: Option<Summary>,
     /// A person's name, or `system:auto_apply`.
     pub approved_by: Option<String>,
@@ -183,6 +184,7 @@ pub struct Approve {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct RunQuery {
     /// Only runs with a lower number.
     pub before: Option<i64>,
@@ -192,6 +194,7 @@ pub struct RunQuery {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct WaitQuery {
     /// How many seconds to wait for the run to settle: 30 unless given, and at most 60.
     pub wait: Option<u64>,
@@ -199,6 +202,7 @@ pub struct WaitQuery {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct LogQuery {
     /// The `next` of the last reply.
     #[serde(default)]

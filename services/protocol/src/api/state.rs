@@ -42,6 +42,7 @@ pub struct Candidate {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct StateQuery {
     /// A version's or a candidate's id. Without it, the current state.
     pub version: Option<String>,
@@ -49,6 +50,7 @@ pub struct StateQuery {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct PushQuery {
     pub reason: String,
 }

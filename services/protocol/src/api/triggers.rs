@@ -36,7 +36,7 @@ pub struct Concern {
     /// The address of the module that uses it. Null for the root.
     pub module: Option<String>,
     /// The file and line that name it.
-    pub named_at: Option<String>,
+    pub named_in: Option<String>,
 }
 
 /// Why the change between two commits concerns a workspace.
@@ -68,7 +68,7 @@ impl Concern {
             Use::Lock => "the lock file of providers".to_owned(),
             Use::Pattern => "one of the workspace's extra paths".to_owned(),
         };
-        self.named_at.as_ref().map_or_else(|| why.clone(), |place| format!("{why} at {place}"))
+        self.named_in.as_ref().map_or_else(|| why.clone(), |place| format!("{why} at {place}"))
     }
 }
 

@@ -123,6 +123,17 @@ pub struct Workspace {
     pub created_at: DateTime<Utc>,
 }
 
+impl Workspace {
+    pub fn is_left_behind(&self) -> bool {
+        is_left_behind(self.behind, self.latest_run.as_ref().map(|run| run.status))
+    }
+}
+
+/// Behind, with no run under way that could catch up. Only then are people told that it is behind.
+pub(crate) fn is_left_behind(behind: bool, latest_run: Option<super::RunStatus>) -> bool {
+    behind && latest_run.is_none_or(|status| status.has_ended())
+}
+
 /// What it takes to choose among many workspaces.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct WorkspaceBrief {
@@ -165,6 +176,7 @@ pub struct Variable {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct VariableQuery {
     /// Also stop masking the values that it has had.
     #[serde(default)]

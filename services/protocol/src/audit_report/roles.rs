@@ -71,7 +71,7 @@ impl Roles {
             .ended
             .into_iter()
             .chain(held)
-            .filter(|held| period.overlaps(held.from, held.to) && reaches(held))
+            .filter(|held| period.overlaps(held.from, held.until) && reaches(held))
             .collect();
         rows.sort_by(|one, other| one.holder.cmp(&other.holder).then(other.from.cmp(&one.from)));
         rows
@@ -88,7 +88,7 @@ impl Roles {
                 role: role.to_owned(),
                 workspace: slot.1.clone(),
                 from: event.at,
-                to: None,
+                until: None,
                 granted_by: event.actor.clone(),
                 ended_by: None,
                 requested_by: self.requester(event),
@@ -106,7 +106,7 @@ impl Roles {
     fn end(&mut self, slot: &Slot, event: &AuditEvent) {
         if let Some(held) = self.held.remove(slot).filter(|held| !self.invited.contains(&held.holder)) {
             let (ended_by, end_requested_by) = (Some(event.actor.clone()), self.requester(event));
-            self.ended.push(RoleHeld { to: Some(event.at), ended_by, end_requested_by, ..held });
+            self.ended.push(RoleHeld { until: Some(event.at), ended_by, end_requested_by, ..held });
         }
     }
 

@@ -31,7 +31,7 @@ impl Row for ReportedException {
 
 impl Row for RoleHeld {
     const COLUMNS: &[&str] =
-        &["holder", "role", "workspace", "from", "to", "granted_by", "ended_by", "requested_by", "end_requested_by"];
+        &["holder", "role", "workspace", "from", "until", "granted_by", "ended_by", "requested_by", "end_requested_by"];
 }
 
 pub fn csv_head<R: Row>() -> std::io::Result<Vec<u8>> {

@@ -95,7 +95,7 @@ fn a_role_is_held_from_joining_until_it_is_changed_or_its_workspace_goes() {
         events.iter().for_each(|event| roles.see(event));
         let number = |at: DateTime<Utc>| (at - day(0)).num_days();
         let rows = roles.during(Period::parse(since, until).unwrap(), None).into_iter();
-        rows.map(|row| format!("{} {} {}..{:?}", row.holder, row.role, number(row.from), row.to.map(number)))
+        rows.map(|row| format!("{} {} {}..{:?}", row.holder, row.role, number(row.from), row.until.map(number)))
             .collect::<Vec<_>>()
     };
     let [ann, admin, approver, token] =

@@ -220,7 +220,7 @@ impl Planned<'_> {
 
     fn row(&self) -> String {
         let more = match self.result {
-            PlanResult::Reviewed(review) if review.summary != Summary::default() => {
+            PlanResult::Reviewed(review) if review.totals().is_some_and(|totals| totals != Summary::default()) => {
                 format!(" {}.", brief(review.summary))
             }
             PlanResult::Missing(Some(reason)) => format!(" {}", note(reason)),

@@ -40,6 +40,7 @@ pub enum Stage {
 pub struct LineOutcome {
     pub line_id: String,
     pub address: String,
+    #[serde(rename = "type")]
     pub resource_type: String,
     pub action: Action,
     pub progress: Progress,

@@ -36,6 +36,14 @@ pub fn headline(review: &Review) -> String {
     }
 }
 
+/// The engine's own `Plan:` line, where it would be true.
+pub fn totals(review: &Review) -> String {
+    match review.totals() {
+        Some(summary) => format!("Plan: {}.", crate::markdown::pull::brief(summary)),
+        None => "Planning failed, so the plan may lack changes.".to_owned(),
+    }
+}
+
 struct Risk {
     /// Takes an `s` in the third person.
     verb: &'static str,

@@ -7,6 +7,8 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 /// For this long after a sign-in, strangers' attempts on the account do not hold up that address.
 pub const FAMILIAR_FOR: TimeDelta = TimeDelta::days(30);
+/// A gauge that is overfull by more than this was written by a clock that has since been set back, and counts as clear.
+const CLOCK_SLACK: TimeDelta = TimeDelta::hours(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -55,6 +57,7 @@ impl Gauge {
     /// When the gauge is clear after one more attempt, or else how long that attempt must wait.
     pub fn charge(self, clear_at: Option<DateTime<Utc>>, now: DateTime<Utc>) -> Result<DateTime<Utc>, TimeDelta> {
         let (at_once, step) = self.allowance();
+        let clear_at = clear_at.filter(|at| *at - now <= step * at_once + CLOCK_SLACK);
         let after = clear_at.map_or(now, |at| at.max(now)) + step;
         let excess = after - now - step * at_once;
         if excess > TimeDelta::zero() { Err(excess) } else { Ok(after) }
@@ -80,6 +83,14 @@ mod tests {
         let again = Gauge::Pair.charge(full, later).unwrap();
         assert_eq!(Gauge::Pair.charge(Some(again), later), Err(TimeDelta::minutes(3)));
         assert!(Gauge::Pair.charge(Some(Gauge::Pair.refund(again)), later).is_ok());
+    }
+
+    #[test]
+    fn a_clock_that_was_set_far_back_locks_nobody_out_and_a_small_step_frees_nobody() {
+        let then = DateTime::UNIX_EPOCH + TimeDelta::days(400);
+        let full = (0..5).fold(None, |clear_at, _| Gauge::Pair.charge(clear_at, then).ok());
+        assert_eq!(Gauge::Pair.charge(full, then - TimeDelta::minutes(1)), Err(TimeDelta::minutes(4)));
+        assert_eq!(Gauge::Pair.charge(full, DateTime::UNIX_EPOCH), Gauge::Pair.charge(None, DateTime::UNIX_EPOCH));
     }
 
     #[test]

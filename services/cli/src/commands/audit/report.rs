@@ -161,7 +161,7 @@ fn roles(rows: Vec<RoleHeld>) -> Page {
             row.role.into(),
             row.workspace.unwrap_or_else(|| "(all)".to_owned()).into(),
             format::time(row.from).into(),
-            row.to.map_or_else(|| "still held".to_owned(), format::time).into(),
+            row.until.map_or_else(|| "still held".to_owned(), format::time).into(),
             row.requested_by.into(),
             row.granted_by.into(),
         ]

@@ -56,7 +56,7 @@ pub async fn run(args: DrillArgs, api: &Api, output: Output) -> Result<()> {
     let identities = identities(&args.identity)?;
     args.var_file.iter().try_for_each(|file| input::file(file, input::MAX_TEXT_BYTES).map(drop))?;
     let record: EscrowCopy = output::read(&api.get(&["workspaces", &args.workspace, "escrow"]).await?)?;
-    let report = DrillReport { version: record.version.clone(), sha256: None, stopped_at: None, plan: None };
+    let report = DrillReport { version: record.version.clone(), sha256: None, stopped_step: None, plan: None };
     let mut run = Run { api, args: &args, identities, record, report };
     // Ending by a signal would leave the decrypted state in the temporary directory.
     let ended = tokio::select! {
@@ -68,13 +68,13 @@ pub async fn run(args: DrillArgs, api: &Api, output: Output) -> Result<()> {
         Ok(planned) => (planned.changes, None),
         Err(Stop { step: None, cause }) => return Err(cause),
         Err(Stop { step, cause }) => {
-            run.report.stopped_at = step;
+            run.report.stopped_step = step;
             (Vec::new(), Some(cause))
         }
     };
     let reply = api.post(&["workspaces", &args.workspace, "drills"], &run.report).await?;
     output.show(&reply, |drill| view(&drill, &run.record, &changes))?;
-    match (output::read::<Drill>(&reply)?.failed_at, cause) {
+    match (output::read::<Drill>(&reply)?.failed_step, cause) {
         (None, _) => Ok(()),
         (Some(_), Some(cause)) => Err(cause),
         (Some(step), None) => bail!(
@@ -198,7 +198,7 @@ async fn interruption() -> Result<()> {
 }
 
 fn view(drill: &Drill, record: &EscrowCopy, changes: &[String]) -> Page {
-    let result = match drill.failed_at {
+    let result = match drill.failed_step {
         None => Tone::Good.of("passed"),
         Some(step) => Tone::Danger.of("failed") + format!(": {}", step.failure()),
     };

@@ -104,8 +104,10 @@ fn condition(workspace: &Workspace) -> Text {
         Tone::Caution.of("frozen")
     } else if workspace.reservation.is_some() {
         Tone::Caution.of("reserved")
-    } else if workspace.behind {
+    } else if workspace.is_left_behind() {
         Tone::Caution.of("behind")
+    } else if workspace.behind {
+        "run under way".into()
     } else {
         Tone::Good.of("up to date")
     }

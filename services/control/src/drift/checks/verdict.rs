@@ -37,7 +37,7 @@ impl Work<'_> {
             // Nobody signs a check.
             self.insert(&Plan { items: Json::default(), ..reviewed.plan.clone() }).await?;
             run.digest = Some(reviewed.digest.clone());
-            (run.verdict, run.summary) = (Some(Word(review.verdict)), Some(Json(review.summary)));
+            (run.verdict, run.summary) = (Some(Word(review.verdict)), review.totals().map(Json));
         }
         let (drifted, why) = match doubt {
             None => (Ok(self.note_drift(workspace, run, &reviewed).await?), None),

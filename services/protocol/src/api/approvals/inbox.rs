@@ -61,6 +61,7 @@ pub struct WorkspaceStatus {
     pub held: Option<String>,
     /// Of its active freezes, the one that ends last.
     pub frozen: Option<Frozen>,
+    /// The newest tracked run is not accepted.
     pub behind: bool,
     /// How many objects its newest review lists as changed outside. An apply of that plan makes it 0.
     pub drifted: usize,
@@ -83,9 +84,8 @@ pub struct RunStanding {
 }
 
 impl WorkspaceStatus {
-    /// Behind, with no run under way that could catch up.
     pub fn is_left_behind(&self) -> bool {
-        self.behind && self.latest_run.as_ref().is_none_or(|run| run.status.has_ended())
+        crate::api::is_left_behind(self.behind, self.latest_run.as_ref().map(|run| run.status))
     }
 }
 

@@ -15,6 +15,7 @@ pub enum ReportKind {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct ReportQuery {
     /// A day such as `2030-01-31`, in UTC, or an RFC 3339 time.
     pub since: Option<String>,
@@ -101,7 +102,7 @@ pub struct RoleHeld {
     pub workspace: Option<String>,
     pub from: DateTime<Utc>,
     /// Null if it is still held.
-    pub to: Option<DateTime<Utc>>,
+    pub until: Option<DateTime<Utc>>,
     /// Who gave it, or confirmed the request for it.
     pub granted_by: String,
     pub ended_by: Option<String>,
@@ -113,6 +114,7 @@ pub struct RoleHeld {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct WeakeningQuery {
     /// A pattern over the addresses of blocks, with `*` and `?`.
     pub pattern: Option<String>,

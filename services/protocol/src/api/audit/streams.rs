@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 /// It has no `Debug`, since the address and the header may hold secrets.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct NewAuditStream {
     pub name: String,
     pub url: String,

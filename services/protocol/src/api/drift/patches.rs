@@ -14,6 +14,7 @@ pub enum Remedy {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct FurtherRecords {
     /// Records of the same workspace, which the one patch settles too.
     #[serde(default)]

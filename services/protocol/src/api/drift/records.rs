@@ -93,6 +93,7 @@ pub enum DriftStep {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct DriftQuery {
     pub workspace: Option<String>,
     #[param(value_type = Option<String>)]
@@ -165,6 +166,7 @@ pub struct PlacedHold {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct HoldQuery {
     pub workspace: Option<String>,
     /// Include those that are over.

@@ -48,6 +48,7 @@ pub struct NewIgnorePattern {
 
 #[derive(Debug, Clone, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
 pub struct PatternQuery {
     pub pattern: String,
 }
