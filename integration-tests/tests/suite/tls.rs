@@ -36,6 +36,8 @@ fn the_built_in_runner_works_behind_tls_and_a_renewal_needs_no_restart() {
     assert!(url.starts_with("https://127.0.0.1:"), "{url}");
     let token = text(&root.join("data/admin-token"));
     assert_says(&Client::new("admin", &token, &url, root).refused("org list"), &["certificate", "SSL_CERT_FILE"]);
+    let plain = url.replace("https://", "http://");
+    assert_says(&Client::new("admin", &token, &plain, root).refused("org list"), &["try https://"]);
 
     let admin = Visitor::new(&url, &first, root).with_token(&token);
     assert_says(send(admin.request("GET", "/login")).headers["set-cookie"].to_str().unwrap(), &["__Host-", "Secure"]);

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
-use clap_mangen::roff::{Roff, roman};
+use clap_mangen::roff::{Roff, bold, roman};
 use serde_json::{Value, json};
 
 use crate::Cli;
@@ -64,10 +64,30 @@ fn write_pages(command: &Command, directory: &Path) -> io::Result<()> {
     let page = Man::new(command.clone().after_help(None::<&'static str>));
     let page = page.date(env!("CARGO_PKG_VERSION")).source("Interlock").manual("Interlock manual");
     let mut text = Vec::new();
-    page.render(&mut text)?;
+    page.render_title(&mut text)?;
+    // A flag that is broken by a hyphen can be neither copied nor found.
+    text.extend_from_slice(b".nh\n.ad l\n");
+    page.render_name_section(&mut text)?;
+    synopsis(command).to_writer(&mut text)?;
+    page.render_description_section(&mut text)?;
+    page.render_options_section(&mut text)?;
+    if command.has_subcommands() {
+        page.render_subcommands_section(&mut text)?;
+    }
     closing_sections(&command.get_after_help().map(ToString::to_string).unwrap_or_default()).to_writer(&mut text)?;
     std::fs::write(directory.join(page.get_filename()), text)?;
     command.get_subcommands().filter(|child| !child.is_hide_set()).try_for_each(|child| write_pages(child, directory))
+}
+
+/// The usage as the help has it. The generator's own lists every flag, and none with its value.
+fn synopsis(command: &Command) -> Roff {
+    let usage = command.clone().render_usage().to_string();
+    let mut roff = Roff::new();
+    roff.control("SH", ["SYNOPSIS"]);
+    for line in usage.trim_start_matches("Usage:").lines() {
+        roff.control("br", []).text([bold(line.trim())]);
+    }
+    roff
 }
 
 /// Left to itself, the generator runs the examples together into one paragraph.
@@ -86,4 +106,17 @@ fn closing_sections(after_help: &str) -> Roff {
         }
     }
     roff
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_synopsis_gives_each_flag_its_value() {
+        let all = offered();
+        let approve = all.find_subcommand("run").unwrap().find_subcommand("approve").unwrap();
+        let text = synopsis(approve).to_roff().replace("\\-", "-");
+        assert!(text.contains("interlock run approve [OPTIONS] --digest <DIGEST> <RUN>"), "{text}");
+    }
 }

@@ -39,6 +39,10 @@ impl Examination {
                 self.findings.push(Check::Keys.failed(error));
                 None
             }
+            Err(StoreError::Io(error)) => {
+                let unread = format!("The data directory cannot be read: {error}. Check --data, and who owns it.");
+                return Err(self.stop(Check::Database.failed(unread), "Mend the directory first."));
+            }
             Err(error) => return Err(self.stop(Check::Database.failed(error), MEND_DATABASE)),
         };
         let standing = location.database_standing().await;

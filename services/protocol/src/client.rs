@@ -1,5 +1,7 @@
 //! The HTTP client that the command line and runners share.
 
+mod advice;
+
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -45,11 +47,11 @@ pub struct Reply {
 pub enum ClientError {
     #[error("{0:?} is not a server's address. Give one such as https://interlock.example.com.")]
     BadUrl(String),
-    #[error("Cannot reach Interlock at {server}: {cause}. Check the address, and that the server is running.")]
+    #[error("Cannot reach Interlock at {server}: {}", advice::when_unreachable(.cause))]
     Unreachable { server: String, cause: String },
     #[error("{}", problem.message)]
     Refused { status: u16, problem: Problem },
-    #[error("The reply from {server} (status {status}) is not Interlock's. Check the address and any proxy before it.")]
+    #[error("The reply from {server} (status {status}) is not Interlock's. {}", advice::when_foreign(.status))]
     Foreign { server: String, status: u16 },
 }
 
@@ -185,9 +187,5 @@ fn retry_after(response: &reqwest::Response) -> Option<Duration> {
 
 fn unreachable(server: &str, error: &(dyn std::error::Error + 'static)) -> ClientError {
     let root_cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-    let mut cause = root_cause.to_string();
-    if cause.contains("UnknownIssuer") {
-        cause += " (for a private authority, set SSL_CERT_FILE to its certificate)";
-    }
-    ClientError::Unreachable { server: server.to_owned(), cause }
+    ClientError::Unreachable { server: server.to_owned(), cause: root_cause.to_string() }
 }

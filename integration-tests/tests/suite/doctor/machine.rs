@@ -31,7 +31,19 @@ fn before_the_first_start_nothing_is_created_and_each_setting_is_tried() {
         .says("public_url", "warning", &["--trusted-proxy"]);
 
     fs::write(root.join("data"), "").unwrap();
-    Report::of(doctor_in(root, QUIET)).says("directory", "failed", &["not a directory", "--data"]);
+    Report::of(doctor_in(root, QUIET))
+        .says("directory", "failed", &["not a directory", "--data"])
+        .says("database", "failed", &["Check --data"])
+        .says("keys", "skipped", &["directory first"]);
+}
+
+#[test]
+fn a_setting_that_would_go_untried_is_refused() {
+    let directory = tempfile::tempdir().unwrap();
+    let doctor = || Cli::new(clean_command(binary(), directory.path())).arg("doctor");
+    let by_variable = doctor().env("INTERLOCK_DATABASE", "postgres://localhost:1/absent");
+    assert_says(&by_variable.expect_code(2).stderr, &["--database", "server's --data"]);
+    assert_says(&doctor().words("--public-url https://localhost:1").expect_code(2).stderr, &["--public-url"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod view;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, FromArgMatches};
 use interlock_control::doctor::Examination;
 use interlock_rules::doctor::{self, Check, Finding, Status};
@@ -17,6 +18,8 @@ use crate::example;
 use crate::output::Output;
 
 const RUNNER: &str = "runner";
+/// Settings that are tried only with `--data`. Without it, the doctor would pass although they are wrong.
+const OF_A_SERVER: [&str; 6] = ["database", "blobs", "redis", "master_key_file", "tls_cert", "public_url"];
 
 /// What is examined.
 pub enum DoctorArgs {
@@ -51,13 +54,24 @@ impl FromArgMatches for DoctorArgs {
         Ok(match matches.subcommand_matches(RUNNER) {
             Some(matches) => DoctorArgs::Runner(Box::new(RunnerArgs::from_arg_matches(matches)?)),
             None if matches.contains_id("data") => DoctorArgs::Server(Box::new(ServeArgs::from_arg_matches(matches)?)),
-            None => DoctorArgs::Machine(Box::new(JobFlags::from_arg_matches(matches)?)),
+            None => match OF_A_SERVER.into_iter().find(|id| matches.contains_id(id)) {
+                Some(id) => return Err(needs_data(id)),
+                None => DoctorArgs::Machine(Box::new(JobFlags::from_arg_matches(matches)?)),
+            },
         })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         DoctorArgs::from_arg_matches(matches).map(|args| *self = args)
     }
+}
+
+fn needs_data(id: &str) -> clap::Error {
+    let flag = id.replace('_', "-");
+    let message = format!(
+        "--{flag} or its variable is set. To check it, also give the server's --data, which need not exist yet.\n"
+    );
+    clap::Error::raw(ErrorKind::MissingRequiredArgument, message)
 }
 
 pub fn run(args: DoctorArgs, output: Output) -> Result<ExitCode> {
