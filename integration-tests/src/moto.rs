@@ -30,4 +30,26 @@ impl Moto {
         let reply = send(request("PUT", &format!("{}/{name}", self.url)));
         assert_eq!(reply.status, 200, "moto did not make the bucket {name}");
     }
+
+    /// A `terraform` block that keeps the state under `key` in the bucket `states`.
+    pub fn backend(&self, key: &str) -> String {
+        let url = &self.url;
+        format!(
+            r#"terraform {{
+  backend "s3" {{
+    bucket                      = "states"
+    key                         = "{key}"
+    region                      = "us-east-1"
+    endpoints                   = {{ s3 = "{url}", sts = "{url}", iam = "{url}" }}
+    access_key                  = "test"
+    secret_key                  = "the-secret-key"
+    use_path_style              = true
+    skip_credentials_validation = true
+    skip_requesting_account_id  = true
+    skip_metadata_api_check     = true
+  }}
+}}
+"#
+        )
+    }
 }

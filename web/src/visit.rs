@@ -7,7 +7,7 @@ use actix_web::http::{Method, StatusCode, header};
 use actix_web::{FromRequest, HttpMessage, HttpRequest, web};
 use futures_util::future::LocalBoxFuture;
 use interlock_control::sign_on::Origin;
-use interlock_control::{Actor, Caller, Channel, Control, Error};
+use interlock_control::{Actor, Caller, Channel, Control, Error, Sender};
 use interlock_rules::pools::Size;
 
 use crate::cookies::Slot;
@@ -78,7 +78,7 @@ impl<Who: Identity> Visit<Who> {
             let message = "This form was sent by another site, so nothing was changed. Use Interlock's own page.";
             return Err(Failure::new(StatusCode::FORBIDDEN, message));
         }
-        let fields = read_form(&request, payload, Who::MAX_FORM_BYTES).await?;
+        let fields = read_form(&control, &request, payload, Who::MAX_FORM_BYTES).await?;
         if !forgery::tokens_match(fields.text("csrf_token"), &who.csrf_token(&control)) {
             let message = "This form belongs to another session, or cookies are blocked, so nothing was changed. \
                 Go back, reload the page and send it again.";
@@ -108,8 +108,9 @@ impl Visit<Member> {
     }
 }
 
-async fn read_form(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Fields, Failure> {
-    let body = web::Payload::from_request(request, &mut payload).await.map_err(Failure::internal)?;
+async fn read_form(control: &Control, request: &HttpRequest, body: Payload, limit: usize) -> Result<Fields, Failure> {
+    // Only members send large forms. Anybody else's is short, and has little time.
+    let sender = request.extensions().get::<Actor>().map_or(Sender::Stranger, Sender::from);
     let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let boundary = content_type.and_then(|content_type| multer::parse_boundary(content_type).ok());
     let damaged = || Failure::invalid("The form did not arrive whole. Go back and send it again.");
@@ -120,9 +121,16 @@ async fn read_form(request: &HttpRequest, mut payload: Payload, limit: usize) ->
             format!("The form is too large: it takes {most}. Go back and shorten it."),
         )
     };
-    let bytes = body.to_bytes_limited(limit).await.map_err(|_| too_large())?.map_err(|_| damaged())?;
+    let declared = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    let (bytes, place) =
+        control.receive(sender, body, declared.unwrap_or(0), limit).await.map_err(|error| match error {
+            Error::TooLarge(_) => too_large(),
+            Error::Invalid(_) => damaged(),
+            other => Failure::from(other),
+        })?;
+    request.extensions_mut().insert(place);
     let fields = match boundary {
-        Some(boundary) => Fields::parse_multipart(bytes, boundary).await.map_err(|_| damaged())?,
+        Some(boundary) => Fields::parse_multipart(bytes.into(), boundary).await.map_err(|_| damaged())?,
         None => Fields::parse(&bytes),
     };
     if fields.are_too_many() { Err(too_large()) } else { Ok(fields) }

@@ -116,7 +116,7 @@ fn a_job_gets_a_token_for_each_cloud_that_the_exported_keys_verify() {
             ["ARM_USE_OIDC", "ARM_TENANT_ID", "ARM_CLIENT_ID"].map(|name| environment[name]),
             ["true", TENANT, client]
         );
-        assert!(!environment["AWS_WEB_IDENTITY_TOKEN_FILE"].starts_with(environment["PWD"]), "F2: it would be sealed");
+        assert!(!environment["AWS_WEB_IDENTITY_TOKEN_FILE"].starts_with(environment["PWD"]), "it would be sealed");
         let mut account: Value = serde_json::from_str(&world.outside.read(&format!("{phase}.json"))).unwrap();
         account["credential_source"]["file"].take();
         let accounts = "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts";

@@ -9,7 +9,7 @@ use actix_web::{FromRequest, HttpMessage, HttpRequest, dev, web};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 pub(crate) use body::Body;
-use interlock_control::{Actor, Caller, Channel, Control, Error, JobPass};
+use interlock_control::{Actor, Caller, Channel, Control, Error, JobPass, Sender};
 pub use rate::limit_rate;
 use serde::de::DeserializeOwned;
 
@@ -33,6 +33,7 @@ impl Call {
     pub async fn enter(&self, caller: &Caller) -> interlock_control::Result<Actor> {
         let actor = self.control.enter(caller, self.param("org")).await?;
         self.request.extensions_mut().insert(actor.clone());
+        self.request.extensions_mut().insert(Sender::from(&actor));
         Ok(actor)
     }
 

@@ -56,8 +56,7 @@ impl Files {
     pub fn missing_link_targets(&self) -> Vec<String> {
         let links = self.entries.iter().filter(|(path, entry)| matches!(entry, Entry::Link(_)) && Files::wants(path));
         let targets: BTreeSet<_> = links.filter_map(|(path, _)| self.resolve(path, &mut BTreeSet::new())).collect();
-        let is_missing = |path: &String| !self.entries.contains_key(path) && self.below(path).next().is_none();
-        targets.into_iter().filter(is_missing).collect()
+        targets.into_iter().filter(|path| !self.has(path)).collect()
     }
 
     /// The file at `path`. Every entry that it takes to get there is added to `used`.
@@ -95,6 +94,11 @@ impl Files {
     /// The names of the files and links in a resolved directory, in byte order.
     pub(crate) fn names_in(&self, directory: &str) -> impl Iterator<Item = &str> {
         self.below(directory).filter(|rest| !rest.contains('/'))
+    }
+
+    /// Whether there is a file, a link or a directory at a path whose parent is resolved.
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.entries.contains_key(path) || self.below(path).next().is_some()
     }
 
     /// Whether any file holds this text, which is much faster to learn than what the files say.

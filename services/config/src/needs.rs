@@ -15,6 +15,10 @@ const GIT_SOURCES: [&str; 4] = ["git::", "git@", "github.com/", "bitbucket.org/"
 /// One line for each setting, module call and provider in use, in the root and in the modules that `files` hold.
 /// Most edits change none of them. None where a variable has a say, or a file cannot be read.
 pub fn needs_of_init(files: &Files, root: &str, engine: Engine) -> Option<BTreeSet<String>> {
+    // The engine never sees a committed `.terraform`, but it could pass for what `init` downloads.
+    if files.has(&paths::join(&files.resolve(root, &mut BTreeSet::new())?, ".terraform")) {
+        return None;
+    }
     let mut needs = BTreeSet::new();
     for directory in Configuration::read(files, root, engine).directories() {
         let names: BTreeSet<&str> = files.names_in(directory).filter(|name| engine.reads(name)).collect();

@@ -7,6 +7,7 @@
 // What every operation stands on.
 mod actor;
 mod error;
+mod intake;
 mod long_poll;
 mod outbox;
 mod paging;
@@ -76,6 +77,7 @@ pub use audit::Attempt;
 use error::unless_faulty;
 pub use error::{Error, Result};
 pub use history::StateOutline;
+pub use intake::{Place, Sender};
 pub use interlock_connectors::git::init as init_git;
 use interlock_store::Store;
 pub use interlock_store::{Address, Location, count_statements, write_private_file};
@@ -100,6 +102,7 @@ pub struct Control {
     deafness: Arc<jobs::Deafness>,
     deliveries: Arc<outbox::UnderWay>,
     refusals: Arc<audit::Tally>,
+    room: Arc<intake::Room>,
     pools: Arc<pools::Shared>,
     pull_desks: Arc<previews::Desks>,
     identity: Arc<identity::Shared>,
@@ -131,6 +134,7 @@ impl Control {
             deafness: Arc::default(),
             deliveries: Arc::default(),
             refusals: Arc::default(),
+            room: Arc::default(),
             pools: Arc::default(),
             pull_desks: Arc::default(),
             identity: Arc::default(),

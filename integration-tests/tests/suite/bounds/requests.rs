@@ -6,7 +6,7 @@ use std::net::TcpStream;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
-use super::{MIB, capped_world};
+use super::{MIB, capped_world, world_within};
 
 /// A request of which only the head is sent so far. `target` is its method and path.
 fn begin(world: &World, target: &str, header: &str) -> TcpStream {
@@ -119,4 +119,27 @@ fn strangers_share_their_room_and_lose_it_in_time() {
     assert_says(&answers[0], &["400", "within 30 seconds"]);
     assert_says(&answers[10], &["429", "large bodies"]);
     world.webhook.deliver(Forge::GitLab, &json!({"ref": "main", "text": " ".repeat(20 * MIB)})).expect(202);
+}
+
+#[test]
+#[ignore = "sends gigabytes"]
+fn p9_an_organizations_uploads_share_their_room_and_leave_some_to_others() {
+    let (world, body) = (world_within(1536), vec![b' '; 60 * MIB]);
+    world.admin.call("POST", "/orgs", Some(&json!({"name": "other"}))).expect(200);
+    let upload = |org: &str, declared: usize| {
+        let target = format!("PUT /api/v1/orgs/{org}/drift/unmanaged/listings/no!name");
+        let mut stream = begin(&world, &target, &format!("Content-Length: {declared}"));
+        _ = stream.write_all(&body);
+        stream
+    };
+    // Together they are more than the server's memory. Eight have room.
+    let stalled: Vec<TcpStream> = (0..28).map(|_| upload("default", 64 * MIB)).collect();
+    assert_says(&answer(&stalled[27]), &["429", "large bodies"]);
+    world.admin.set_variable("prod REGION --env", "north");
+
+    // The listing's name is refused only once the body has been read.
+    let is_read = |org: &str| answer(&upload(org, body.len())).starts_with("HTTP/1.1 400");
+    assert!(is_read("other"));
+    drop(stalled);
+    wait_until("the room to be free again", || is_read("default"));
 }

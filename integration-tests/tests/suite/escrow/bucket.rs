@@ -80,23 +80,7 @@ fn a_bucket_that_is_also_a_backend_is_warned_of() {
     let (world, moto) = (World::start(), Moto::start());
     let (admin, url) = (&world.admin, &moto.url);
     moto.create_bucket("states");
-    let backend = format!(
-        r#"terraform {{
-  backend "s3" {{
-    bucket                      = "states"
-    key                         = "prod.tfstate"
-    region                      = "us-east-1"
-    endpoints                   = {{ s3 = "{url}", sts = "{url}", iam = "{url}" }}
-    access_key                  = "test"
-    secret_key                  = "test"
-    use_path_style              = true
-    skip_credentials_validation = true
-    skip_requesting_account_id  = true
-    skip_metadata_api_check     = true
-  }}
-}}
-"#
-    );
+    let backend = moto.backend("prod.tfstate");
     for command in ["init", "state", "plan", "show"] {
         world.engines.before(command, "export AWS_EC2_METADATA_DISABLED=true");
     }

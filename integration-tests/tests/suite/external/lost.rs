@@ -135,23 +135,7 @@ fn p5_a_state_in_s3_is_guarded_and_can_be_put_back_and_moved_in() {
     for command in ["init", "state", "plan", "show", "apply"] {
         world.engines.before(command, "export AWS_EC2_METADATA_DISABLED=true");
     }
-    let backend = format!(
-        r#"terraform {{
-  backend "s3" {{
-    bucket                      = "states"
-    key                         = "shop/prod.tfstate"
-    region                      = "us-east-1"
-    endpoints                   = {{ s3 = "{url}", sts = "{url}", iam = "{url}" }}
-    access_key                  = "test"
-    secret_key                  = "the-secret-key"
-    use_path_style              = true
-    skip_credentials_validation = true
-    skip_requesting_account_id  = true
-    skip_metadata_api_check     = true
-  }}
-}}
-"#
-    );
+    let backend = moto.backend("shop/prod.tfstate");
     world.repo.write("backend.tf", backend);
     world.deploy(&outside.resource("orders", "v1"), "");
     admin.apply(&world.merge(&outside.resource("orders", "v2")));

@@ -95,7 +95,7 @@ fn patterns_add_and_ignore_paths_but_never_hide_configuration() {
     {
         assert!(plans(path), "{path}");
     }
-    // F4: the open run holds the file as it was.
+    // The open run holds the file as it was.
     assert!(plans("app/logo.svg"));
     admin.json(format!("run cancel {}", admin.newest_run("app").id()));
     assert!(!plans("app/logo.svg"));

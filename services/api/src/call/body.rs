@@ -1,39 +1,22 @@
-//! Reads a request's body within its limit. Whoever has shown no token gets less room, and little time.
+//! A request's body, which is read only once the handler knows its sender and its limit.
 
 use std::future::{Ready, ready};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use actix_web::http::header::CONTENT_LENGTH;
-use actix_web::rt::time::timeout;
-use actix_web::web::{Bytes, BytesMut};
-use actix_web::{FromRequest, HttpRequest, dev};
-use futures_util::StreamExt;
-use interlock_control::Error;
+use actix_web::web::Bytes;
+use actix_web::{FromRequest, HttpMessage, HttpRequest, dev};
+use interlock_control::Sender;
 use serde::de::DeserializeOwned;
 
-use super::invalid;
+use super::{Call, invalid};
 use crate::error::{ApiError, Result};
 
 const MAX_JSON_BYTES: usize = 8 << 20;
 const MAX_STRANGERS_JSON_BYTES: usize = 32 << 10;
-const STRANGERS_SECONDS: u64 = 30;
-/// Of all strangers' bodies at once. Small ones pass regardless, so that nobody can crowd the usual webhook out.
-const STRANGERS_ROOM_BYTES: usize = 128 << 20;
-const SMALL_BYTES: usize = 256 << 10;
 
-static HELD_FOR_STRANGERS: AtomicUsize = AtomicUsize::new(0);
-
-/// The body, still unread.
 pub(crate) struct Body {
+    call: Call,
     payload: dev::Payload,
-    declared_bytes: usize,
-}
-
-/// A stranger's body, which counts against their room until it is dropped.
-#[derive(Default)]
-pub(crate) struct Held {
-    pub bytes: BytesMut,
 }
 
 impl Body {
@@ -43,59 +26,26 @@ impl Body {
     }
 
     pub async fn strangers_json<T: DeserializeOwned>(self) -> Result<T> {
-        parse(&self.strangers_bytes(MAX_STRANGERS_JSON_BYTES).await?.bytes)
+        parse(&self.strangers_bytes(MAX_STRANGERS_JSON_BYTES).await?)
     }
 
-    /// It has no deadline, since a runner that was paused must still deliver its state.
-    pub async fn bytes(mut self, limit: usize) -> Result<Bytes> {
-        let mut bytes = BytesMut::new();
-        while let Some(chunk) = self.next_chunk(bytes.len(), limit).await? {
-            bytes.extend_from_slice(&chunk);
-        }
-        Ok(bytes.freeze())
+    /// It counts against the organization that [`Call`] has admitted, if any.
+    pub async fn bytes(self, limit: usize) -> Result<Bytes> {
+        let sender = self.call.request.extensions().get::<Sender>().cloned();
+        self.read(sender.unwrap_or(Sender::Other), limit).await
     }
 
-    pub async fn strangers_bytes(mut self, limit: usize) -> Result<Held> {
-        let read = async {
-            let mut held = Held::default();
-            while let Some(chunk) = self.next_chunk(held.bytes.len(), limit).await? {
-                held.add(&chunk)?;
-            }
-            Ok::<_, ApiError>(held)
-        };
-        let too_slow = || format!("The body did not arrive within {STRANGERS_SECONDS} seconds. Send it again.");
-        timeout(Duration::from_secs(STRANGERS_SECONDS), read).await.map_err(|_| Error::Invalid(too_slow()))?
+    pub async fn strangers_bytes(self, limit: usize) -> Result<Bytes> {
+        self.read(Sender::Stranger, limit).await
     }
 
-    /// A body that declares too much is refused before any of it is read.
-    async fn next_chunk(&mut self, read_bytes: usize, limit: usize) -> Result<Option<Bytes>> {
-        if self.declared_bytes > limit {
-            return Err(too_large(limit));
-        }
-        match self.payload.next().await {
-            Some(Ok(chunk)) if read_bytes + chunk.len() > limit => Err(too_large(limit)),
-            Some(Ok(chunk)) => Ok(Some(chunk)),
-            Some(Err(error)) => Err(Error::Invalid(format!("The body was cut off ({error}). Send it again.")).into()),
-            None => Ok(None),
-        }
-    }
-}
-
-impl Held {
-    fn add(&mut self, chunk: &[u8]) -> Result<()> {
-        self.bytes.extend_from_slice(chunk);
-        let of_all = HELD_FOR_STRANGERS.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len();
-        if of_all > STRANGERS_ROOM_BYTES && self.bytes.len() > SMALL_BYTES {
-            let message = format!("Too many large bodies are arriving. Send it again in {STRANGERS_SECONDS} seconds.");
-            return Err(Error::Throttled { message, retry_after_seconds: STRANGERS_SECONDS }.into());
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        HELD_FOR_STRANGERS.fetch_sub(self.bytes.len(), Ordering::Relaxed);
+    async fn read(self, sender: Sender, limit: usize) -> Result<Bytes> {
+        let Body { call, payload } = self;
+        let declared = call.header(CONTENT_LENGTH.as_str()).and_then(|length| length.parse().ok());
+        let (bytes, place) = call.control.receive(sender, payload, declared.unwrap_or(0), limit).await?;
+        // The place is free again when the request ends.
+        call.request.extensions_mut().insert(place);
+        Ok(bytes.into())
     }
 }
 
@@ -104,17 +54,12 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     serde_json::from_slice(if text.is_empty() { b"{}" } else { text }).map_err(|error| invalid("body", &error))
 }
 
-fn too_large(limit: usize) -> ApiError {
-    let size = if limit < 1 << 20 { format!("{} KiB", limit >> 10) } else { format!("{} MiB", limit >> 20) };
-    Error::TooLarge(format!("The body is larger than {size}, the most that this route takes. Send less.")).into()
-}
-
 impl FromRequest for Body {
     type Error = ApiError;
     type Future = Ready<Result<Body>>;
 
     fn from_request(request: &HttpRequest, payload: &mut dev::Payload) -> Self::Future {
-        let declared = request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
-        ready(Ok(Body { payload: payload.take(), declared_bytes: declared.unwrap_or(0) }))
+        let call = Call::from_request(request, payload).into_inner();
+        ready(call.map(|call| Body { call, payload: payload.take() }))
     }
 }

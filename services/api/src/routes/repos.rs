@@ -59,6 +59,5 @@ async fn sync_repo(call: Call) -> Reply<Repo> {
 #[utoipa::path(post, path = "/api/v1/webhooks/{repo}", tag = "repos", security(()), request_body = Object, responses((status = 202, body = Done)))]
 async fn receive_webhook(call: Call, body: Body) -> Result<HttpResponse> {
     let body = body.strangers_bytes(MAX_WEBHOOK_BYTES).await?;
-    Ok(HttpResponse::Accepted()
-        .json(call.control.webhook(call.param("repo"), |name| call.header(name), &body.bytes).await?))
+    Ok(HttpResponse::Accepted().json(call.control.webhook(call.param("repo"), |name| call.header(name), &body).await?))
 }

@@ -12,6 +12,8 @@ use super::projects::AtlantisFile;
 /// They change how the engine talks, waits or saves its plan, which Interlock decides itself.
 const HARMLESS_FLAGS: &str = "auto-approve compact-warnings detailed-exitcode input json lock lock-timeout no-color \
     or-create out parallelism reconfigure refresh";
+/// No path or name is longer. Past it a variable stays as written, so that a short file cannot expand to gigabytes.
+const MAX_EXPANDED_BYTES: usize = 4096;
 
 pub fn follow(file: &AtlantisFile, project: &Project, tree: &Tree, candidate: &mut Candidate) {
     let workspace = project.workspace.as_ref().map_or("default", |name| &name.value);
@@ -153,8 +155,10 @@ impl Reading<'_> {
             let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
             let (name, rest) = piece.strip_prefix('{').and_then(|it| it.split_once('}')).unwrap_or(piece.split_at(end));
             match self.known.iter().rfind(|(known, _)| known == name) {
-                Some((_, value)) => expanded.extend([value, rest]),
-                None => expanded.extend(["$", piece]),
+                Some((_, value)) if expanded.len() + value.len() <= MAX_EXPANDED_BYTES => {
+                    expanded.extend([value, rest])
+                }
+                _ => expanded.extend(["$", piece]),
             }
         }
         expanded

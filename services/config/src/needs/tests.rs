@@ -74,6 +74,15 @@ fn what_is_not_plain_has_no_answer() {
 }
 
 #[test]
+fn a_committed_copy_of_the_modules_cannot_make_them_look_pinned() {
+    assert_eq!(needs(&[(".terraform/modules/m/main.tofu", "")]), None);
+    assert_eq!(needs(&[("elsewhere/.terraform/modules/m/main.tofu", "")]), needs(&[]));
+    let mut linked = tree(&[]);
+    linked.insert_link(".terraform", "elsewhere");
+    assert_eq!(needs_of_init(&linked, "", Engine::Tofu), None);
+}
+
+#[test]
 fn only_an_exact_version_or_a_commit_pins_a_module_and_those_that_it_calls() {
     let check = |call: &str, version: &str, inside: &str| {
         let manifest = serde_json::json!({"Modules": [

@@ -80,3 +80,21 @@ fn promises_more(answer: &Answer, seen: usize) -> bool {
     let total = answer.header("x-total-count").and_then(|total| total.parse::<usize>().ok());
     total.is_some_and(|total| total > seen) || answer.header("x-next-page").is_some_and(|next| !next.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use reqwest::header::{HeaderMap, LINK};
+
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn no_text_before_the_next_link_hides_it(noise in r#"(<|>|;|,| |"|\?|=|rel=last|x){0,12}"#) {
+            let links = format!("{noise}, <https://example.com/pulls?page=2>; rel=\"next\"");
+            let mut headers = HeaderMap::new();
+            headers.insert(LINK, links.parse().unwrap());
+            let answer = Answer { call: String::new(), status: 200, headers, body: Vec::new() };
+            assert_eq!(linked_query(&answer), Some("page=2"));
+        }
+    }
+}

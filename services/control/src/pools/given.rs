@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use interlock_rules::names;
 use interlock_store::OrgId;
-use interlock_store::pools::{Pool, PoolId, RunnerToken, RunnerTokenId};
+use interlock_store::pools::{Pool, PoolId, RunnerTokenId};
 use serde_json::json;
 
 use super::pool_named;
@@ -85,24 +85,7 @@ impl Control {
                 tracing::warn!(pool = pool_name, token = known.name, "the pool's token is revoked; give it a new one");
             }
             Some(_) => {}
-            None => {
-                let record = RunnerToken {
-                    id: token.id(),
-                    pool_id: pool.id,
-                    org_id: None,
-                    name: token.name(),
-                    created_by: work.actor.clone(),
-                    confirmed: true,
-                    request_id: None,
-                    sealed: None,
-                    bound_to: None,
-                    revoked_at: None,
-                    created_at: work.now,
-                };
-                work.insert(&record).await?;
-                let details = json!({"pool": pool_name, "name": record.name, "id": record.id});
-                work.record(Event::new("runner_token.created", details)).await?;
-            }
+            None => _ = work.add_runner_token(&pool, token.id(), token.name()).await?,
         }
         self.pools.admitted.0.lock().unwrap_or_else(PoisonError::into_inner).insert(token.id());
         work.commit().await

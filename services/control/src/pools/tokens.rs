@@ -7,7 +7,7 @@ use interlock_protocol::api::Done;
 use interlock_protocol::api::pools::{self as api, IssuedRunnerToken, PoolName};
 use interlock_review::outline::some_of;
 use interlock_rules::names;
-use interlock_store::pools::{PoolId, PoolsChange, RunnerToken, RunnerTokenId};
+use interlock_store::pools::{Pool, PoolId, PoolsChange, RunnerToken, RunnerTokenId};
 use interlock_store::{Change, Db, RequestId, Signal};
 use serde_json::json;
 
@@ -33,22 +33,7 @@ impl Control {
         {
             return Err(Error::name_taken("token", &new.name));
         }
-        let mut record = RunnerToken {
-            id: RunnerTokenId::generate(),
-            pool_id: pool.id.clone(),
-            org_id: pool.org_id,
-            name: new.name,
-            created_by: work.actor.clone(),
-            confirmed: keeper.org().is_none(),
-            request_id: None,
-            sealed: None,
-            bound_to: None,
-            revoked_at: None,
-            created_at: work.now,
-        };
-        work.insert(&record).await?;
-        let details = json!({"pool": pool.name, "name": record.name, "id": record.id});
-        work.record(Event::new("runner_token.created", details)).await?;
+        let mut record = work.add_runner_token(&pool, RunnerTokenId::generate(), new.name).await?;
         if let Keeper::Org(actor) = keeper {
             let users = placement::users(&work, &pool.id).await?;
             let proposal = Proposal {
@@ -105,6 +90,32 @@ impl Control {
 }
 
 impl Work<'_> {
+    /// That of a shared pool counts at once. An organization's counts once it is confirmed.
+    pub(super) async fn add_runner_token(
+        &mut self,
+        pool: &Pool,
+        id: RunnerTokenId,
+        name: String,
+    ) -> Result<RunnerToken> {
+        let record = RunnerToken {
+            id,
+            pool_id: pool.id.clone(),
+            org_id: pool.org_id.clone(),
+            name,
+            created_by: self.actor.clone(),
+            confirmed: pool.org_id.is_none(),
+            request_id: None,
+            sealed: None,
+            bound_to: None,
+            revoked_at: None,
+            created_at: self.now,
+        };
+        self.insert(&record).await?;
+        let details = json!({"pool": pool.name, "name": record.name, "id": record.id});
+        self.record(Event::new("runner_token.created", details)).await?;
+        Ok(record)
+    }
+
     pub(super) async fn confirm_runner_token(&mut self, token: &RunnerTokenId) -> Result<()> {
         let token = RunnerToken { confirmed: true, request_id: None, ..self.get(token).await? };
         Ok(self.update(&token).await?)

@@ -163,6 +163,13 @@ mod tests {
         assert_eq!(found, [child, mate, marked, in_engines_group]);
     }
 
+    proptest::proptest! {
+        #[test]
+        fn no_name_of_a_program_hides_its_process(name in r"(\(|\)| |Z|7|\n|é){0,15}") {
+            assert_eq!(parse_stat(&format!("7 ({name}) S 5 6 6 0")), Some((5, 6)));
+        }
+    }
+
     #[test]
     fn process_lists_are_read() {
         assert_eq!(parse_stat("7 (a) Z (b) S 5 6 6 0"), Some((5, 6)));

@@ -153,3 +153,29 @@ fn patterns_of_directories_expand_and_those_of_branches_are_left_out() {
     let expected = ["BranchPattern atlantis.yaml:5", "NoConfiguration missing", "ServerWorkflow atlantis.yaml:6"];
     assert_eq!(gaps(&proposal), expected);
 }
+
+fn with_script(value: &str, script: &str) -> Proposal {
+    let steps = serde_json::json!([{"env": {"name": "A", "value": value}}, {"run": script}]);
+    let file = format!("projects: [{{dir: ., workflow: w}}]\nworkflows:\n  w:\n    plan:\n      steps: {steps}\n");
+    discover(&[("atlantis.yaml", &file), ("main.tf", &s3("app")), ("a.tfvars", "")])
+}
+
+#[test]
+fn variables_expand_only_to_the_length_of_a_path() {
+    let selected = |name: &str| {
+        let proposal = with_script(&"a".repeat(3000), &format!("tofu workspace select {name}"));
+        proposal.workspaces[0].invocation.cli_workspace.clone().unwrap()
+    };
+    assert_eq!((selected("$A").len(), selected("$A$A").as_str()), (3000, "unknown"));
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config::with_cases(64))]
+
+    #[test]
+    fn no_command_makes_a_proposal_that_cannot_be_read(
+        script in r#"(tofu plan |tofu workspace select |-var-file|-backend-config|a\.tfvars|[ =$A{}'"\\;|&/.é\n-]){1,16}"#
+    ) {
+        assert_eq!(with_script("é$", &script).workspaces.len(), 1);
+    }
+}

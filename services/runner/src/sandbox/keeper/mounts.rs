@@ -178,6 +178,15 @@ fn unescape(field: &[u8]) -> Vec<u8> {
 mod tests {
     use super::*;
 
+    proptest::proptest! {
+        #[test]
+        fn what_the_kernel_escapes_reads_back(name in r"/[ \t\n\\0147aé]{0,12}") {
+            let escape = |c: char| if " \t\n\\".contains(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+            let table = format!("40 32 0:9 / {} rw - tmpfs tmpfs rw\n", name.chars().map(escape).collect::<String>());
+            assert_eq!(mount_points(table.as_bytes()), [Path::new(&name)]);
+        }
+    }
+
     #[test]
     fn a_mount_point_can_have_any_name() {
         let table = b"32 2 254:0 / / rw - ext4 /dev/vda rw\n40 32 0:9 / /mnt/my\\040disk\\134a rw - tmpfs tmpfs rw\n";
