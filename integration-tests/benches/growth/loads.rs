@@ -1,7 +1,7 @@
 //! What is timed at each size. Every load has a server of its own, and no engine's time is in a figure.
 
 use interlock_integration_tests::bulk::{Copies, plan_replacements, state_of};
-use interlock_integration_tests::runners::SimulatedRunner;
+use interlock_integration_tests::runners::{SimulatedJob, SimulatedRunner};
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
@@ -78,10 +78,7 @@ pub fn log(pieces: usize, timings: &mut Timings) {
     runners::queue_plan(&world.admin, "prod");
     let job = SimulatedRunner::shared(&world, "simulated", "namespaces").take();
     let (reader, run) = (Reader::of(world.person("bo", "viewer")), job.brief["subject"]["run"].text());
-    let text = format!("{:<79}\n", "terraform_data.node: Still creating...").repeat(LINES_PER_PIECE);
-    let add = |sequence: usize| {
-        succeeded(job.call("POST", "logs", Some(&json!({"sequence": sequence, "text": text, "events": []}))))
-    };
+    let add = |sequence: usize| add_piece(&job, sequence);
     timings.once("take all of it", Grows, || (1..=pieces).for_each(|sequence| drop(add(sequence))));
     timings.repeat("read all of it", Grows, || reader.page(&format!("runs/{run}/log")));
     timings.repeat("the run's page", Stays, || reader.page(&format!("runs/{run}")));
@@ -91,6 +88,20 @@ pub fn log(pieces: usize, timings: &mut Timings) {
         last += 1;
         add(last)
     });
+}
+
+pub fn apply(pieces: usize, timings: &mut Timings) {
+    let mut world = World::start();
+    let run = plan_replacements(&world, 1);
+    world.server.restart_without_runner();
+    let (path, digest) = (format!("runs/{}", run.id()), json!({"digest": run.digest()}));
+    for action in ["sign-rest", "approve"] {
+        succeeded(world.admin.call("POST", &format!("{path}/{action}"), Some(&digest)));
+    }
+    let job = SimulatedRunner::shared(&world, "simulated", "namespaces").take();
+    succeeded(job.call("POST", "begin", None));
+    (1..=pieces).for_each(|sequence| drop(add_piece(&job, sequence)));
+    timings.repeat("its progress", Stays, || succeeded(world.admin.call("GET", &format!("{path}/progress"), None)));
 }
 
 pub fn workspaces(number: usize, timings: &mut Timings) {
@@ -132,6 +143,11 @@ fn awaiting_a_signature() -> (World, Reader, Run) {
     let reader = Reader::of(world.person("bo", "approver"));
     let run = world.merge(&world.outside.resource("orders", "v2")).expect("awaiting_approval");
     (world, reader, run)
+}
+
+fn add_piece(job: &SimulatedJob, sequence: usize) -> Reply {
+    let text = format!("{:<79}\n", "terraform_data.node: Still creating...").repeat(LINES_PER_PIECE);
+    succeeded(job.call("POST", "logs", Some(&json!({"sequence": sequence, "text": text, "events": []}))))
 }
 
 /// What the engine tells of a line's replacement.

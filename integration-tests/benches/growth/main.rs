@@ -31,10 +31,11 @@ enum Work {
 struct Timings(Vec<(&'static str, Work, f64)>);
 
 fn main() {
-    let loads: [(&str, usize, Load); 5] = [
+    let loads: [(&str, usize, Load); 6] = [
         ("lines in a plan", 500, loads::plan),
         ("objects in a state", 5000, loads::state),
         ("pieces of log", 100, loads::log),
+        ("pieces of an apply's log", 100, loads::apply),
         ("workspaces", 100, loads::workspaces),
         ("earlier runs", 1000, loads::history),
     ];

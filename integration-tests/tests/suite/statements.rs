@@ -1,7 +1,8 @@
 //! No page or list asks the database once for each row. The log line of each request says how often it asked.
 
 use chrono::{TimeDelta, Utc};
-use interlock_integration_tests::bulk::Copies;
+use interlock_integration_tests::bulk::{Copies, plan_replacements};
+use interlock_integration_tests::runners::SimulatedRunner;
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
@@ -17,6 +18,8 @@ struct Scene {
     world: World,
     /// It awaits a signature for each of its lines and weakened guards.
     run: Run,
+    /// It is of the same commit, and waits for that one.
+    queued: Run,
     bo: Client,
     session: Session,
 }
@@ -27,6 +30,11 @@ fn pages_lists_and_signing_take_as_many_statements_for_many_rows_as_for_few() {
     let few = scene.count_all();
     scene.multiply();
     assert_eq!(scene.bo.get("inbox")["runs"].list().len(), 1 + MANY);
+    assert_eq!(scene.bo.get("queue")["waiting"].list().len(), 1 + MANY);
+    assert_eq!(scene.bo.get(format!("commits/{}", scene.run["commit"].text()))["runs"].list().len(), 2 * (1 + MANY));
+    assert_eq!(scene.bo.get(format!("runs/{}", scene.queued.id()))["order"]["waits_for"].list().len(), 1 + MANY);
+    let requests = scene.bo.get("requests");
+    assert_eq!(requests.list().iter().filter(|request| request["cannot_confirm"].is_null()).count(), 1 + MANY);
     let mut faults = Vec::new();
     for ((what, most, few), (_, _, many)) in few.into_iter().zip(scene.count_all()) {
         eprintln!("{few:3} {many:3} {what}");
@@ -52,9 +60,46 @@ fn pages_lists_and_signing_take_as_many_statements_for_many_rows_as_for_few() {
     assert_eq!(one, the_rest, "the statements of signing and of withdrawing");
 }
 
+#[test]
+#[ignore = "slow: sends hundreds of pieces of log"]
+fn an_applys_progress_reads_each_piece_of_log_once() {
+    const PIECES: usize = 250;
+    let mut world = World::start();
+    let run = plan_replacements(&world, 1);
+    world.server.restart_without_runner();
+    let (admin, digest) = (&world.admin, json!({"digest": run.digest()}));
+    for action in ["sign-rest", "approve"] {
+        admin.call("POST", &format!("runs/{}/{action}", run.id()), Some(&digest)).expect(200);
+    }
+    let job = SimulatedRunner::shared(&world, "simulated", "namespaces").take();
+    job.call("POST", "begin", None).expect(200);
+    let address = "terraform_data.node0[0]";
+    let send = |sequence: usize, events: &[(&str, &str)]| {
+        let event = |(action, stage): &(&str, &str)| json!({"address": address, "action": action, "stage": stage});
+        let piece =
+            json!({"sequence": sequence, "text": "...\n", "events": Value::from_iter(events.iter().map(event))});
+        job.call("POST", "logs", Some(&piece)).expect(200);
+    };
+    let path = format!("runs/{}/progress", run.id());
+    let statements = || count(&world.server, "GET", || admin.call("GET", &path, None));
+    let step = || admin.get(&path).find("address", address)["step"].clone();
+
+    send(1, &[("delete", "started")]);
+    let with_one_piece = statements();
+    assert_eq!(step(), "destroying");
+    (2..PIECES).for_each(|sequence| send(sequence, &[]));
+    send(PIECES, &[("delete", "completed")]);
+    assert_eq!([statements(), statements()], [with_one_piece + 1, with_one_piece]);
+    assert_eq!(step(), "half_done");
+    send(PIECES + 1, &[("create", "started")]);
+    assert_eq!(step(), "creating");
+    send(PIECES + 2, &[("create", "completed")]);
+    assert_eq!(step(), "done");
+}
+
 impl Scene {
     fn set() -> Scene {
-        let world = World::start();
+        let mut world = World::start();
         let admin = &world.admin;
         let config = |version: &str, more: &str| {
             let block = |at| {
@@ -103,7 +148,11 @@ impl Scene {
         world.server.tamper(concern).unwrap();
         let bo = world.person("bo", "admin");
         admin.json("admin administrator add bo");
-        Scene { session: Session::of(&bo), bo, run, world }
+        admin.call("PATCH", "workspaces/other", Some(&json!({"auto_apply": true}))).expect(200);
+        let queued = Run(post("workspaces/other/runs", json!({})));
+        // The copies of the queued run have no pool of their own.
+        world.server.restart_without_runner();
+        Scene { session: Session::of(&bo), bo, run, queued, world }
     }
 
     fn multiply(&self) {
@@ -137,6 +186,7 @@ impl Scene {
             ("notification_channels", "TRUE", &["id", "name"]),
         ];
         tables.into_iter().for_each(|(table, rows, keys)| copies.of(table, rows, keys));
+        copies.of("workspace_order", "TRUE", &["after_id"]);
         let url = format!("{}/healthz", server.url);
         for name in ["second", "third"] {
             self.bo.call("POST", "/orgs", Some(&json!({"name": name}))).expect(200);
@@ -152,31 +202,33 @@ impl Scene {
         for line in include_str!("statements.txt").lines().filter(|line| !line.starts_with('#')) {
             let (side, path) = line.split_once(' ').unwrap();
             let path = path.trim().replace("{run}", self.run.id());
+            let path = path.replace("{queued}", self.queued.id()).replace("{commit}", self.run["commit"].text());
             if side != "page" {
                 counts.push((format!("the call {path}"), MOST_PER_CALL, self.count_call("GET", &path, None)));
             }
             if side != "api" {
                 let page = if path.starts_with('/') { path.clone() } else { format!("/orgs/default/{path}") };
-                counts.push((format!("the page {path}"), MOST_PER_PAGE, self.count("GET", || self.session.get(&page))));
+                let taken = count(&self.world.server, "GET", || self.session.get(&page));
+                counts.push((format!("the page {path}"), MOST_PER_PAGE, taken));
             }
         }
         counts
     }
 
     fn count_call(&self, method: &str, path: &str, body: Option<&Value>) -> u64 {
-        self.count(method, || self.bo.call(method, path, body))
+        count(&self.world.server, method, || self.bo.call(method, path, body))
     }
+}
 
-    fn count(&self, method: &str, ask: impl FnOnce() -> Reply) -> u64 {
-        let (server, start) = (&self.world.server, self.world.server.log().len());
-        let reply = ask();
-        assert_eq!(reply.status, 200, "{}", reply.body);
-        // The audit stream's attempts come in between, and find no route.
-        let is_ours = |entry: &Value| entry["method"] == method && entry["status"] == 200;
-        wait_for("the request's line in the log", || {
-            let log = server.log();
-            let mut entries = log[start..].lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-            entries.find(is_ours)?["statements"].as_u64()
-        })
-    }
+fn count(server: &Server, method: &str, ask: impl FnOnce() -> Reply) -> u64 {
+    let start = server.log().len();
+    let reply = ask();
+    assert_eq!(reply.status, 200, "{}", reply.body);
+    // The audit stream's attempts come in between, and find no route.
+    let is_ours = |entry: &Value| entry["method"] == method && entry["status"] == 200;
+    wait_for("the request's line in the log", || {
+        let log = server.log();
+        let mut entries = log[start..].lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        entries.find(is_ours)?["statements"].as_u64()
+    })
 }

@@ -20,6 +20,7 @@ use interlock_protocol::api::approvals::Risk;
 use interlock_review::Review;
 use interlock_store::{BlobKind, Db, Json, Run, RunRisk};
 
+pub(crate) use progress::Bookmarks;
 pub(crate) use surprises::Surprises;
 
 use crate::work::Work;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use interlock_store::clock;
+use interlock_store::uses::Feature;
 
 use crate::{Control, Result};
 
@@ -15,6 +16,7 @@ impl Control {
         tokio::join!(
             biased;
             self.watch_health(),
+            self.on_each_server(async || self.watch_uses().await),
             self.on_each_server(async || self.record_listening().await),
             self.on_each_server(async || self.tend_refusals().await),
             self.on_each_server(async || self.tend_keys().await),
@@ -43,7 +45,7 @@ impl Control {
             let results = [
                 self.abandon_silent_jobs(now).await,
                 self.expire_plans(now).await,
-                self.end_due_reservations(now).await,
+                if self.uses(Feature::Reservations) { self.end_due_reservations(now).await } else { Ok(()) },
             ];
             results.into_iter().filter_map(Result::err).for_each(|error| error.log("sweep failed"));
         }

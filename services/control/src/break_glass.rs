@@ -12,7 +12,7 @@ use interlock_rules::names;
 use interlock_rules::run::RunStatus;
 use interlock_rules::wording::when;
 use interlock_store::{Db, Json, Opening, OpeningId, Signal, Workspace, clock};
-pub(crate) use powers::Glass;
+pub(crate) use powers::{Glass, Glasses};
 use serde_json::{Value, json};
 
 use crate::runs::Signing;

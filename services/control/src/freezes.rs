@@ -3,7 +3,7 @@
 mod gate;
 
 use chrono::{DateTime, Utc};
-pub(crate) use gate::{Freezes, Frost};
+pub(crate) use gate::{Freezes, Frost, Frosts};
 use interlock_protocol::api::{self, AllQuery, Changed, NewFreeze, Reason};
 use interlock_rules::access::Permission;
 use interlock_rules::freeze::{LONGEST_FREEZE, Span, SpanError};

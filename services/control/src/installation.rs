@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub(crate) use deletion::outdated;
+use interlock_store::uses::Feature;
 pub(crate) use keys::master_key_advice;
 pub use role::Admin;
 
@@ -36,6 +37,7 @@ impl Control {
         let mut failed_at = HashMap::new();
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
+            self.until_used(Feature::Deletions).await;
             failed_at.retain(|_, at: &mut Instant| at.elapsed() < AFTER_FAILURE);
             if let Err(error) = self.carry_on_deletions(&mut failed_at).await {
                 error.log("cannot carry on deleting organizations");
@@ -55,7 +57,9 @@ impl Control {
 
     async fn follow_rotations(&self) -> Result<()> {
         self.check_keys().await?;
-        self.forget_erased_keys().await?;
+        if self.uses(Feature::Deletions) {
+            self.forget_erased_keys().await?;
+        }
         if !self.installation.is_tidy.load(Ordering::SeqCst) {
             self.tidy_after_rotation().await?;
         }

@@ -21,6 +21,7 @@ mod duties;
 mod health;
 pub mod housekeeping;
 mod stage;
+mod uses;
 
 // The operator's commands, which open the data without a server.
 pub mod backup;
@@ -80,6 +81,7 @@ pub use history::StateOutline;
 pub use intake::{Place, Sender};
 pub use interlock_connectors::git::init as init_git;
 use interlock_store::Store;
+use interlock_store::uses::Feature;
 pub use interlock_store::{Address, Location, count_statements, write_private_file};
 pub use jobs::{JobPass, RunnerPass};
 use paging::{MAX_PAGE, page_of, page_size};
@@ -99,11 +101,13 @@ pub struct Control {
     snapshots: Arc<triggers::Snapshots>,
     health: watch::Sender<health::Health>,
     duties: Arc<duties::Duties>,
+    unused: watch::Sender<Vec<Feature>>,
     deafness: Arc<jobs::Deafness>,
     deliveries: Arc<outbox::UnderWay>,
     refusals: Arc<audit::Tally>,
     room: Arc<intake::Room>,
     pools: Arc<pools::Shared>,
+    bookmarks: Arc<approvals::Bookmarks>,
     pull_desks: Arc<previews::Desks>,
     identity: Arc<identity::Shared>,
     installation: Arc<installation::Shared>,
@@ -131,11 +135,13 @@ impl Control {
             snapshots: Arc::default(),
             health: Default::default(),
             duties: Arc::default(),
+            unused: Default::default(),
             deafness: Arc::default(),
             deliveries: Arc::default(),
             refusals: Arc::default(),
             room: Arc::default(),
             pools: Arc::default(),
+            bookmarks: Arc::default(),
             pull_desks: Arc::default(),
             identity: Arc::default(),
             installation: Arc::default(),

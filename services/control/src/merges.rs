@@ -14,7 +14,7 @@ use interlock_protocol::api::merges::{Authors, MergedPullRequest, Merges, Partic
 use interlock_rules::merges::{Account, MOST_COMMITS, Pull, Ties};
 use interlock_store::clock;
 use interlock_store::merges::{LinkedPull, Lookup};
-use interlock_store::{Db, Member, Run};
+use interlock_store::{Db, Member, OrgId, Run, RunId};
 pub(crate) use outcomes::PullOutcome;
 
 use crate::runs::Signing;
@@ -30,9 +30,20 @@ pub(crate) struct Merged {
 
 impl Merged {
     pub async fn load(db: &Db<'_>, run: &Run) -> Result<Merged> {
-        // The lookup is read first, so that an answer is never seen without the links that came with it.
-        let lookup = db.merge_lookup(&run.id).await?;
-        Ok(Merged { lookup, pulls: db.linked_pulls(&run.id).await?, ties: db.ties(&run.org_id).await? })
+        Ok(Merged::load_all(db, &run.org_id, vec![&run.id]).await?.pop().unwrap_or_default())
+    }
+
+    /// In the order of `runs`.
+    pub async fn load_all(db: &Db<'_>, org: &OrgId, runs: Vec<&RunId>) -> Result<Vec<Merged>> {
+        // The lookups are read first, so that an answer is never seen without the links that came with it.
+        let mut lookups = db.merge_lookups_by_run(runs.clone()).await?;
+        let (mut pulls, ties) = (db.linked_pulls_by_run(runs.clone()).await?, db.ties(org).await?);
+        let of_run = |run: &RunId| Merged {
+            lookup: lookups.remove(run),
+            pulls: pulls.remove(run).unwrap_or_default(),
+            ties: ties.clone(),
+        };
+        Ok(runs.into_iter().map(of_run).collect())
     }
 
     pub fn authors(&self) -> Authors {

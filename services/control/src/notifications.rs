@@ -18,6 +18,7 @@ pub use interlock_connectors::notify::{Encryption, Mailer};
 use interlock_store::OrgId;
 use interlock_store::clock;
 use interlock_store::notifications::channel::Backlog;
+use interlock_store::uses::Feature;
 
 use crate::{Control, Error, Result};
 
@@ -34,6 +35,7 @@ impl Control {
     pub(crate) async fn tend_notifications(&self) {
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
+            self.until_used(Feature::Notifications).await;
             report(self.look_for_news().await);
         }
     }

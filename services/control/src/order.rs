@@ -1,5 +1,6 @@
 //! Workspaces that come after others: reading and setting the order. What it means for a run is in `waiting`.
 
+mod laggards;
 mod waiting;
 
 use std::collections::{BTreeSet, HashMap};
@@ -10,7 +11,7 @@ use interlock_rules::order::{self, Order};
 use interlock_store::order::Step;
 use interlock_store::{Db, OrgId, Workspace};
 use serde_json::json;
-pub(crate) use waiting::{awaited, comes_after, explain, holds_back, run_ordering};
+pub(crate) use waiting::{awaited, awaited_by, comes_after, explain, holds_back, run_ordering};
 
 use crate::work::{Event, Work};
 use crate::{Actor, Control, Error, Result};

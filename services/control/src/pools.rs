@@ -5,6 +5,7 @@ mod given;
 mod kept;
 mod placement;
 mod presence;
+mod prospects;
 mod quotas;
 mod rate;
 mod tokens;
@@ -13,7 +14,6 @@ mod views;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-pub(crate) use dispatch::wait_for_runner;
 pub use given::GivenToken;
 use interlock_protocol::api::Done;
 use interlock_protocol::api::pools::{self as api, PoolName};
@@ -23,6 +23,7 @@ use interlock_store::pools::{Pool, PoolId, PoolsChange};
 use interlock_store::{Db, OrgId, Request};
 pub(crate) use kept::KeptSlot;
 pub(crate) use presence::Crew;
+pub(crate) use prospects::Prospects;
 pub use rate::{OverLimit, Settings};
 use serde_json::json;
 

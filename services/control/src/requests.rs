@@ -3,18 +3,21 @@
 mod changes;
 mod deciders;
 pub(crate) mod differences;
+mod grounds;
+mod views;
 
 use interlock_protocol::api::{self, Changed, RequestQuery, RequestStatus};
 use interlock_rules::access::Permission;
-use interlock_store::{Change, Db, Json, Member, Request, RequestId, Word, Workspace, WorkspaceId};
+use interlock_store::{Change, Db, Json, Member, Request, RequestId, Word, WorkspaceId};
 use serde_json::json;
 
-pub(crate) use self::changes::outdated;
 use self::changes::stays_in_org;
+pub(crate) use self::changes::{outdated, outdated_on};
 pub(crate) use self::deciders::{check_may_reject, deciders};
 use self::deciders::{check_second_person, is_visible};
+pub(crate) use self::grounds::Grounds;
+use self::views::views;
 use crate::work::{Event, Work};
-use crate::workspaces::what_to_check;
 use crate::{Actor, Control, Error, Result, page_of, unless_faulty};
 
 /// A change, with what the second person is shown.
@@ -41,20 +44,14 @@ impl Control {
         let status = query.status.or((!query.all).then_some(RequestStatus::Pending));
         let first = |most| db.requests(&actor.org.id, within.clone(), status, most);
         let requests = page_of(query.skip, query.limit, first, |request| is_visible(actor, &members, request)).await?;
-        let workspaces = db.find_all(requests.iter().flat_map(|request| &request.workspace_id).collect()).await?;
-        let mut views = Vec::new();
-        for request in requests {
-            let workspace = workspaces.get_optional(request.workspace_id.as_ref())?;
-            views.push(view(&db, actor, &members, workspace, request).await?);
-        }
-        Ok(views)
+        views(&db, actor, &members, requests).await
     }
 
     pub async fn request(&self, actor: &Actor, id: &str) -> Result<api::Request> {
         let db = self.store.read();
         let (request, members) = load(&db, actor, id).await?;
-        let workspace = db.get_optional(request.workspace_id.as_ref()).await?;
-        view(&db, actor, &members, workspace.as_ref(), request).await
+        let view = views(&db, actor, &members, vec![request]).await?.pop();
+        view.ok_or_else(|| Error::internal(format!("the request {id} has no view")))
     }
 
     pub async fn request_approve(&self, actor: &Actor, id: &str) -> Result<api::Request> {
@@ -209,46 +206,4 @@ fn kind(change: &Change) -> Result<String> {
     let change = serde_json::to_value(change)?;
     // A family of changes is known by its step.
     Ok(change["change"]["step"].as_str().or(change["kind"].as_str()).unwrap_or_default().to_owned())
-}
-
-async fn view(
-    db: &Db<'_>,
-    actor: &Actor,
-    members: &[Member],
-    workspace: Option<&Workspace>,
-    request: Request,
-) -> Result<api::Request> {
-    let is_pending = *request.status == RequestStatus::Pending;
-    let cannot_confirm = match is_pending {
-        true => match outdated(db, members, &request).await? {
-            Some(note) => Some(void_message(note)),
-            None => check_second_person(db, actor, members, &request).await.err().map(|error| error.to_string()),
-        },
-        false => None,
-    };
-    let workspace = workspace.map(|workspace| workspace.name.clone());
-    let details = match &*request.change {
-        // The second person needs the heartbeat of now, not that of when it was asked for.
-        Change::ForceUnlock { job, .. } if is_pending => vec![what_to_check(&db.get(job).await?)],
-        _ => request.details.0.clone(),
-    };
-    Ok(api::Request {
-        id: request.id.to_string(),
-        kind: kind(&request.change)?,
-        status: *request.status,
-        may_reject: is_pending && check_may_reject(actor, members, &request).is_ok(),
-        workspace,
-        changes: differences::of(&request.change),
-        break_glass: request.break_glass.map(|id| id.to_string()),
-        summary: request.summary,
-        details,
-        reason: request.reason,
-        requested_by: request.requested_by,
-        decided_by: request.decided_by,
-        acted_alone: request.acted_alone,
-        note: request.note,
-        cannot_confirm,
-        created_at: request.created_at,
-        decided_at: request.decided_at,
-    })
 }

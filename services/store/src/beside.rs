@@ -2,10 +2,10 @@
 
 use sea_orm::entity::prelude::*;
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{IntoActiveModel, QueryTrait};
+use sea_orm::{Condition, IntoActiveModel, QueryTrait};
 
 use crate::connection::Connection;
-use crate::{JobId, JobStatus, LogChunk, Result, Store, Word, job, listening, log_chunk, postgres};
+use crate::{JobId, JobStatus, LogChunk, Repo, Result, Store, Word, job, listening, log_chunk, postgres, repo};
 
 impl Store {
     /// `false` unless the job is active.
@@ -14,6 +14,16 @@ impl Store {
         let active =
             Entity::update_many().filter(Column::Id.eq(job)).filter(Column::Status.eq(Word(JobStatus::Active)));
         Ok(active.col_expr(Column::LastHeartbeat, Expr::value(now)).exec(&self.beside()).await?.rows_affected > 0)
+    }
+
+    /// `false` if a later poll is on record than the one that `seen` has. A transaction that is under way may write
+    /// the earlier time back, which costs one poll more.
+    pub async fn note_poll(&self, seen: &Repo, now: DateTimeUtc) -> Result<bool> {
+        use repo::{Column, Entity};
+        let no_later = seen.polled_at.map(|at| Column::PolledAt.lte(at));
+        let as_seen = Condition::any().add(Column::PolledAt.is_null()).add_option(no_later);
+        let unpolled = Entity::update_many().filter(Column::Id.eq(&seen.id)).filter(as_seen);
+        Ok(unpolled.col_expr(Column::PolledAt, Expr::value(now)).exec(&self.beside()).await?.rows_affected > 0)
     }
 
     /// `false` if its position in the run's log, or its number in the job's, is taken.

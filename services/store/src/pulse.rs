@@ -19,10 +19,12 @@ const MIGRATIONS: &str = "SELECT m.version, c.version IS NOT NULL
     FROM seaql_migrations m LEFT JOIN compatible_migrations c ON c.version = m.version";
 
 /// One statement outside any transaction, so that a server that is paused holds no lock. All servers go through the
-/// names in one order.
+/// names in one order. Asking for a duty that is another's writes nothing.
 const RENEW: &str = "INSERT INTO duties (name, holder, expires_at)
-    SELECT name, $2, clock_timestamp() + make_interval(secs => $3)
-    FROM unnest(string_to_array($1, ',')) AS name ORDER BY name
+    SELECT wanted, $2, clock_timestamp() + make_interval(secs => $3)
+    FROM unnest(string_to_array($1, ',')) AS wanted
+    WHERE wanted NOT IN (SELECT name FROM duties WHERE holder <> $2 AND expires_at > clock_timestamp())
+    ORDER BY wanted
     ON CONFLICT (name) DO UPDATE SET holder = excluded.holder,
         expires_at = CASE WHEN $4 OR duties.holder <> excluded.holder THEN excluded.expires_at ELSE duties.expires_at END
     WHERE duties.holder = excluded.holder OR ($3 > 0 AND duties.expires_at <= clock_timestamp())

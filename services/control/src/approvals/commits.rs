@@ -2,22 +2,27 @@
 
 use std::collections::{HashMap, HashSet};
 
+use futures_util::future::try_join_all;
+use interlock_protocol::api::SignOff;
 use interlock_protocol::api::approvals::{
-    ApproveCommit, CommitReview, CommitRun, Decision, DecisionResult, Risk, SeenPlan,
+    ApproveCommit, ChangeGroup, CommitReview, CommitRun, Decision, DecisionResult, SeenPlan,
 };
-use interlock_protocol::api::{RunDetail, SignOff};
+use interlock_review::Review;
 use interlock_rules::access::Permission;
 use interlock_rules::names;
 use interlock_rules::run::{self, RunStatus};
-use interlock_store::{Db, Run};
+use interlock_store::{BlobKind, Db, Run};
 
 use super::grouping::Grouping;
 use super::signatures::rest;
 use crate::freezes::Frost;
-use crate::runs::Signing;
+use crate::runs::{Placed, Signing, Situation};
 use crate::{Actor, Control, Error, Result};
 
 const SHORTEST_HASH: usize = 7;
+/// These two bound the plans and the reviews that are in memory.
+const RUNS_AT_ONCE: usize = 250;
+const REVIEWS_AT_ONCE: usize = 4;
 
 impl Control {
     /// How many of the caller's workspaces have a run of the commit.
@@ -29,26 +34,56 @@ impl Control {
     pub async fn commit_review(&self, actor: &Actor, commit: &str) -> Result<CommitReview> {
         let db = self.store.read();
         let mut runs = runs_of_commit(&db, actor, commit).await?;
-        let names: HashMap<_, _> =
-            db.workspaces(&actor.org.id).await?.into_iter().map(|workspace| (workspace.id, workspace.name)).collect();
+        let workspaces: HashMap<_, _> = db
+            .workspaces(&actor.org.id)
+            .await?
+            .into_iter()
+            .map(|workspace| (workspace.id.clone(), workspace))
+            .collect();
         let Run { commit_id, subject, author, .. } = runs[0].clone();
         let mut seen = HashSet::new();
-        runs.retain(|run| names.contains_key(&run.workspace_id) && seen.insert(run.workspace_id.clone()));
-        runs.sort_by_key(|run| &names[&run.workspace_id]);
+        runs.retain(|run| seen.insert(run.workspace_id.clone()));
+        let mut placed: Vec<Placed<'_>> =
+            runs.iter().filter_map(|run| Some((workspaces.get(&run.workspace_id)?, run))).collect();
+        placed.sort_by_key(|&(workspace, _)| &workspace.name);
 
-        let (mut grouping, mut views) = (Grouping::default(), Vec::new());
-        for run in runs {
-            let RunDetail { run, review, items, commits, you, waiting, freezes, .. } =
-                self.run(actor, run.id.as_str()).await?;
-            let risk = review.as_ref().map(Risk::of);
-            if let Some(review) = review.filter(|_| run.status == RunStatus::AwaitingApproval) {
-                grouping.add(&run.workspace, review);
+        let (mut views, mut awaited) = (Vec::new(), Vec::new());
+        for placed in placed.chunks(RUNS_AT_ONCE) {
+            let situations = Situation::load_all(&db, actor, placed).await?;
+            let mut risks = db.risks_by_run(placed.iter().map(|&(_, run)| &run.id).collect()).await?;
+            for (&(workspace, run), Situation { wait, signing, freezes, you, .. }) in placed.iter().zip(situations) {
+                let risk = risks.remove(&run.id).filter(|_| signing.is_some()).map(|record| record.risk.0);
+                let run = self.summarize(actor, workspace, run.clone(), signing.as_ref());
+                let (mut stateful_pending, mut other_commits) = (0, 0);
+                if let Some(Signing { plan, .. }) = signing {
+                    let pending: HashSet<&String> = run.pending.iter().collect();
+                    stateful_pending =
+                        plan.items.iter().filter(|item| item.stateful && pending.contains(&item.id)).count();
+                    other_commits = plan.changes.commits.iter().filter(|other| other.id != commit_id).count();
+                    if run.status == RunStatus::AwaitingApproval {
+                        awaited.push((workspace.name.clone(), plan.review));
+                    }
+                }
+                let waiting = wait.reason;
+                views.push(CommitRun { run, risk, stateful_pending, other_commits, you, waiting, freezes });
             }
-            let stateful_pending = items.iter().filter(|item| item.item.stateful && !item.signed).count();
-            let other_commits = commits.iter().filter(|other| other.id != commit_id).count();
-            views.push(CommitRun { run, risk, stateful_pending, other_commits, you, waiting, freezes });
         }
-        Ok(CommitReview { commit: commit_id, subject, author, runs: views, groups: grouping.finish() })
+        let groups = self.group_reviews(actor, &awaited).await?;
+        Ok(CommitReview { commit: commit_id, subject, author, runs: views, groups })
+    }
+
+    /// Each of `reviews` is a workspace's name and a digest.
+    async fn group_reviews(&self, actor: &Actor, reviews: &[(String, String)]) -> Result<Vec<ChangeGroup>> {
+        let (vault, mut grouping) = (self.store.vault(&actor.org.id).await?, Grouping::default());
+        for reviews in reviews.chunks(REVIEWS_AT_ONCE) {
+            let mut opening = Vec::new();
+            for (_, digest) in reviews {
+                opening.push(vault.get_json::<Review>(BlobKind::Review, digest));
+            }
+            let opened = try_join_all(opening).await?;
+            reviews.iter().zip(opened).for_each(|((workspace, _), review)| grouping.add(workspace, review));
+        }
+        Ok(grouping.finish())
     }
 
     /// Each run is decided in a transaction of its own, so one that has moved on keeps no other waiting.

@@ -114,8 +114,11 @@ fn a_replacement_is_done_only_when_both_halves_are() {
         event("create", Stage::Started),
         event("create", Stage::Completed),
     ];
-    let steps =
-        |events: &[ApplyEvent]| progress::follow(&lines, events).iter().map(|line| line.step).collect::<Vec<_>>();
+    let steps = |events: &[ApplyEvent]| {
+        let mut follower = progress::Follower::new(&lines);
+        events.chunks(1).for_each(|piece| follower.hear(piece));
+        follower.progress().iter().map(|line| line.step).collect::<Vec<_>>()
+    };
     let seen: Vec<_> = (0..=events.len()).flat_map(|heard| steps(&events[..heard])).collect();
     assert_eq!(seen, [Step::Waiting, Step::Destroying, Step::HalfDone, Step::Creating, Step::Done]);
     events[3].stage = Stage::Errored;

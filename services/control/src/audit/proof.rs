@@ -70,9 +70,14 @@ impl Control {
 
     /// Keeps the index of each organization's log up to date, and stores a checkpoint if the log has grown.
     pub(crate) async fn tend_audit_logs(&self) {
+        // A log that does not grow may still lack its index, so the first round looks at all.
+        let mut is_first = true;
         loop {
             tokio::time::sleep(self.settings.checkpoint_interval).await;
-            let orgs = self.store.read().every_key_holder().await.map_err(Error::from);
+            let db = self.store.read();
+            let orgs = if is_first { db.every_key_holder().await } else { db.orgs_due_for_checkpoint().await };
+            let orgs = orgs.map_err(Error::from);
+            is_first &= orgs.is_err();
             for org in orgs.inspect_err(|error| error.log("cannot list organizations")).unwrap_or_default() {
                 if let Err(error) = self.tend_audit_log(&org).await {
                     error.log(&format!("cannot store an audit checkpoint of {}", org.name));

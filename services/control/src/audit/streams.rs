@@ -9,6 +9,7 @@ use interlock_protocol::api::{self, AuditEvent, AuditStreamStatus, Done, NewAudi
 use interlock_protocol::audit_chain::{Checkpoint, FORMAT_VERSION};
 use interlock_rules::access::Permission;
 use interlock_rules::names;
+use interlock_store::uses::Feature;
 use interlock_store::{AuditStream, Db, Message, Parcel, Signal, Tx, clock, random_hex};
 use serde_json::json;
 
@@ -108,6 +109,9 @@ impl Control {
 
     /// Posts the next batch of each stream that has none under way.
     pub(crate) async fn feed_audit_streams(&self) -> Result<()> {
+        if !self.uses(Feature::AuditStreams) {
+            return Ok(());
+        }
         for seen in self.store.read().audit_streams_to_feed().await? {
             let mut tx = self.store.begin_in(&seen.org_id).await?;
             if let Some(batch) = next_batch(&tx, &seen.queue).await? {

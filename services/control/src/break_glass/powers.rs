@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 use interlock_protocol::api::BreakGlassUse;
 use interlock_rules::break_glass::GRACE;
+use interlock_store::lists::ByWorkspace;
 use interlock_store::{Db, Opening, OpeningId, RequestId, RunId, WorkspaceId};
 
 use crate::Result;
@@ -14,9 +15,25 @@ pub(crate) struct Glass {
     now: DateTime<Utc>,
 }
 
+/// The same for many workspaces.
+pub(crate) struct Glasses {
+    openings: ByWorkspace<Vec<Opening>>,
+    now: DateTime<Utc>,
+}
+
+impl Glasses {
+    pub async fn load(db: &Db<'_>, workspaces: Vec<&WorkspaceId>, now: DateTime<Utc>) -> Result<Glasses> {
+        Ok(Glasses { openings: db.openings_by_workspace(workspaces, now - GRACE).await?, now })
+    }
+
+    pub fn of(&self, workspace: &WorkspaceId) -> Glass {
+        Glass { openings: self.openings.get(workspace).cloned().unwrap_or_default(), now: self.now }
+    }
+}
+
 impl Glass {
     pub async fn load(db: &Db<'_>, workspace: &WorkspaceId, now: DateTime<Utc>) -> Result<Glass> {
-        Ok(Glass { openings: db.openings_ending_after(workspace, now - GRACE).await?, now })
+        Ok(Glasses::load(db, vec![workspace], now).await?.of(workspace))
     }
 
     pub fn open_for(&self, person: &str) -> Option<&Opening> {

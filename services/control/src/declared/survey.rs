@@ -71,7 +71,9 @@ impl Survey {
         let members = db.members(org).await?;
         let names: HashMap<&WorkspaceId, &String> = live.iter().map(|(name, one)| (&one.workspace.id, name)).collect();
         let mut pending: HashMap<String, Vec<Pending>> = HashMap::new();
-        for request in db.requests(org, None, Some(RequestStatus::Pending), u32::MAX.into()).await? {
+        let asked = db.requests(org, None, Some(RequestStatus::Pending), u32::MAX.into()).await?;
+        let grounds = requests::Grounds::load(db, &Vec::from_iter(&asked)).await?;
+        for request in asked {
             let name = match &*request.change {
                 Change::CreateWorkspace { blueprint, .. } => Some(&blueprint.name),
                 Change::UpdateWorkspace { .. }
@@ -82,7 +84,7 @@ impl Survey {
                 _ => None,
             };
             if let Some(name) = name.cloned() {
-                let can_be_confirmed = requests::outdated(db, &members, &request).await?.is_none();
+                let can_be_confirmed = requests::outdated_on(db, &grounds, &members, &request).await?.is_none();
                 pending.entry(name).or_default().push(Pending { request, can_be_confirmed });
             }
         }

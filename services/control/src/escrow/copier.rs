@@ -9,6 +9,7 @@ use interlock_connectors::escrow::{Recipients, Shelf, sha256};
 use interlock_rules::escrow::layout::{CopyName, DESCRIPTION_ENDING, STATE_ENDING};
 use interlock_store::clock;
 use interlock_store::escrow::{CopyFile, CopyFiles, Escrow, StateCopy};
+use interlock_store::uses::Feature;
 use interlock_store::{BlobKind, Json, OrgId, Signal, State, StateStanding, StoreError, Workspace};
 
 use super::description::describe;
@@ -29,6 +30,7 @@ impl Control {
     pub(crate) async fn tend_escrow(&self) {
         let (mut subscription, mut rounds) = (self.store.subscribe(), Rounds::default());
         loop {
+            self.until_used(Feature::Escrow).await;
             if let Err(error) = rounds.start_due(self).await {
                 error.log("cannot list the escrows");
             }

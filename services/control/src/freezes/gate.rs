@@ -7,11 +7,13 @@ use interlock_store::{Db, Freeze, Opening, OrgId, Run, Workspace};
 use serde_json::json;
 
 use super::view;
-use crate::break_glass::Glass;
+use crate::break_glass::Glasses;
+use crate::runs::Placed;
 use crate::work::{Event, Work};
 use crate::{Actor, Result};
 
 /// Those of an organization that are in force.
+#[derive(Clone)]
 pub(crate) struct Freezes {
     active: Vec<Freeze>,
     now: DateTime<Utc>,
@@ -22,6 +24,12 @@ pub(crate) struct Frost {
     freezes: Vec<Freeze>,
     /// The break-glass with which the run was approved, which lets it pass.
     passed_by: Option<Opening>,
+}
+
+/// The same for many runs.
+pub(crate) struct Frosts {
+    freezes: Vec<Freeze>,
+    glasses: Glasses,
 }
 
 impl Freezes {
@@ -38,19 +46,44 @@ impl Freezes {
     }
 }
 
-impl Frost {
-    /// Nothing stands before a run that is not approved, since plans go on.
-    pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run, now: DateTime<Utc>) -> Result<Frost> {
-        let mut frost = Frost { freezes: Vec::new(), passed_by: None };
-        let (RunStatus::Approved, Some(person), Some(at)) = (*run.status, &run.approved_by, run.approved_at) else {
-            return Ok(frost);
+impl Frosts {
+    pub async fn load(db: &Db<'_>, runs: &[Placed<'_>], now: DateTime<Utc>) -> Result<Frosts> {
+        let approved = runs.iter().find(|(_, run)| approval(run).is_some());
+        let freezes = match approved {
+            Some((_, run)) => Freezes::active(db, &run.org_id, now).await?,
+            None => Freezes { active: Vec::new(), now },
         };
-        frost.freezes = Freezes::active(db, &workspace.org_id, now).await?.active;
-        frost.freezes.retain(|freeze| freeze.reaches(workspace));
-        if !frost.freezes.is_empty() {
-            frost.passed_by = Glass::load(db, &workspace.id, now).await?.vouching(person, at, Some(at)).cloned();
+        Frosts::under(db, freezes, runs).await
+    }
+
+    pub async fn under(db: &Db<'_>, Freezes { active, now }: Freezes, runs: &[Placed<'_>]) -> Result<Frosts> {
+        let mut frozen = Vec::new();
+        for &(workspace, run) in runs {
+            if approval(run).is_some() && active.iter().any(|freeze| freeze.reaches(workspace)) {
+                frozen.push(&workspace.id);
+            }
         }
-        Ok(frost)
+        Ok(Frosts { glasses: Glasses::load(db, frozen, now).await?, freezes: active })
+    }
+
+    /// Nothing stands before a run that is not approved, since plans go on.
+    pub fn of(&self, workspace: &Workspace, run: &Run) -> Frost {
+        let Some((person, at)) = approval(run) else { return Frost { freezes: Vec::new(), passed_by: None } };
+        Frost {
+            freezes: self.freezes.iter().filter(|freeze| freeze.reaches(workspace)).cloned().collect(),
+            passed_by: self.glasses.of(&workspace.id).vouching(person, at, Some(at)).cloned(),
+        }
+    }
+}
+
+/// By whom and when, as long as the run has not started.
+fn approval(run: &Run) -> Option<(&str, DateTime<Utc>)> {
+    run.approved_by.as_deref().zip(run.approved_at).filter(|_| *run.status == RunStatus::Approved)
+}
+
+impl Frost {
+    pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run, now: DateTime<Utc>) -> Result<Frost> {
+        Ok(Frosts::load(db, &[(workspace, run)], now).await?.of(workspace, run))
     }
 
     pub fn stops(&self) -> bool {

@@ -5,32 +5,27 @@ use interlock_protocol::api::{Reason, RunDetail};
 use interlock_review::outline::some_of;
 use interlock_rules::access::Permission;
 use interlock_rules::names;
-use interlock_rules::order::{self, Accepted, Earlier, Lag, Order};
-use interlock_rules::run::{RunKind, RunStatus};
+use interlock_rules::order::Lag;
+use interlock_rules::run::RunStatus;
 use interlock_store::order::Skip;
-use interlock_store::{Db, Run, Workspace, WorkspaceId};
+use interlock_store::{Db, Run, Workspace};
 use serde_json::json;
 
-use crate::runs::Wait;
+use super::laggards::{Laggard, Predecessors};
+use crate::runs::{Placed, Wait, Waits};
 use crate::work::Event;
 use crate::{Actor, Control, Error, Result};
 
 /// How many workspaces the reason for waiting names.
 const NAMED: usize = 3;
 
-/// An earlier workspace that keeps a run from planning.
-struct Laggard {
-    workspace: Workspace,
-    lag: Lag,
-    newest: Option<Run>,
-}
-
 impl Control {
     /// For this run alone: one that supersedes it waits again. Its plan passes every gate as usual.
     pub async fn run_skip_order(&self, actor: &Actor, id: &str, reason: Reason) -> Result<RunDetail> {
         let mut work = self.work(actor).await?;
         let (workspace, mut run) = actor.run(&work, id, Permission::Decide).await?;
-        let laggards = laggards(&work, &workspace, &run).await?;
+        let predecessors = Predecessors::load(&work, &[(&workspace, &run)]).await?;
+        let laggards = predecessors.laggards(&workspace, &run)?;
         if laggards.is_empty() {
             return Err(Error::Conflict(format!(
                 "This run waits for no other workspace. `interlock run show {id}` says where it stands."
@@ -51,7 +46,7 @@ impl Control {
 }
 
 pub(crate) async fn holds_back(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<bool> {
-    Ok(!laggards(db, workspace, run).await?.is_empty())
+    Ok(!Predecessors::load(db, &[(workspace, run)]).await?.laggards(workspace, run)?.is_empty())
 }
 
 pub(crate) async fn run_ordering(db: &Db<'_>, actor: &Actor, workspace: &Workspace, run: &Run) -> Result<RunOrdering> {
@@ -65,12 +60,29 @@ pub(crate) async fn run_ordering(db: &Db<'_>, actor: &Actor, workspace: &Workspa
 
 /// Those that need a person come first, and then the furthest, for which the others may wait too.
 pub(crate) async fn awaited(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Vec<AwaitedWorkspace>> {
+    Ok(awaited_by(db, &[(workspace, run)]).await?.pop().unwrap_or_default())
+}
+
+/// The same for each of `runs`, in their order.
+pub(crate) async fn awaited_by(db: &Db<'_>, runs: &[Placed<'_>]) -> Result<Vec<Vec<AwaitedWorkspace>>> {
+    let predecessors = Predecessors::load(db, runs).await?;
+    let mut laggards = Vec::new();
+    for &(workspace, run) in runs {
+        laggards.push(predecessors.laggards(workspace, run)?);
+    }
+    let theirs: Vec<Placed<'_>> =
+        laggards.iter().flatten().filter_map(|laggard| Some((laggard.workspace, laggard.newest?))).collect();
+    let waits = Waits::load(db, &theirs).await?;
+    laggards.iter().map(|laggards| describe(laggards, &waits)).collect()
+}
+
+fn describe(laggards: &[Laggard<'_>], waits: &Waits) -> Result<Vec<AwaitedWorkspace>> {
     let mut awaited = Vec::new();
-    for laggard in laggards(db, workspace, run).await?.into_iter().rev() {
-        let (reason, needs_a_person) = laggard.standing(db).await?;
+    for laggard in laggards.iter().rev() {
+        let (workspace, (reason, needs_a_person)) = (laggard.workspace.name.clone(), laggard.standing(waits)?);
         let newest = laggard.newest.filter(|_| laggard.lag == Lag::Behind);
         let (run, status) = newest.map(|run| (run.id.to_string(), *run.status)).unzip();
-        awaited.push(AwaitedWorkspace { workspace: laggard.workspace.name, run, status, reason, needs_a_person });
+        awaited.push(AwaitedWorkspace { workspace, run, status, reason, needs_a_person });
     }
     awaited.sort_by_key(|one| !one.needs_a_person);
     Ok(awaited)
@@ -92,48 +104,11 @@ pub(crate) fn explain(run: &Run, awaited: &[AwaitedWorkspace]) -> Option<Wait> {
     Some(Wait { reason: Some(reason), settled: first.needs_a_person })
 }
 
-/// The nearest first.
-async fn laggards(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Vec<Laggard>> {
-    let may_wait = (*run.kind, *run.status) == (RunKind::Tracked, RunStatus::Queued)
-        && db.comes_after_any(&workspace.id).await?
-        && db.order_skip(&run.id).await?.is_none();
-    if !may_wait {
-        return Ok(Vec::new());
-    }
-    let mut order = Order::<WorkspaceId>::new();
-    for step in db.order_steps(&workspace.org_id).await? {
-        order.entry(step.workspace_id).or_default().insert(step.after_id);
-    }
-    let mut laggards = Vec::new();
-    for id in order::earlier(&order, &workspace.id) {
-        let other = db.get(id).await?;
-        // What was accepted before the workspace was pointed elsewhere says nothing about its code now.
-        let accepted = db.get_optional(other.accepted_run.as_ref()).await?;
-        let accepted = accepted.filter(|run| (&run.repo_id, &run.directory) == (&other.repo_id, &other.directory));
-        let newest = db.newest_covering_run(id).await?;
-        let shares_branch = (&other.repo_id, &other.branch) == (&workspace.repo_id, &workspace.branch);
-        let earlier = Earlier {
-            accepted: accepted.as_ref().map(|accepted| Accepted {
-                commit: &accepted.commit_id,
-                head: &accepted.head,
-                is_since: accepted.created_at >= run.created_at,
-            }),
-            newest: newest.as_ref().map(|newest| (newest.head.as_str(), *newest.status)),
-            awaits_fetch: shares_branch && other.head != workspace.head,
-            has_deferred_commit: db.reservation(id).await?.is_some_and(|reserved| reserved.deferred.is_some()),
-        };
-        if let Some(lag) = earlier.lag(&run.commit_id) {
-            laggards.push(Laggard { workspace: other, lag, newest });
-        }
-    }
-    Ok(laggards)
-}
-
-impl Laggard {
+impl Laggard<'_> {
     /// Where it stands and the way on, and whether that takes a person.
-    async fn standing(&self, db: &Db<'_>) -> Result<(String, bool)> {
+    fn standing(&self, waits: &Waits) -> Result<(String, bool)> {
         let name = &self.workspace.name;
-        let run = match (self.lag, &self.newest) {
+        let run = match (self.lag, self.newest) {
             (Lag::AwaitsFetch, _) => {
                 return Ok((format!("The next fetch tells whether this commit concerns {name}."), false));
             }
@@ -164,7 +139,7 @@ impl Laggard {
                 (format!("{its_run} gave way to a run of another kind. `interlock run list {name}` shows it."), true)
             }
             // The reader may have no role there, so a hold's or a freeze's own words stay out.
-            status => match Wait::in_workspace(db, &self.workspace, run).await? {
+            status => match waits.of(self.workspace, run)? {
                 Wait { reason: Some(_), settled: true } => (
                     format!("{its_run} is {status}, and cannot start. `interlock run show {}` says why.", run.id),
                     true,

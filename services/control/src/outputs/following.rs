@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use interlock_store::uses::Feature;
 use interlock_store::{Share, Signal};
 
 use crate::runs::RunOrder;
@@ -17,6 +18,7 @@ impl Control {
     pub(crate) async fn follow_outputs(&self) {
         let mut subscription = self.store.subscribe();
         loop {
+            self.until_used(Feature::SharedOutputs).await;
             let shares = self.store.read().shares_to_compare().await.map_err(Error::from);
             for share in shares.inspect_err(|error| error.log("cannot list shared outputs")).unwrap_or_default() {
                 if let Err(error) = self.compare_outputs(&share).await {

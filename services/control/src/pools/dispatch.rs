@@ -1,11 +1,10 @@
-//! What pools and quotas have to say when a job starts, and why a run still waits.
+//! What pools and quotas have to say when a job starts.
 
 use interlock_rules::pools::{Tenancy, Turn, Urgency};
 use interlock_store::pools::{PoolId, Runner, RunnerToken, RunnerTokenId};
 use interlock_store::{Db, Job, Run, Signal, Tx};
 use serde_json::json;
 
-use super::Crew;
 use crate::Result;
 use crate::work::{Event, Work};
 
@@ -62,31 +61,10 @@ pub(super) async fn lock_token(tx: &Tx<'_>, token: &RunnerTokenId) -> Result<()>
     Ok(tx.lock(&format!("runner token {token}")).await?)
 }
 
-/// Why a run that nothing in its workspace holds up has not started, and whether that takes a person.
-pub(crate) async fn wait_for_runner(db: &Db<'_>, run: &Run) -> Result<(String, bool)> {
-    let urgency = Urgency::of(*run.status, *run.kind);
-    if let Err(shortage) = db.allowance(&run.org_id).await?.admit(urgency) {
-        return Ok((format!("It waits for quota. {shortage}"), shortage.needs_a_person()));
-    }
-    let pool = db.get(&pool_for(db, run).await?).await?;
-    let crew = Crew::load(db, &pool.id).await?;
-    let cause = if crew.online_for(&run.org_id).next().is_some() {
-        match urgency {
-            Urgency::Apply => "It starts when one is free, once the branch has been checked again.",
-            Urgency::Plan | Urgency::Preview => "It starts when one is free and its turn has come.",
-            Urgency::Check => "Drift checks go last, and only a few run at once.",
-        }
-    } else if crew.online().next().is_some() {
-        "Those that are online have no sandbox, so they serve only the organization that they first worked for. Add a runner, or move the workspace to a pool of its organization."
-    } else if pool.org_id.is_some() {
-        "None is online. Start one with `interlock runner`."
-    } else {
-        "None is online. Ask an administrator of the installation to start one."
-    };
-    Ok((format!("It waits for a runner of the pool {}. {cause}", pool.name), false))
+async fn pool_for(db: &Db<'_>, run: &Run) -> Result<PoolId> {
+    Ok(pool_among(db.pools_of(&run.workspace_id).await?, run))
 }
 
-async fn pool_for(db: &Db<'_>, run: &Run) -> Result<PoolId> {
-    let [plans, applies] = db.pools_of(&run.workspace_id).await?;
-    Ok(if Urgency::of(*run.status, *run.kind) == Urgency::Apply { applies } else { plans })
+pub(super) fn pool_among([plans, applies]: [PoolId; 2], run: &Run) -> PoolId {
+    if Urgency::of(*run.status, *run.kind) == Urgency::Apply { applies } else { plans }
 }

@@ -11,6 +11,7 @@ use interlock_store::{Db, Job, Org, Run, Workspace};
 
 use super::presence::Hand;
 use super::{Crew, Keeper, tokens};
+use crate::runs::Wait;
 use crate::{Actor, Control, Result};
 
 const WAITING_SHOWN: usize = 50;
@@ -67,14 +68,15 @@ impl Control {
                 ..entry(workspaces.get(&job.workspace_id)?, runs.get(&job.run_id)?)
             });
         }
+        let (mut placed, mut pools_of_placed) = (Vec::new(), Vec::new());
         for queued in shown {
             let Some(run) = runs.find(&queued.id) else { continue };
-            let workspace = workspaces.get(&run.workspace_id)?;
-            waiting.push(QueueEntry {
-                pool: pools.get(&queued.pool_id).cloned(),
-                waiting: self.what_it_waits_for(&db, workspace, run).await?,
-                ..entry(workspace, run)
-            });
+            placed.push((workspaces.get(&run.workspace_id)?, run));
+            pools_of_placed.push(pools.get(&queued.pool_id).cloned());
+        }
+        let waits = Wait::load_all(&db, &placed).await?;
+        for (((workspace, run), pool), wait) in placed.into_iter().zip(pools_of_placed).zip(waits) {
+            waiting.push(QueueEntry { pool, waiting: wait.reason, ..entry(workspace, run) });
         }
         Ok(Queue { running, waiting, total_waiting: queued.len() })
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use interlock_protocol::telemetry::Trace;
+use interlock_store::uses::Feature;
 use interlock_store::{Repo, RepoId};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
@@ -94,7 +95,7 @@ impl Control {
     /// Also where webhooks arrive: one can be lost, or come before the forge's API shows what it announces. `repo` is
     /// the record from before this poll.
     pub(crate) async fn poll_forge(&self, repo: &Repo, patience: Duration) -> Result<()> {
-        if self.store.read().forge_connection(&repo.id).await?.is_none() {
+        if !self.uses(Feature::Forges) || self.store.read().forge_connection(&repo.id).await?.is_none() {
             return Ok(());
         }
         // The last poll may have been another server's.
@@ -111,6 +112,7 @@ impl Control {
         self.on_duty("previews", async || {
             loop {
                 sleep(TICK).await;
+                self.until_used(Feature::Previews).await;
                 if let Err(error) = self.clear_ended_previews().await {
                     error.log("cannot clear ended previews");
                 }

@@ -89,12 +89,7 @@ impl Control {
     async fn take_poll(&self, id: &RepoId, schedule: Schedule) -> Result<Option<Repo>> {
         let is_due = |repo: &Repo| schedule.is_due(id, repo.polled_at.unwrap_or(repo.created_at), clock::now());
         let Some(seen) = self.store.read().find(id).await?.filter(is_due) else { return Ok(None) };
-        let mut tx = self.store.begin_in(&seen.org_id).await?;
-        let Some(repo) = tx.find(id).await?.filter(is_due) else { return Ok(None) };
-        let polled_at = Some(tx.began_at());
-        tx.update(&Repo { polled_at, ..repo.clone() }).await?;
-        tx.commit().await?;
-        Ok(Some(repo))
+        Ok(self.store.note_poll(&seen, clock::now()).await?.then_some(seen))
     }
 }
 

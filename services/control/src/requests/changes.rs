@@ -1,13 +1,13 @@
 //! For each kind of change: when a request for it is outdated, and what makes it.
 
 use interlock_protocol::api::{Level, StateSource, WorkspaceChange};
-use interlock_store::{Change, Db, Member, MemberId, Request, StateId, StateStanding, Workspace, WorkspaceId, clock};
+use interlock_store::{Change, Db, Member, MemberId, Request, Workspace, WorkspaceId, clock};
 
 use super::deciders::{is_repair, may_still_ask};
+use super::grounds::Grounds;
 use crate::access::own_role;
 use crate::policy::{Policies, reached};
 use crate::work::Work;
-use crate::workspaces::Loosening;
 use crate::{Error, Result};
 
 /// Whether other organizations can go on while it is made. Those that read states take the longest.
@@ -26,6 +26,16 @@ pub(super) fn stays_in_org(change: &Change) -> bool {
 
 /// Why the request no longer means what its requester saw.
 pub(crate) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request) -> Result<Option<&'static str>> {
+    outdated_on(db, &Grounds::load(db, &[request]).await?, members, request).await
+}
+
+/// The same for one of the requests for which `grounds` were loaded.
+pub(crate) async fn outdated_on(
+    db: &Db<'_>,
+    grounds: &Grounds,
+    members: &[Member],
+    request: &Request,
+) -> Result<Option<&'static str>> {
     if !may_still_ask(members, request) {
         return Ok(Some("whoever asked for it is no longer an approver"));
     }
@@ -69,58 +79,9 @@ pub(crate) async fn outdated(db: &Db<'_>, members: &[Member], request: &Request)
         (Change::Pools { change }, _) => crate::pools::outdated(db, request, change).await,
         (Change::SignOn { change }, _) => crate::sign_on::outdated(db, request, change).await,
         (Change::Installation { change }, _) => crate::installation::outdated(db, request, change).await,
-        (change, Some(workspace)) => outdated_in_workspace(db, &db.get(workspace).await?, change).await,
+        (change, Some(workspace)) => grounds.outdated(workspace, change),
         (change, None) => Ok(outdated_about_person(members, change)),
     }
-}
-
-async fn outdated_in_workspace(db: &Db<'_>, workspace: &Workspace, change: &Change) -> Result<Option<&'static str>> {
-    let lease = db.lease(&workspace.id).await?;
-    let is_decided = async |id: &StateId| Ok::<_, Error>(*db.get(id).await?.standing != StateStanding::Candidate);
-    let state_moved = |seen: &StateId| match lease {
-        _ if *seen != workspace.state_id => Some("the state changed after it was made"),
-        Some(_) => Some("an apply started after it was made"),
-        None => None,
-    };
-    Ok(match change {
-        _ if workspace.live_name.is_none() => Some("the workspace was deleted"),
-        Change::ForceUnlock { job, seemed_alive: false } if db.get(job).await?.is_live_apply() => {
-            Some("the runner is answering again")
-        }
-        Change::ForceUnlock { job, .. } => {
-            lease.as_ref().is_none_or(|lease| lease.job_id != *job).then_some("that apply no longer holds the lease")
-        }
-        Change::AdoptCandidate { candidate, .. } | Change::RejectCandidate { candidate }
-            if is_decided(candidate).await? =>
-        {
-            Some("the candidate was decided meanwhile")
-        }
-        Change::ConfirmState { since, .. }
-            if db.unconfirmed(&workspace.id).await?.is_none_or(|doubt| doubt.since != *since) =>
-        {
-            Some("that restore was settled meanwhile")
-        }
-        Change::ConfirmState { state, .. } => {
-            (*state != workspace.state_id).then_some("the state changed after it was made")
-        }
-        Change::PushState { over, .. }
-        | Change::RestoreState { over, .. }
-        | Change::AdoptCandidate { over, .. }
-        | Change::DeleteWorkspace { state: over } => state_moved(over),
-        Change::SwitchPreviewsOn => {
-            db.preview_switch(&workspace.id).await?.is_none().then_some("previews are on by now")
-        }
-        // Its name may now stand for other code than the second person was shown.
-        Change::UpdateWorkspace { repo, .. } if db.find(repo).await?.is_none() => Some("the repository was removed"),
-        Change::UpdateWorkspace { settings_version, .. } if *settings_version != workspace.settings_version => {
-            Some("the settings changed after it was made")
-        }
-        Change::UpdateWorkspace { change, weakens, .. } => {
-            let now = Loosening::judge(db, workspace, change).await?;
-            now.words.iter().any(|words| !weakens.contains(words)).then_some("it would now weaken more than it says")
-        }
-        _ => None,
-    })
 }
 
 fn outdated_about_person(members: &[Member], change: &Change) -> Option<&'static str> {

@@ -7,7 +7,7 @@ use interlock_rules::requests::Requester;
 use interlock_store::{Change, Db, Member, Opening, Request, WorkspaceId, clock};
 
 use crate::actor::{approvers, approvers_anywhere};
-use crate::break_glass::Glass;
+use crate::break_glass::Glasses;
 use crate::{Actor, Error, Result};
 
 /// The approvers of the workspace, or of the whole organization for a change outside any. Where those are fewer than
@@ -44,6 +44,17 @@ pub(super) async fn check_second_person(
     members: &[Member],
     request: &Request,
 ) -> Result<Option<Opening>> {
+    let glasses = Glasses::load(db, Vec::from_iter(&request.workspace_id), clock::now()).await?;
+    check_second_person_with(&glasses, actor, members, request)
+}
+
+/// The same, where the openings of the request's workspace are at hand.
+pub(super) fn check_second_person_with(
+    glasses: &Glasses,
+    actor: &Actor,
+    members: &[Member],
+    request: &Request,
+) -> Result<Option<Opening>> {
     check_decider(actor, members, request)?;
     let deciders = deciders(members, request.workspace_id.as_ref());
     let requester =
@@ -52,7 +63,7 @@ pub(super) async fn check_second_person(
         return Ok(None);
     }
     let opening = match &request.workspace_id {
-        Some(workspace) => Glass::load(db, workspace, clock::now()).await?.open_for(actor.name()).cloned(),
+        Some(workspace) => glasses.of(workspace).open_for(actor.name()).cloned(),
         None => None,
     };
     let limit = match opening {

@@ -10,11 +10,13 @@ use interlock_rules::policy::{EffectivePolicy, Level};
 use interlock_rules::run::RunStatus;
 use interlock_rules::signing::{Basis, Mark, Panel, Part, Refusal, Tally};
 use interlock_store::clock;
+use interlock_store::lists::ByRun;
 use interlock_store::merges::LinkedPull;
 use interlock_store::{Changes, Db, Member, Plan, Push, Run, Signature, VariableChange, Workspace};
 
+use super::Placed;
 use crate::actor::{approvers, approvers_anywhere};
-use crate::break_glass::Glass;
+use crate::break_glass::{Glass, Glasses};
 use crate::merges::Merged;
 use crate::policy::Policies;
 use crate::{Error, Result};
@@ -39,36 +41,63 @@ pub(crate) struct Signing {
 impl Signing {
     /// `None` until the run is planned.
     pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Option<Signing>> {
-        let (Some(plan), Some(digest)) = (db.plan(&run.id).await?, &run.digest) else { return Ok(None) };
-        let members = db.members(&run.org_id).await?;
-        let pushes = db.pushes(&run.repo_id, plan.changes.commits.iter().map(|commit| commit.id.as_str())).await?;
-        let variable_changes = db.variable_changes_after(&workspace.id, plan.changes.base_variables_version).await?;
-        let merged = Merged::load(db, run).await?;
-        let trail = Trail { changes: &plan.changes, pushes: &pushes, pulls: &merged.pulls, ties: &merged.ties };
-        let approvers = approvers(&members, Some(&workspace.id));
-        let panel = Panel {
-            has_approvers_elsewhere: approvers_anywhere(&members).len() > approvers.len(),
-            approvers,
-            makers: makers(&members, &trail, variable_changes, &run.asked_by),
-            self_sign_off: workspace.self_sign_off,
-            authors: merged.authors(),
-        };
-        let (by_members, by_strangers): (Vec<&Push>, Vec<&Push>) =
-            pushes.iter().partition(|push| members.iter().any(|member| is_pusher(member, push, &merged.ties)));
-        let mut signing = Signing {
-            unattributed: unattributed(&members, &plan.changes, &by_members, &merged),
-            unknown_pushers: pusher_names(&by_strangers),
-            unknown_accounts: merged.unknown_accounts(&members),
-            merged,
-            plan,
-            panel,
-            glass: Glass::load(db, &workspace.id, clock::now()).await?,
-            policy: Policies::load(db, &run.org_id).await?.effective(workspace),
-            approved_at: run.approved_at.filter(|_| *run.status == RunStatus::Approved),
-            signatures: HashMap::new(),
-        };
-        db.signatures(&run.id, digest).await?.into_iter().for_each(|signature| signing.add(signature));
-        Ok(Some(signing))
+        Ok(Signing::load_all(db, &[(workspace, run)]).await?.remove(&run.id))
+    }
+
+    /// Of those that are planned, with as many statements as one takes.
+    pub async fn load_all(db: &Db<'_>, runs: &[Placed<'_>]) -> Result<ByRun<Signing>> {
+        let sealed = runs.iter().filter(|(_, run)| run.digest.is_some()).map(|&(_, run)| &run.id).collect();
+        let mut plans = db.plans_by_run(sealed).await?;
+        let planned: Vec<(&Workspace, &Run, Plan)> =
+            runs.iter().filter_map(|&(workspace, run)| Some((workspace, run, plans.remove(&run.id)?))).collect();
+        let Some(&(_, Run { org_id: org, .. }, _)) = planned.first() else { return Ok(ByRun::new()) };
+        let (workspaces, ids): (Vec<_>, Vec<_>) =
+            planned.iter().map(|&(workspace, run, _)| (&workspace.id, &run.id)).unzip();
+        let repos = planned.iter().map(|&(_, run, _)| &run.repo_id).collect();
+        let commits: BTreeSet<&str> = planned.iter().flat_map(|(_, _, plan)| commit_ids(plan)).collect();
+        let oldest_base = planned.iter().map(|(_, _, plan)| plan.changes.base_variables_version).min().unwrap_or(0);
+
+        let members = db.members(org).await?;
+        let all_pushes = db.pushes_among(&repos, &Vec::from_iter(commits)).await?;
+        let variable_changes = db.variable_changes_by_workspace(workspaces.clone(), oldest_base).await?;
+        let all_merged = Merged::load_all(db, org, ids.clone()).await?;
+        let glasses = Glasses::load(db, workspaces, clock::now()).await?;
+        let policies = Policies::load(db, org).await?;
+        let mut signatures = db.signatures_by_run(ids).await?;
+
+        let mut all = ByRun::new();
+        for ((workspace, run, plan), merged) in planned.into_iter().zip(all_merged) {
+            let pushes = pushes_for(run, &plan, &all_pushes);
+            let mut changed = variable_changes.get(&workspace.id).cloned().unwrap_or_default();
+            changed.retain(|change| change.version > plan.changes.base_variables_version);
+            let trail = Trail { changes: &plan.changes, pushes: &pushes, pulls: &merged.pulls, ties: &merged.ties };
+            let approvers = approvers(&members, Some(&workspace.id));
+            let panel = Panel {
+                has_approvers_elsewhere: approvers_anywhere(&members).len() > approvers.len(),
+                approvers,
+                makers: makers(&members, &trail, changed, &run.asked_by),
+                self_sign_off: workspace.self_sign_off,
+                authors: merged.authors(),
+            };
+            let (by_members, by_strangers): (Vec<&Push>, Vec<&Push>) =
+                pushes.iter().partition(|push| members.iter().any(|member| is_pusher(member, push, &merged.ties)));
+            let mut signing = Signing {
+                unattributed: unattributed(&members, &plan.changes, &by_members, &merged),
+                unknown_pushers: pusher_names(&by_strangers),
+                unknown_accounts: merged.unknown_accounts(&members),
+                merged,
+                plan,
+                panel,
+                glass: glasses.of(&workspace.id),
+                policy: policies.effective(workspace),
+                approved_at: run.approved_at.filter(|_| *run.status == RunStatus::Approved),
+                signatures: HashMap::new(),
+            };
+            let given = signatures.remove(&run.id).into_iter().flatten();
+            given.filter(|one| Some(&one.digest) == run.digest.as_ref()).for_each(|one| signing.add(one));
+            all.insert(run.id.clone(), signing);
+        }
+        Ok(all)
     }
 
     pub async fn of_planned(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Signing> {
@@ -134,6 +163,15 @@ impl Signing {
     fn marks(&self, item: &Item) -> impl Iterator<Item = Mark<'_>> {
         self.signatures(&item.id).iter().map(|signature| self.mark(signature))
     }
+}
+
+fn commit_ids(plan: &Plan) -> impl Iterator<Item = &str> {
+    plan.changes.commits.iter().map(|commit| commit.id.as_str())
+}
+
+fn pushes_for(run: &Run, plan: &Plan, all: &[Push]) -> Vec<Push> {
+    let own: BTreeSet<&str> = commit_ids(plan).collect();
+    all.iter().filter(|push| push.repo_id == run.repo_id && own.contains(push.commit_id.as_str())).cloned().collect()
 }
 
 /// What tells who is behind a run's commits.

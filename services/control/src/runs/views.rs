@@ -3,16 +3,14 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use interlock_protocol::api::{self, Abilities, RunDetail, RunQuery, SignedItem, WaitQuery};
-use interlock_protocol::runner::Instruction;
+use interlock_protocol::api::{self, RunDetail, RunQuery, SignedItem, WaitQuery};
 use interlock_rules::access::Permission;
 use interlock_rules::housekeeping::Part;
 use interlock_rules::run::RunStatus;
-use interlock_store::{BlobKind, Db, Job, Run, RunId, Signal, Workspace, clock};
+use interlock_store::{BlobKind, Db, Run, RunId, Signal, Workspace};
 
 pub(super) use super::wait::Wait;
-use super::{Signing, reservation_view};
-use crate::freezes::{Freezes, Frost};
+use super::{Signing, Situation, reservation_view};
 use crate::{Actor, Control, Result, page_size};
 
 const COMMITS_SHOWN: usize = 100;
@@ -32,21 +30,8 @@ impl Control {
     pub async fn run(&self, actor: &Actor, id: &str) -> Result<RunDetail> {
         let db = self.store.read();
         let (workspace, run) = actor.run(&db, id, Permission::Read).await?;
-        // First, so that a run which is shown as settled has the forge's answer too.
-        let wait = Wait::load(&db, &workspace, &run).await?;
-        let signing = Signing::load(&db, &workspace, &run).await?;
-        let job = db.newest_job(&run.id).await?;
-        let (is_open, now) = (run.status.is_before_apply() && run.kind.can_apply(), clock::now());
-        let freezes = Freezes::active(&db, &actor.org.id, now).await?.views(actor, &workspace);
-        let reservation = db.reservation(&workspace.id).await?.filter(|reservation| reservation.run_id == run.id);
-        let you = abilities(actor, &workspace, &run, signing.as_ref(), job.as_ref());
-        let restrains = is_open && actor.standing(Some(&workspace.id)).allows(Permission::Restrain);
-        let you = Abilities {
-            reserve: restrains && reservation.is_none(),
-            unreserve: restrains && reservation.is_some(),
-            pass_freeze: you.break_glass && Frost::load(&db, &workspace, &run, now).await?.stops(),
-            ..you
-        };
+        let Situation { wait, signing, job, reservation, freezes, you } =
+            Situation::load(&db, actor, &workspace, &run).await?;
         let mut detail = RunDetail {
             review: None,
             review_expired_at: if signing.is_none() && run.digest.is_some() {
@@ -64,7 +49,7 @@ impl Control {
                 .as_ref()
                 .filter(|_| *run.status == RunStatus::AwaitingApproval)
                 .and_then(Signing::shortage),
-            freezes: if is_open { freezes } else { Vec::new() },
+            freezes,
             reservation: reservation.as_ref().map(reservation_view),
             you,
             order: crate::order::run_ordering(&db, actor, &workspace, &run).await?,
@@ -107,15 +92,6 @@ impl Control {
         let signals = [Signal::Run(RunId::given(id)), Signal::Progress(actor.org.id.clone()), Signal::Queue];
         self.watch(&signals, time, look, |wait| wait.settled).await?;
         self.run(actor, id).await
-    }
-
-    pub(crate) async fn what_it_waits_for(
-        &self,
-        db: &Db<'_>,
-        workspace: &Workspace,
-        run: &Run,
-    ) -> Result<Option<String>> {
-        Ok(Wait::load(db, workspace, run).await?.reason)
     }
 
     pub(crate) async fn run_view(
@@ -163,36 +139,6 @@ impl Control {
             created_at: run.created_at,
             updated_at: run.updated_at,
         }
-    }
-}
-
-fn abilities(
-    actor: &Actor,
-    workspace: &Workspace,
-    run: &Run,
-    signing: Option<&Signing>,
-    job: Option<&Job>,
-) -> Abilities {
-    let (standing, status) = (actor.standing(Some(&workspace.id)), *run.status);
-    let (decides, operates) = (standing.allows(Permission::Decide), standing.allows(Permission::Operate));
-    let awaited = signing.filter(|_| status == RunStatus::AwaitingApproval);
-    let cannot_sign = awaited.and_then(|signing| match standing.check(Permission::Decide) {
-        Ok(()) => signing.may_sign(actor.name()).err().map(|refusal| refusal.to_string()),
-        Err(denial) => Some(denial.to_string()),
-    });
-    let instruction = job.filter(|job| job.is_live_apply()).map(|job| *job.instruction);
-    Abilities {
-        sign: awaited.is_some() && cannot_sign.is_none(),
-        cannot_sign,
-        approve: decides && awaited.is_some(),
-        reject: decides && matches!(status, RunStatus::AwaitingApproval | RunStatus::Approved),
-        cancel: operates && (status.is_before_apply() || instruction == Some(Instruction::Continue)),
-        kill: operates && instruction == Some(Instruction::Interrupt),
-        plan_again: operates && status.has_ended() && workspace.live_name.is_some(),
-        break_glass: decides
-            && status.is_before_apply()
-            && signing.is_some_and(|signing| signing.glass.open_for(actor.name()).is_some()),
-        ..Abilities::default()
     }
 }
 

@@ -3,11 +3,15 @@
 use interlock_protocol::runner::Instruction;
 use interlock_rules::run::RunStatus;
 use interlock_rules::signing::Authors;
-use interlock_store::{Db, Run, Workspace, clock};
+use interlock_store::lists::{ByRun, ByWorkspace};
+use interlock_store::merges::Lookup;
+use interlock_store::{Db, Job, Records, RepoId, Run, Workspace, clock};
 
-use crate::freezes::Frost;
+use super::Placed;
+use crate::freezes::Frosts;
+use crate::pools::Prospects;
 use crate::workspaces::Obstacles;
-use crate::{Result, order};
+use crate::{Error, Result, order};
 
 pub(crate) struct Wait {
     pub reason: Option<String>,
@@ -15,29 +19,78 @@ pub(crate) struct Wait {
     pub settled: bool,
 }
 
+/// What some runs of one organization can wait for, apart from the workspaces that go first.
+pub(crate) struct Waits {
+    lookups: ByRun<Lookup>,
+    jobs: ByRun<Job>,
+    obstacles: ByWorkspace<Obstacles>,
+    frosts: Frosts,
+    repos: Records<RepoId>,
+    prospects: Prospects,
+}
+
 impl Wait {
     pub async fn load(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
-        match order::explain(run, &order::awaited(db, workspace, run).await?) {
-            Some(for_others) => Ok(for_others),
-            None => Wait::in_workspace(db, workspace, run).await,
-        }
+        let wait = Wait::load_all(db, &[(workspace, run)]).await?.pop();
+        wait.ok_or_else(|| Error::internal(format!("what {} waits for was not loaded", run.id)))
     }
 
-    /// Leaves out the workspaces that go first.
-    pub async fn in_workspace(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
+    /// In the order of `runs`.
+    pub async fn load_all(db: &Db<'_>, runs: &[Placed<'_>]) -> Result<Vec<Wait>> {
+        let awaited = order::awaited_by(db, runs).await?;
+        let free: Vec<Placed<'_>> =
+            runs.iter().zip(&awaited).filter(|(_, awaited)| awaited.is_empty()).map(|(placed, _)| *placed).collect();
+        let waits = Waits::load(db, &free).await?;
+        let mut all = Vec::new();
+        for (&(workspace, run), awaited) in runs.iter().zip(&awaited) {
+            all.push(order::explain(run, awaited).map_or_else(|| waits.of(workspace, run), Ok)?);
+        }
+        Ok(all)
+    }
+}
+
+impl Waits {
+    /// Reads only what the runs' statuses call for.
+    pub async fn load(db: &Db<'_>, runs: &[Placed<'_>]) -> Result<Waits> {
+        let (mut unsigned, mut applying, mut queued, mut gated) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for &(workspace, run) in runs {
+            match *run.status {
+                RunStatus::AwaitingApproval if !run.pending.is_empty() => unsigned.push(&run.id),
+                RunStatus::Applying => applying.push(&run.id),
+                RunStatus::Queued if !run.kind.can_apply() => queued.push(run),
+                RunStatus::Queued | RunStatus::Approved => {
+                    queued.push(run);
+                    gated.push((workspace, run));
+                }
+                _ => {}
+            }
+        }
+        let (workspaces, repos): (Vec<_>, Vec<_>) =
+            gated.iter().map(|&(workspace, _)| (&workspace.id, &workspace.repo_id)).unzip();
+        Ok(Waits {
+            lookups: db.merge_lookups_by_run(unsigned).await?,
+            jobs: db.newest_jobs_by_run(applying).await?,
+            obstacles: Obstacles::load_all(db, workspaces).await?,
+            frosts: Frosts::load(db, &gated, clock::now()).await?,
+            repos: db.find_all(repos).await?,
+            prospects: Prospects::load(db, &queued).await?,
+        })
+    }
+
+    pub fn of(&self, workspace: &Workspace, run: &Run) -> Result<Wait> {
         match *run.status {
-            RunStatus::Queued if !run.kind.can_apply() => Wait::for_runner(db, run).await,
-            RunStatus::Queued | RunStatus::Approved => Wait::before_start(db, workspace, run).await,
+            RunStatus::Queued if !run.kind.can_apply() => self.prospects.wait(run),
+            RunStatus::Queued | RunStatus::Approved => self.before_start(workspace, run),
             RunStatus::Planning => Ok(Wait { reason: None, settled: false }),
             RunStatus::AwaitingApproval if !run.pending.is_empty() => {
-                let lookup = db.merge_lookup(&run.id).await?;
+                let lookup = self.lookups.get(&run.id);
                 let is_asking =
                     lookup.is_some_and(|lookup| lookup.progress().authors([], clock::now()) == Authors::BeingAsked);
                 let reason = "Interlock is asking the forge who wrote the pull requests behind this run.";
                 Ok(Wait { reason: is_asking.then(|| reason.to_owned()), settled: !is_asking })
             }
             RunStatus::Applying => {
-                let reason = match db.newest_job(&run.id).await?.map(|job| *job.instruction) {
+                let reason = match self.jobs.get(&run.id).map(|job| *job.instruction) {
                     Some(Instruction::Interrupt) => {
                         Some("The engine was asked to stop. It finishes what it began, and saves its state.")
                     }
@@ -50,17 +103,13 @@ impl Wait {
         }
     }
 
-    async fn for_runner(db: &Db<'_>, run: &Run) -> Result<Wait> {
-        let (reason, settled) = crate::pools::wait_for_runner(db, run).await?;
-        Ok(Wait { reason: Some(reason), settled })
-    }
-
-    async fn before_start(db: &Db<'_>, workspace: &Workspace, run: &Run) -> Result<Wait> {
-        let obstacles = Obstacles::load(db, workspace).await?;
+    fn before_start(&self, workspace: &Workspace, run: &Run) -> Result<Wait> {
+        let none = Obstacles::default();
+        let obstacles = self.obstacles.get(&workspace.id).unwrap_or(&none);
         if let Some(hold) = obstacles.hold_of(workspace, run) {
             return Ok(Wait { reason: Some(format!("The workspace is held. {hold}")), settled: true });
         }
-        if let Some(frozen) = Frost::load(db, workspace, run, clock::now()).await?.explain(run) {
+        if let Some(frozen) = self.frosts.of(workspace, run).explain(run) {
             return Ok(Wait { reason: Some(frozen), settled: true });
         }
         if let Some(check) = obstacles.doubt_that_stops(run).and_then(|doubt| doubt.check_run.as_ref()) {
@@ -68,24 +117,24 @@ impl Wait {
             return Ok(Wait { reason: Some(reason), settled: false });
         }
         // The run may have taken the lease itself since it was read.
-        if let Some((holder, _)) = obstacles.holder.filter(|(holder, _)| holder.id != run.id) {
+        if let Some((holder, _)) = obstacles.holder.as_ref().filter(|(holder, _)| holder.id != run.id) {
             return Ok(Wait {
                 reason: Some(format!("It waits for the apply of {} to end.", holder.id)),
                 settled: false,
             });
         }
-        let repo = db.get(&workspace.repo_id).await?;
+        let repo = self.repos.get(&workspace.repo_id)?;
         if let Some(error) = repo.error.as_ref().filter(|_| *run.status == RunStatus::Queued) {
-            let wait = Wait::for_runner(db, run).await?;
+            let wait = self.prospects.wait(run)?;
             let also = format!("If the server lacks its commit, it also waits for the repository. {error}");
             return Ok(Wait { reason: wait.reason.map(|reason| format!("{reason} {also}")), ..wait });
         }
-        Ok(match repo.error.filter(|_| run.approved_at.is_some() && repo.failed_at >= run.approved_at) {
-            Some(error) => Wait {
+        match repo.error.as_ref().filter(|_| run.approved_at.is_some() && repo.failed_at >= run.approved_at) {
+            Some(error) => Ok(Wait {
                 reason: Some(format!("It applies once Interlock can check the branch again. {error}")),
                 settled: true,
-            },
-            None => Wait::for_runner(db, run).await?,
-        })
+            }),
+            None => self.prospects.wait(run),
+        }
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use interlock_rules::run::RunStatus;
-use interlock_store::{Db, Job, JobStatus, OrgId, Run, State, StateStanding, Unconfirmed, Workspace, WorkspaceId};
+use interlock_store::{Db, Job, JobStatus, OrgId, Run, State, Unconfirmed, Workspace, WorkspaceId};
 
 use crate::confirmations::way_out;
 use crate::{Error, Result};
@@ -20,15 +20,26 @@ pub(crate) struct Obstacles {
 
 impl Obstacles {
     pub async fn load(db: &Db<'_>, workspace: &Workspace) -> Result<Obstacles> {
-        let holder = match db.lease(&workspace.id).await? {
-            Some(lease) => Some((db.get(&lease.run_id).await?, db.get(&lease.job_id).await?)),
-            None => None,
-        };
-        Ok(Obstacles {
-            holder,
-            candidates: db.states(&workspace.id, StateStanding::Candidate).await?,
-            unconfirmed: db.unconfirmed(&workspace.id).await?,
-        })
+        Ok(Obstacles::load_all(db, vec![&workspace.id]).await?.remove(&workspace.id).unwrap_or_default())
+    }
+
+    /// Of each of these that has any.
+    pub async fn load_all(db: &Db<'_>, workspaces: Vec<&WorkspaceId>) -> Result<HashMap<WorkspaceId, Obstacles>> {
+        let leases = db.leases_by_workspace(workspaces.clone()).await?;
+        let (runs, jobs): (Vec<_>, Vec<_>) = leases.values().map(|lease| (&lease.run_id, &lease.job_id)).unzip();
+        let (runs, jobs) = (db.find_all(runs).await?, db.find_all(jobs).await?);
+        let mut found: HashMap<WorkspaceId, Obstacles> = HashMap::new();
+        for (id, lease) in leases {
+            let holder = (runs.get(&lease.run_id)?.clone(), jobs.get(&lease.job_id)?.clone());
+            found.entry(id).or_default().holder = Some(holder);
+        }
+        for (id, candidates) in db.candidates_by_workspace(workspaces.clone()).await? {
+            found.entry(id).or_default().candidates = candidates;
+        }
+        for (id, record) in db.unconfirmed_by_workspace(workspaces).await? {
+            found.entry(id).or_default().unconfirmed = Some(record);
+        }
+        Ok(found)
     }
 
     /// Of each workspace that has any, from a number of queries that does not grow with theirs.

@@ -3,7 +3,7 @@
 use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect};
 
-use crate::{Db, JobId, Result, RunId};
+use crate::{Db, Job, JobId, Result, RunId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "log_chunks")]
@@ -46,6 +46,13 @@ impl Db<'_> {
 
     pub async fn log_chunks_of_job(&self, job: &JobId) -> Result<Vec<Model>> {
         Ok(Entity::find().filter(Column::JobId.eq(job)).order_by_asc(Column::Sequence).all(&self.connection).await?)
+    }
+
+    /// In the order of their positions.
+    pub async fn later_log_chunks(&self, job: &Job, after: i64, limit: u64) -> Result<Vec<Model>> {
+        let later = Entity::find().filter(Column::RunId.eq(&job.run_id)).filter(Column::Position.gt(after));
+        let of_job = later.filter(Column::JobId.eq(&job.id));
+        Ok(of_job.order_by_asc(Column::Position).limit(limit).all(&self.connection).await?)
     }
 
     pub async fn log_chunk_sent(&self, job: &JobId, sequence: i64) -> Result<Option<Model>> {

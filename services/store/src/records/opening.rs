@@ -56,9 +56,4 @@ impl Db<'_> {
     pub async fn unreviewed_openings(&self, org: &OrgId) -> Result<Vec<Model>> {
         Ok(newest_first(org).filter(Column::ReviewedAt.is_null()).all(&self.connection).await?)
     }
-
-    pub async fn openings_ending_after(&self, workspace: &WorkspaceId, time: DateTimeUtc) -> Result<Vec<Model>> {
-        let found = Entity::find().filter(Column::WorkspaceId.eq(workspace)).filter(Column::Until.gt(time));
-        Ok(found.all(&self.connection).await?)
-    }
 }

@@ -68,9 +68,4 @@ impl Db<'_> {
         let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), LIVE, [org.into()]);
         Ok(NamedStep::find_by_statement(statement).all(&self.connection).await?)
     }
-
-    /// Also true if that other workspace was deleted.
-    pub async fn comes_after_any(&self, workspace: &WorkspaceId) -> Result<bool> {
-        Ok(Entity::find().filter(Column::WorkspaceId.eq(workspace)).one(&self.connection).await?.is_some())
-    }
 }

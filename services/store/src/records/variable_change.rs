@@ -1,9 +1,8 @@
 //! Who made each version of a workspace's variables, for the second-person rule.
 
-use sea_orm::QueryOrder;
 use sea_orm::entity::prelude::*;
 
-use crate::{Db, Result, WorkspaceId};
+use crate::WorkspaceId;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "variable_changes")]
@@ -20,14 +19,3 @@ pub struct Model {
 pub enum Relation {}
 
 impl ActiveModelBehavior for ActiveModel {}
-
-impl Db<'_> {
-    pub async fn variable_changes_after(&self, workspace: &WorkspaceId, version: i64) -> Result<Vec<Model>> {
-        Ok(Entity::find()
-            .filter(Column::WorkspaceId.eq(workspace))
-            .filter(Column::Version.gt(version))
-            .order_by_asc(Column::Version)
-            .all(&self.connection)
-            .await?)
-    }
-}

@@ -9,6 +9,7 @@ use interlock_rules::run::RunStatus;
 use interlock_store::OrgId;
 use interlock_store::clock;
 use interlock_store::drift::checks::{Check, Checked};
+use interlock_store::uses::Feature;
 
 use super::schedules::{Parsed, Schedules};
 use crate::{Control, Result, Stage};
@@ -47,9 +48,11 @@ impl Control {
     pub(crate) async fn schedule_checks(&self) {
         let (mut parsed, mut agenda) = (Parsed::default(), Agenda::default());
         loop {
-            let now = clock::now();
-            let mut results = vec![self.end_late_checks(now).await, self.clear_ended_checks().await];
-            if self.is_before(Stage::Draining) {
+            let (now, mut results) = (clock::now(), Vec::new());
+            if self.uses(Feature::Checks) {
+                results = vec![self.end_late_checks(now).await, self.clear_ended_checks().await];
+            }
+            if self.uses(Feature::CheckSchedules) && self.is_before(Stage::Draining) {
                 results.push(self.queue_due_checks(&mut parsed, &mut agenda, now).await);
             }
             results.into_iter().filter_map(Result::err).for_each(|error| error.log("cannot tend the drift checks"));

@@ -14,6 +14,7 @@ use interlock_rules::run::{RunEvent, RunStatus};
 use interlock_rules::wording::when;
 use interlock_store::clock;
 use interlock_store::drift::records::{DriftHold, DriftHoldId};
+use interlock_store::uses::Feature;
 use interlock_store::{Db, Workspace};
 use serde_json::json;
 
@@ -109,6 +110,7 @@ impl Control {
     pub(crate) async fn tend_drift(&self) {
         loop {
             tokio::time::sleep(EXPIRE_EVERY).await;
+            self.until_used(Feature::DriftHolds).await;
             if let Err(error) = self.record_expired_holds().await {
                 error.log("cannot record the holds that ran out");
             }

@@ -4,7 +4,7 @@ use interlock_protocol::audit_chain::Checkpoint;
 use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect, QueryTrait};
 
-use crate::{Db, Json, OrgId, Result, Tx};
+use crate::{Db, Json, Org, OrgId, Result, Tx, org};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "audit_checkpoints")]
@@ -28,6 +28,13 @@ impl Tx<'_> {
 }
 
 impl Db<'_> {
+    /// Those whose log has grown since its newest checkpoint. The installation is one of them.
+    pub async fn orgs_due_for_checkpoint(&self) -> Result<Vec<Org>> {
+        let has_grown = "COALESCE((SELECT MAX(e.seq) FROM audit_events e WHERE e.org_id = orgs.id), 0)
+            > COALESCE((SELECT MAX(c.seq) FROM audit_checkpoints c WHERE c.org_id = orgs.id), -1)";
+        Ok(org::Entity::find().filter(Expr::cust(has_grown)).all(&self.connection).await?)
+    }
+
     /// Newest first.
     pub async fn audit_checkpoints(
         &self,

@@ -169,6 +169,9 @@ impl Db<'_> {
 impl Store {
     /// Stores the pages that are full by the time of event `head`.
     pub async fn index_audit_names(&self, org: &OrgId, head: i64) -> Result<()> {
+        if head < PAGE_EVENTS {
+            return Ok(());
+        }
         let db = self.read();
         let mut stored = Vec::new();
         for lane in Lane::ALL {

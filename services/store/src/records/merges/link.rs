@@ -1,9 +1,13 @@
 //! A merged pull request whose commits a run carries.
 
+use std::cmp::Reverse;
+
 use interlock_rules::merges::Pull;
 use sea_orm::entity::prelude::*;
 use sea_orm::{FromQueryResult, QueryOrder, QuerySelect, QueryTrait, Statement};
 
+use crate::batches::grouped;
+use crate::lists::ByRun;
 use crate::triggers::cause;
 use crate::{Db, Json, OrgId, RepoId, Result, Run, RunId, WorkspaceId, run};
 
@@ -47,6 +51,13 @@ impl Db<'_> {
     /// The highest number first.
     pub async fn linked_pulls(&self, run: &RunId) -> Result<Vec<LinkedPull>> {
         self.linked("l.run_id = $1", run.into()).await
+    }
+
+    /// The same for many runs.
+    pub async fn linked_pulls_by_run(&self, runs: Vec<&RunId>) -> Result<ByRun<Vec<LinkedPull>>> {
+        let mut pulls: Vec<LinkedPull> = self.select_among(LINKED, "l.run_id", runs).await?;
+        pulls.sort_by_key(|pull| Reverse(pull.facts.number));
+        Ok(grouped(pulls, |pull| &pull.run_id))
     }
 
     /// Of all runs that await approval.

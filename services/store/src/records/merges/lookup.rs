@@ -5,6 +5,8 @@ use interlock_rules::run::RunStatus;
 use sea_orm::entity::prelude::*;
 use sea_orm::{QueryOrder, QuerySelect, QueryTrait};
 
+use crate::batches::keyed;
+use crate::lists::ByRun;
 use crate::{Db, OrgId, RepoId, Result, RunId, Tx, Word, run};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -40,6 +42,10 @@ impl ActiveModelBehavior for ActiveModel {}
 impl Db<'_> {
     pub async fn merge_lookup(&self, run: &RunId) -> Result<Option<Model>> {
         Ok(Entity::find_by_id(run.clone()).one(&self.connection).await?)
+    }
+
+    pub async fn merge_lookups_by_run(&self, runs: Vec<&RunId>) -> Result<ByRun<Model>> {
+        Ok(keyed(self.among(Entity::find(), Column::RunId, runs).await?, |row| &row.run_id))
     }
 
     /// Of all runs that await approval.

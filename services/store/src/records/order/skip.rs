@@ -1,5 +1,7 @@
 //! A person's decision that one run plans without waiting for the workspaces before its own.
 
+use std::collections::HashSet;
+
 use sea_orm::entity::prelude::*;
 
 use crate::{Db, OrgId, Result, RunId};
@@ -21,5 +23,9 @@ impl ActiveModelBehavior for ActiveModel {}
 impl Db<'_> {
     pub async fn order_skip(&self, run: &RunId) -> Result<Option<Model>> {
         Ok(Entity::find_by_id(run.clone()).one(&self.connection).await?)
+    }
+
+    pub async fn those_skipping_order(&self, runs: Vec<&RunId>) -> Result<HashSet<RunId>> {
+        Ok(self.among(Entity::find(), Column::RunId, runs).await?.into_iter().map(|skip| skip.run_id).collect())
     }
 }

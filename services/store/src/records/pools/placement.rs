@@ -4,6 +4,8 @@ use sea_orm::Condition;
 use sea_orm::entity::prelude::*;
 
 use super::PoolId;
+use crate::batches::keyed;
+use crate::lists::ByWorkspace;
 use crate::{Db, OrgId, Result, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -29,10 +31,13 @@ impl Db<'_> {
 
     /// The pools for its plans and for its applies.
     pub async fn pools_of(&self, workspace: &WorkspaceId) -> Result<[PoolId; 2]> {
-        Ok(match self.placement(workspace).await? {
-            Some(placement) => [placement.plan_pool, placement.apply_pool],
-            None => [PoolId::of_default(), PoolId::of_default()],
-        })
+        Ok(pools(self.placement(workspace).await?.as_ref()))
+    }
+
+    /// The same for each of many.
+    pub async fn pools_by_workspace(&self, ids: Vec<&WorkspaceId>) -> Result<ByWorkspace<[PoolId; 2]>> {
+        let found = keyed(self.among(Entity::find(), Column::WorkspaceId, ids.clone()).await?, |row| &row.workspace_id);
+        Ok(ids.into_iter().map(|id| (id.clone(), pools(found.get(id)))).collect())
     }
 
     pub async fn placements(&self, org: &OrgId) -> Result<Vec<Model>> {
@@ -43,5 +48,12 @@ impl Db<'_> {
     pub async fn placements_in(&self, pool: &PoolId) -> Result<Vec<Model>> {
         let uses = Condition::any().add(Column::PlanPool.eq(pool)).add(Column::ApplyPool.eq(pool));
         Ok(Entity::find().filter(uses).all(&self.connection).await?)
+    }
+}
+
+fn pools(placement: Option<&Model>) -> [PoolId; 2] {
+    match placement {
+        Some(placement) => [placement.plan_pool.clone(), placement.apply_pool.clone()],
+        None => [PoolId::of_default(), PoolId::of_default()],
     }
 }
