@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use actix_web::http::Method;
 use actix_web::middleware::DefaultHeaders;
-use actix_web::{Route, web};
+use actix_web::{Resource, Route, Scope, web};
 use interlock_control::Error;
 use interlock_protocol::api::Problem;
 use serde_json::{Value, json};
@@ -72,25 +72,41 @@ fn method_of(described: &HttpMethod) -> Method {
 }
 
 pub fn configure(config: &mut web::ServiceConfig) {
-    let mut api = web::scope(API_PREFIX);
-    for (path, operations) in BY_PATH.iter() {
-        let below_prefix = path.strip_prefix(API_PREFIX);
-        let allowed = operations.iter().map(|(method, _)| method.as_str()).collect::<Vec<_>>().join(", ");
-        let mut resource =
-            web::resource(below_prefix.unwrap_or(path)).default_service(web::to(move || ready(wrong_method(&allowed))));
-        for (method, endpoint) in operations {
-            resource = resource.route((endpoint.attach)(web::method(method.clone())));
-        }
-        if path == routes::backend::PATH {
-            resource = routes::backend::with_lock_methods(resource);
-        }
-        match below_prefix {
-            Some(_) => api = api.service(resource),
-            None => drop(config.service(resource)),
+    let mut below_prefix = Vec::new();
+    for path in BY_PATH.keys() {
+        match path.strip_prefix(API_PREFIX) {
+            Some(rest) => below_prefix.push((rest, path.as_str())),
+            None => drop(config.service(resource(path, path))),
         }
     }
     let headers = DefaultHeaders::new().add(("cache-control", "no-store")).add(("x-content-type-options", "nosniff"));
-    config.service(api.default_service(web::to(unknown_route)).wrap(headers));
+    config.service(scope(API_PREFIX, below_prefix).wrap(headers));
+}
+
+/// The router tries one pattern after another, and each with a parameter is a regular expression. So the paths that
+/// begin with the same one share a scope. Each of `paths` is what follows `prefix`, and the whole.
+fn scope(prefix: &str, paths: Vec<(&str, &str)>) -> Scope {
+    let (mut outer, mut inner) = (web::scope(prefix), BTreeMap::<&str, Vec<_>>::new());
+    for (rest, whole) in paths {
+        match rest.find('}').map(|end| rest.split_at(end + 1)) {
+            Some((head, tail)) if tail.is_empty() || tail.starts_with('/') => {
+                inner.entry(head).or_default().push((tail, whole));
+            }
+            _ => outer = outer.service(resource(rest, whole)),
+        }
+    }
+    let outer = inner.into_iter().fold(outer, |outer, (head, paths)| outer.service(scope(head, paths)));
+    outer.default_service(web::to(unknown_route))
+}
+
+fn resource(pattern: &str, path: &str) -> Resource {
+    let operations = &BY_PATH[path];
+    let allowed = operations.iter().map(|(method, _)| method.as_str()).collect::<Vec<_>>().join(", ");
+    let mut resource = web::resource(pattern).default_service(web::to(move || ready(wrong_method(&allowed))));
+    for (method, endpoint) in operations {
+        resource = resource.route((endpoint.attach)(web::method(method.clone())));
+    }
+    if path == routes::backend::PATH { routes::backend::with_lock_methods(resource) } else { resource }
 }
 
 async fn unknown_route() -> Reply<()> {
@@ -144,6 +160,19 @@ mod tests {
         assert!(references.len() > 100);
         for reference in references {
             assert!(description.pointer(reference).is_some(), "{reference}");
+        }
+    }
+
+    /// A request that has entered a scope is not offered to a later one.
+    #[test]
+    fn no_path_has_a_word_before_a_parameter_where_another_has_a_parameter() {
+        let is_parameter = |segment: &str| segment.starts_with('{');
+        for (one, other) in BY_PATH.keys().flat_map(|one| BY_PATH.keys().map(move |other| (one, other))) {
+            let mut segments = one.split('/').zip(other.split('/')).enumerate();
+            if let Some((place, (own, theirs))) = segments.find(|(_, (own, theirs))| own != theirs) {
+                let opens_scope = one.split('/').skip(place).any(is_parameter);
+                assert!(!(opens_scope && is_parameter(theirs)), "{own} in {one} hides {other}");
+            }
         }
     }
 

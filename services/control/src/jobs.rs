@@ -12,35 +12,46 @@ mod report;
 mod silence;
 mod source;
 
+use std::sync::Arc;
+
 use interlock_protocol::artifact::Subject;
 use interlock_protocol::runner::{Instruction, Orders, Versions};
 use interlock_rules::run::RunStatus;
 use interlock_rules::variables::Phase;
 use interlock_store::job::Standing;
-use interlock_store::pools::RunnerTokenId;
-use interlock_store::{Db, Job, JobId, JobStatus, OrgId, Run, RunId, State, Workspace};
+use interlock_store::pools::{RunnerToken, RunnerTokenId};
+use interlock_store::{Db, Job, JobCall, JobId, JobRecords, JobStatus, Org, OrgId, Run, State, Vault, Workspace};
 
 pub(crate) use self::claim::{Benches, Turnstiles};
 pub(crate) use self::planned::ReviewedPlan;
 pub(crate) use self::silence::Deafness;
 use crate::access::Audience;
-use crate::pools::GivenToken;
+use crate::pools::{GivenToken, in_force};
 use crate::work::Work;
 use crate::{Control, Error, Result};
 
 /// Proof that the caller is a runner, which may claim jobs and nothing else.
-pub struct RunnerPass(pub(crate) RunnerTokenId);
+pub struct RunnerPass {
+    /// As it was when the call began.
+    pub(crate) token: RunnerToken,
+}
 
 /// Proof that the caller holds one job.
 pub struct JobPass {
     job: JobId,
-    org: OrgId,
-    run: RunId,
+    pub(crate) org: OrgId,
+    owner: Org,
+    /// With the keys that there were when the call began. For blobs and for sealing, that is enough.
+    vault: Arc<Vault>,
+    /// As it was when the call began. A transaction reads it again.
+    seen: Assignment,
+    standing: Standing,
     /// Its runner's token is revoked.
     pub(crate) is_cut_off: bool,
 }
 
 /// A job with the records that it belongs to.
+#[derive(Clone)]
 pub(crate) struct Assignment {
     pub job: Job,
     pub run: Run,
@@ -58,34 +69,34 @@ impl Control {
     }
 
     pub async fn authenticate_runner(&self, token: &str) -> Result<RunnerPass> {
-        let pass = match self.token_subject(token, Audience::Runner).await? {
-            None if let Ok(given) = token.parse::<GivenToken>() => RunnerPass(given.id()),
-            Some(subject) if subject == self.signer.boot_id => RunnerPass(RunnerTokenId::built_in()),
-            subject => RunnerPass(RunnerTokenId::given(&subject.unwrap_or_default())),
+        let id = match self.token_subject(token, Audience::Runner).await? {
+            None if let Ok(given) = token.parse::<GivenToken>() => given.id(),
+            Some(subject) if subject == self.signer.boot_id => RunnerTokenId::built_in(),
+            subject => RunnerTokenId::given(&subject.unwrap_or_default()),
         };
-        pass.token(&self.store.read()).await?;
-        Ok(pass)
+        let token = in_force(self.store.read().find(&id).await?)?;
+        Ok(RunnerPass { token })
     }
 
     pub async fn authenticate_job(&self, token: &str, job: &str) -> Result<JobPass> {
-        let job = match self.token_subject(token, Audience::Job).await?.filter(|subject| subject == job) {
-            Some(id) => self.store.read().find(&JobId::given(&id)).await?,
-            None => None,
-        };
-        let job = job.ok_or_else(|| Error::Unauthenticated("This is not the token of that job.".to_owned()))?;
-        let is_cut_off = match &job.token_id {
-            Some(token) => self.store.read().find(token).await?.is_none_or(|token| token.revoked_at.is_some()),
-            None => false,
-        };
+        let refusal = || Error::Unauthenticated("This is not the token of that job.".to_owned());
+        let call = self.store.read().job_call(&JobId::given(job)).await?.ok_or_else(refusal)?;
+        let JobCall { records, org, installation, holds_lease, is_cut_off } = call;
+        // Another server may have added or destroyed a key that signs tokens.
+        self.store.vault_of(installation)?;
+        self.signer.subject(token, Audience::Job).filter(|subject| subject == job).ok_or_else(refusal)?;
+        let seen = Assignment::from(records);
         // An apply that has begun is always heard, since only its runner knows its state.
-        if is_cut_off && !job.begun {
+        if is_cut_off && !seen.job.begun {
             return Err(Error::Unauthenticated("The token of this job's runner is revoked.".to_owned()));
         }
-        Ok(JobPass { job: job.id, org: job.org_id, run: job.run_id, is_cut_off })
+        let standing = Standing { job: seen.job.clone(), run_status: *seen.run.status, holds_lease };
+        let vault = self.store.vault_of(org.clone())?;
+        Ok(JobPass { job: seen.job.id.clone(), org: org.id.clone(), owner: org, vault, seen, standing, is_cut_off })
     }
 
     pub(crate) async fn job_work(&self, pass: &JobPass) -> Result<(Work<'_>, Assignment)> {
-        let work = self.system_work(&pass.org, "runner").await?;
+        let work = self.system_work_in(pass.owner.clone(), "runner").await?;
         let assignment = Assignment::load(&work, &pass.job).await?;
         Ok((work, assignment))
     }
@@ -95,10 +106,15 @@ impl Control {
     }
 }
 
+impl From<JobRecords> for Assignment {
+    fn from(JobRecords { job, run, workspace }: JobRecords) -> Assignment {
+        Assignment { job, run, workspace }
+    }
+}
+
 impl Assignment {
     pub async fn load(db: &Db<'_>, job: &JobId) -> Result<Assignment> {
-        let job = db.get(job).await?;
-        Ok(Assignment { run: db.get(&job.run_id).await?, workspace: db.get(&job.workspace_id).await?, job })
+        Ok(db.job_records(job).await?.into())
     }
 
     /// Whether this job's plan is still wanted.

@@ -22,7 +22,7 @@ use interlock_rules::names;
 use interlock_store::pools::{Pool, PoolId, PoolsChange};
 use interlock_store::{Db, OrgId, Request};
 pub(crate) use kept::KeptSlot;
-pub(crate) use presence::Crew;
+pub(crate) use presence::{Crew, in_force};
 pub(crate) use prospects::Prospects;
 pub use rate::{OverLimit, Settings};
 use serde_json::json;

@@ -52,7 +52,11 @@ impl Control {
 
     /// For what Interlock does by itself. `part` names the part of it, such as `git`.
     pub(crate) async fn system_work(&self, org: &OrgId, part: &str) -> Result<Work<'_>> {
-        self.work_as(self.store.read().get(org).await?, &format!("system:{part}")).await
+        self.system_work_in(self.store.read().get(org).await?, part).await
+    }
+
+    pub(crate) async fn system_work_in(&self, org: Org, part: &str) -> Result<Work<'_>> {
+        self.work_as(org, &format!("system:{part}")).await
     }
 
     pub(crate) async fn work_as(&self, org: Org, actor: &str) -> Result<Work<'_>> {

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use sqlx::Connection;
 
 use crate::connection::was_any_left_unanswered;
+use crate::pools::RunnerTokenId;
 use crate::{Address, Db, Org, OrgId, Result, StoreError, clock};
 
 /// Two pools, so that a transaction that reads beside itself never waits for a connection that another one holds.
@@ -24,7 +25,7 @@ pub(crate) const READ_WITHIN: Duration = Duration::from_secs(10);
 pub(crate) const WRITE_WITHIN: Duration = Duration::from_secs(25);
 /// A connection that was used this recently is trusted without a test.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
-/// One run takes more kinds of statement than the driver keeps by default, so each would be prepared again.
+/// One run takes about 130 kinds of statement, and the driver keeps 100 by default.
 const PREPARED: usize = 1000;
 const SESSION: [(&str, &str); 5] = [
     // A server that is paused or cut off must lose its locks.
@@ -78,10 +79,10 @@ pub(crate) async fn first_org(address: &Address, database: &DatabaseConnection) 
 /// Returns how many migrations it took.
 pub(crate) async fn migrate(database: &DatabaseConnection) -> Result<usize> {
     let transaction = database.begin().await?;
-    lock(&transaction, &[Lock::Exclusive("migrations")]).await?;
+    lock(&transaction, &[Lock::Exclusive(Locked::Migrations)]).await?;
     let pending = Migrator::get_pending_migrations(&transaction).await.map_err(StoreError::from_migration)?.len();
     if pending > 0 {
-        lock(&transaction, &[Lock::Exclusive(EVERYTHING)]).await?;
+        lock(&transaction, &[Lock::Exclusive(Locked::Everything)]).await?;
         // Everyone waits behind this transaction, so it does not wait for a backup to let go of a table.
         transaction.execute_unprepared("SET LOCAL lock_timeout = '3s'").await?;
         Migrator::up(&transaction, None).await.map_err(StoreError::from_migration)?;
@@ -90,19 +91,26 @@ pub(crate) async fn migrate(database: &DatabaseConnection) -> Result<usize> {
     Ok(pending)
 }
 
-const EVERYTHING: &str = "installation";
+/// What transactions take turns at.
+pub enum Locked<'a> {
+    Everything,
+    Migrations,
+    Org(&'a OrgId),
+    RunnerToken(&'a RunnerTokenId),
+    /// The number of drift checks that run at once.
+    DriftChecks,
+}
 
 pub(crate) enum Lock<'a> {
-    Shared(&'a str),
-    Exclusive(&'a str),
+    Shared(Locked<'a>),
+    Exclusive(Locked<'a>),
 }
 
 /// Waits until the transaction is the only one, in the organization or in all. Gives the database's time after that.
 pub(crate) async fn take_turn(transaction: &impl ConnectionTrait, org: Option<&OrgId>) -> Result<DateTime<Utc>, DbErr> {
     match org {
-        // The installation's own id is the name of the lock on everything.
-        Some(org) => lock(transaction, &[Lock::Shared(EVERYTHING), Lock::Exclusive(&format!("org {org}"))]).await,
-        None => lock(transaction, &[Lock::Exclusive(EVERYTHING)]).await,
+        Some(org) => lock(transaction, &[Lock::Shared(Locked::Everything), Lock::Exclusive(Locked::Org(org))]).await,
+        None => lock(transaction, &[Lock::Exclusive(Locked::Everything)]).await,
     }
 }
 
@@ -110,11 +118,11 @@ pub(crate) async fn take_turn(transaction: &impl ConnectionTrait, org: Option<&O
 pub(crate) async fn lock(transaction: &impl ConnectionTrait, locks: &[Lock<'_>]) -> Result<DateTime<Utc>, DbErr> {
     let (mut calls, mut keys) = (Vec::new(), Vec::new());
     for lock in locks {
-        let (function, name) = match lock {
-            Lock::Shared(name) => ("pg_advisory_xact_lock_shared", name),
-            Lock::Exclusive(name) => ("pg_advisory_xact_lock", name),
+        let (function, locked) = match lock {
+            Lock::Shared(locked) => ("pg_advisory_xact_lock_shared", locked),
+            Lock::Exclusive(locked) => ("pg_advisory_xact_lock", locked),
         };
-        keys.push(key_of(name).into());
+        keys.push(key_of(locked).into());
         calls.push(format!("{function}(${})", keys.len()));
     }
     let sql = format!("SELECT {}, clock_timestamp()", calls.join(", "));
@@ -126,12 +134,21 @@ pub(crate) async fn lock(transaction: &impl ConnectionTrait, locks: &[Lock<'_>])
 }
 
 /// Servers of two versions run side by side during an upgrade, so this never changes.
-fn key_of(name: &str) -> i64 {
+fn key_of(locked: &Locked<'_>) -> i64 {
+    let name = match locked {
+        Locked::Everything => "installation".to_owned(),
+        Locked::Migrations => "migrations".to_owned(),
+        Locked::Org(org) => format!("org {org}"),
+        Locked::RunnerToken(token) => format!("runner token {token}"),
+        Locked::DriftChecks => "drift checks at once".to_owned(),
+    };
     Sha256::digest(name)[..8].iter().fold(0, |key, byte| key << 8 | i64::from(*byte))
 }
 
 fn refusal(address: &Address, cause: DbErr) -> StoreError {
-    StoreError::UnusablePostgres { address: address.to_string(), cause: cause.to_string() }
+    // The driver adds the line in PostgreSQL's own source.
+    let cause = cause.to_string().split(" at line ").next().unwrap_or_default().to_owned();
+    StoreError::UnusablePostgres { address: address.to_string(), cause }
 }
 
 fn no_row() -> DbErr {

@@ -42,8 +42,10 @@ pub enum Signal {
     Runner(RunnerId),
     /// A job or a lease ended, so a workspace's state may have settled.
     Settled,
-    /// The run, its log or its job changed.
+    /// The run or its job changed.
     Run(RunId),
+    /// The run's log grew.
+    Log(RunId),
     /// The outbox or the audit log may have something to send.
     Outbox,
 }

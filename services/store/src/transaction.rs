@@ -10,7 +10,7 @@ use sea_orm::{
 use tokio::sync::OwnedMutexGuard;
 
 use crate::connection::{Connection, within};
-use crate::postgres::{self, Lock};
+use crate::postgres::{self, Lock, Locked};
 use crate::signals::Signals;
 use crate::turns::may_change;
 use crate::{OrgId, RecordId, Result, Signal, Store, StoreError, clock};
@@ -105,10 +105,10 @@ impl<'a> Tx<'a> {
     }
 
     /// Lets a transaction of one organization change what several share, such as a pool. Each that does
-    /// so takes the same `name` before it reads the thing, and holds it to its end.
-    pub async fn lock(&self, name: &str) -> Result<()> {
+    /// so locks the thing before it reads it, and holds it to its end.
+    pub async fn lock(&self, thing: Locked<'_>) -> Result<()> {
         if self.connection.get_database_backend() == DbBackend::Postgres {
-            postgres::lock(&self.connection, &[Lock::Exclusive(name)]).await?;
+            postgres::lock(&self.connection, &[Lock::Exclusive(thing)]).await?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The keys of one organization or of the installation, and what they protect.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use chrono::{DateTime, Utc};
 use ed25519_dalek::SigningKey;
@@ -32,17 +33,21 @@ pub struct KeyDates {
 impl Store {
     /// Each call looks at the stored ring, so it has the keys that any server has added. So has every earlier handle.
     pub async fn vault(&self, org: &OrgId) -> Result<Arc<Vault>> {
-        let vaults = || self.vaults.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(row) = self.read().find(org).await? else {
-            vaults().remove(org);
+            self.vaults().remove(org);
             return Err(StoreError::MissingRecord(org.to_string()));
         };
-        let cached = vaults().get(org).cloned();
+        self.vault_of(row)
+    }
+
+    /// The same for a record that was read just now.
+    pub fn vault_of(&self, row: Org) -> Result<Arc<Vault>> {
+        let cached = self.vaults().get(&row.id).cloned();
         let vault = match cached {
             Some(vault) => vault,
             None => {
                 let unlocked = Arc::new(self.unlock(&row).map_err(|error| self.lacking_key(error))?);
-                vaults().entry(org.clone()).or_insert(unlocked).clone()
+                self.vaults().entry(row.id.clone()).or_insert(unlocked).clone()
             }
         };
         vault.take_ring(row).map_err(|error| self.lacking_key(error))?;
@@ -52,6 +57,10 @@ impl Store {
     /// For secrets that belong to no organization.
     pub async fn installation_vault(&self) -> Result<Arc<Vault>> {
         self.vault(&OrgId::installation()).await
+    }
+
+    fn vaults(&self) -> MutexGuard<'_, HashMap<OrgId, Arc<Vault>>> {
+        self.vaults.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Another server has rotated the master key, and this one works again as soon as its own file holds the new one.

@@ -15,13 +15,14 @@ use interlock_rules::staleness;
 use interlock_rules::variables::Phase;
 use interlock_store::clock;
 use interlock_store::pools::{Runner, RunnerToken};
-use interlock_store::{Db, Job, JobId, JobStatus, Json, Repo, Run, Word, Workspace};
+use interlock_store::{Db, Job, JobId, JobStatus, Json, Repo, Run, RunRecords, Word, Workspace};
 
 pub(crate) use self::search::Turnstiles;
 pub(crate) use self::waiting::Benches;
 use super::{Assignment, RunnerPass};
 use crate::access::Audience;
 use crate::freezes::Frost;
+use crate::pools::in_force;
 use crate::runs::current_inputs;
 use crate::telemetry::trace_of;
 use crate::work::Work;
@@ -31,8 +32,7 @@ use crate::{Control, Error, Result, Stage, order};
 const ENGINE_PASSWORD_LIFETIME: TimeDelta = TimeDelta::hours(1);
 
 /// One claim.
-struct Seeker<'a> {
-    pass: &'a RunnerPass,
+struct Seeker {
     runner: Runner,
     /// As it was when the claim came.
     token: RunnerToken,
@@ -57,7 +57,7 @@ impl Control {
             .map_err(|mismatch| Error::Conflict(mismatch.to_string()))?;
         let (runner, token) = self.note_runner(pass, &claim).await?;
         let job = repeat::job_id(&runner, &claim);
-        let seeker = Seeker { pass, runner, token, job };
+        let seeker = Seeker { runner, token, job };
         if claim.repeated {
             return self.repeat_claim(&seeker, claim.wait_seconds).await;
         }
@@ -73,39 +73,42 @@ impl Control {
         work.commit().await
     }
 
-    async fn try_to_start(&self, seen: &Run, seeker: &Seeker<'_>, turn: Option<Turn>) -> Result<Attempt> {
-        let (db, runner) = (self.store.read(), &seeker.runner);
-        let workspace = db.get(&seen.workspace_id).await?;
+    async fn try_to_start(
+        &self,
+        records: &RunRecords,
+        seeker: &Seeker,
+        turn: Option<Turn>,
+        may_be_frozen: bool,
+    ) -> Result<Attempt> {
+        let (db, runner, RunRecords { run: seen, workspace, org, repo }) = (self.store.read(), &seeker.runner, records);
         // The queue's query has left out every other run that has an obstacle.
-        if (*seen.kind == RunKind::Refresh && !Obstacles::load(&db, &workspace).await?.allow(seen))
-            || Frost::load(&db, &workspace, seen, clock::now()).await?.stops()
-            || order::holds_back(&db, &workspace, seen).await?
+        if (*seen.kind == RunKind::Refresh && !Obstacles::load(&db, workspace).await?.allow(seen))
+            || (may_be_frozen && Frost::load(&db, workspace, seen, clock::now()).await?.stops())
+            || order::holds_back(&db, workspace, seen).await?
         {
             return Ok(Attempt::CannotStart);
         }
-        if let Some(approved_at) = seen.approved_at {
-            let repo = db.get(&seen.repo_id).await?;
-            if !vouches(&repo, approved_at) {
-                trace_of(seen).during(|| self.sync_for_apply(&seen.repo_id, move |repo| vouches(repo, approved_at)));
-                return Ok(Attempt::AwaitsFetch(Box::new(repo)));
+        if let Some(repo) = repo {
+            if let Some(approved_at) = seen.approved_at.filter(|at| !vouches(repo, *at)) {
+                trace_of(seen).during(|| self.sync_for_apply(&repo.id, move |repo| vouches(repo, approved_at)));
+                return Ok(Attempt::AwaitsFetch(Box::new(repo.clone())));
+            }
+            if self.awaits_repo(seen, repo).await? {
+                return Ok(Attempt::AwaitsFetch(Box::new(repo.clone())));
             }
         }
+        let branch = self.look_at_branch(workspace, seen).await?;
 
-        if let Some(repo) = self.awaited_repo(seen).await? {
-            return Ok(Attempt::AwaitsFetch(Box::new(repo)));
-        }
-        let branch = self.look_at_branch(&workspace, seen).await?;
-
-        let mut work = self.system_work(&seen.org_id, "dispatch").await?;
-        let (run, workspace) = (work.get(&seen.id).await?, work.get(&seen.workspace_id).await?);
-        if run.status != seen.status || !self.is_before(Stage::Draining) {
+        let mut work = self.system_work_in(org.clone(), "dispatch").await?;
+        let is_as_seen = |now: &RunRecords| now.run.status == seen.status && self.is_before(Stage::Draining);
+        let Some(RunRecords { run, workspace, repo, .. }) = work.run_records(&seen.id).await?.filter(is_as_seen) else {
             return Ok(Attempt::Overtaken);
-        }
+        };
         // The wait for this transaction can outlast the fetch's word.
-        if let Some(approved_at) = run.approved_at
-            && !vouches(&work.get(&run.repo_id).await?, approved_at)
-        {
-            return Ok(Attempt::Overtaken);
+        match (run.approved_at, repo) {
+            (Some(_), None) => return Ok(Attempt::CannotStart),
+            (Some(approved_at), Some(repo)) if !vouches(&repo, approved_at) => return Ok(Attempt::Overtaken),
+            _ => {}
         }
         if !Obstacles::load(&work, &workspace).await?.allow(&run) || order::holds_back(&work, &workspace, &run).await? {
             return Ok(Attempt::CannotStart);
@@ -128,11 +131,12 @@ impl Control {
     }
 }
 
-impl Seeker<'_> {
+impl Seeker {
     /// An error if the token is no longer in force.
     async fn token_unless_leaving(&self, db: &Db<'_>) -> Result<Option<RunnerToken>> {
-        let token = self.pass.token(db).await?;
-        Ok(db.find(&self.runner.id).await?.filter(|runner| !runner.draining).map(|_| token))
+        let (token, runner) = db.token_and_runner(&self.token.id, &self.runner.id).await?;
+        let token = in_force(token)?;
+        Ok(runner.filter(|runner| !runner.draining).map(|_| token))
     }
 }
 
@@ -142,13 +146,13 @@ fn vouches(repo: &Repo, approved_at: DateTime<Utc>) -> bool {
 }
 
 impl Work<'_> {
-    async fn start_plan(&mut self, workspace: Workspace, mut run: Run, seeker: &Seeker<'_>) -> Result<Assignment> {
+    async fn start_plan(&mut self, workspace: Workspace, mut run: Run, seeker: &Seeker) -> Result<Assignment> {
         run.inputs = Some(Json(current_inputs(self, &workspace).await?));
         self.advance(&workspace, &mut run, RunEvent::StartPlan).await?;
         Ok(Assignment { job: self.new_job(&run, Phase::Plan, seeker).await?, run, workspace })
     }
 
-    async fn new_job(&mut self, run: &Run, phase: Phase, seeker: &Seeker<'_>) -> Result<Job> {
+    async fn new_job(&mut self, run: &Run, phase: Phase, seeker: &Seeker) -> Result<Job> {
         let runner = &seeker.runner;
         let job = Job {
             id: seeker.job.clone(),

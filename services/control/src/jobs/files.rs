@@ -8,7 +8,7 @@ use interlock_rules::variables::Phase;
 use interlock_store::{BlobKind, Job, JobStatus, State, StateId, StateStanding, StoreError, Word};
 use serde_json::json;
 
-use super::{Assignment, JobPass, no_longer_wanted};
+use super::{Assignment, JobPass, is_wanted, no_longer_wanted};
 use crate::runs::plan_again;
 use crate::state::StoredState;
 use crate::work::Event;
@@ -18,10 +18,10 @@ impl Control {
     /// The version that the plan is made from, whatever is current now. If it is lost, a plan gets nothing, and its
     /// review shows what is at stake and blocks it.
     pub async fn job_state(&self, pass: &JobPass) -> Result<Vec<u8>> {
-        let assignment = self.reading(pass).await?;
+        let assignment = pass.reading()?;
         let version = StateId::given(&assignment.subject()?.inputs.state_version);
         let digest = self.store.read().get(&version).await?.digest;
-        let state = match self.store.vault(&pass.org).await?.get(BlobKind::State, &digest).await {
+        let state = match pass.vault.get(BlobKind::State, &digest).await {
             Err(StoreError::MissingBlob(_) | StoreError::Damaged(_)) if assignment.is_planning() => None,
             stored => Some(stored?),
         };
@@ -32,9 +32,9 @@ impl Control {
     }
 
     pub async fn job_artifact(&self, pass: &JobPass) -> Result<Vec<u8>> {
-        let run = self.reading(pass).await?.run;
-        let digest = run.digest.ok_or_else(no_longer_wanted)?;
-        self.store.vault(&pass.org).await?.get(BlobKind::Artifact, &digest).await.map_err(|error| match error {
+        let run = &pass.reading()?.run;
+        let digest = run.digest.as_ref().ok_or_else(no_longer_wanted)?;
+        pass.vault.get(BlobKind::Artifact, digest).await.map_err(|error| match error {
             StoreError::MissingBlob(_) | StoreError::Damaged(_) => Error::Conflict(format!(
                 "What was signed cannot be applied: {error}. Have the server's operator check the data directory. {}",
                 plan_again(&run.id)
@@ -49,15 +49,17 @@ impl Control {
         artifact: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<Orders> {
         let seen = Assignment::load(&self.store.read(), &pass.job).await?;
-        if seen.is_planning() {
-            let written = self.store.vault(&pass.org).await?.put(seen.run.artifact_kind(), artifact).await?;
-            let (mut work, assignment) = self.job_work(pass).await?;
-            work.keep_blobs(std::slice::from_ref(&written)).await?;
-            work.update(&Job { artifact: Some(written.digest), ..assignment.job }).await?;
-            work.commit().await?;
-            self.note_storage(&pass.org).await?;
+        if !seen.is_planning() {
+            return self.orders(pass).await;
         }
-        self.orders(pass).await
+        let written = pass.vault.put(seen.run.artifact_kind(), artifact).await?;
+        let (mut work, assignment) = self.job_work(pass).await?;
+        let orders = assignment.orders(&work).await?;
+        work.keep_blobs(std::slice::from_ref(&written)).await?;
+        work.update(&Job { artifact: Some(written.digest), ..assignment.job }).await?;
+        work.commit().await?;
+        self.note_storage(&pass.org).await?;
+        Ok(orders)
     }
 
     /// Keeps every state that an apply sends. It becomes current only under the lease.
@@ -84,7 +86,7 @@ impl Control {
         {
             return Err(no_longer_wanted());
         }
-        let stored = StoredState::keep(&self.store.vault(&pass.org).await?, bytes).await?;
+        let stored = StoredState::keep(&pass.vault, bytes).await?;
 
         let (mut work, assignment) = self.job_work(pass).await?;
         let earlier = work.states_of_job(&pass.job).await?;
@@ -130,19 +132,17 @@ impl Control {
         self.orders(pass).await
     }
 
-    /// A runner that was given up on, or whose token is revoked, may still deliver, but reads nothing.
-    pub(super) async fn reading(&self, pass: &JobPass) -> Result<Assignment> {
-        let assignment = self.wanted(pass).await?;
-        if pass.is_cut_off || *assignment.job.status != JobStatus::Active {
-            Err(no_longer_wanted())
-        } else {
-            Ok(assignment)
-        }
-    }
-
     pub(super) async fn wanted(&self, pass: &JobPass) -> Result<Assignment> {
         let db = self.store.read();
         let assignment = Assignment::load(&db, &pass.job).await?;
         if assignment.is_wanted(&db).await? { Ok(assignment) } else { Err(no_longer_wanted()) }
+    }
+}
+
+impl JobPass {
+    /// A runner that was given up on, or whose token is revoked, may still deliver, but reads nothing.
+    pub(super) fn reading(&self) -> Result<&Assignment> {
+        let may_read = is_wanted(&self.standing) && !self.is_cut_off && *self.seen.job.status == JobStatus::Active;
+        if may_read { Ok(&self.seen) } else { Err(no_longer_wanted()) }
     }
 }

@@ -51,8 +51,7 @@ impl Control {
         let known = self.store.read().get(&seen.state_id).await?;
         let in_its_place = state::empty(&known.lineage);
         let in_its_place = state::renumbered(&in_its_place, known.position().serial + 1, &known.lineage)?;
-        let vault = self.store.vault(&pass.org).await?;
-        let stored = if is_readable { None } else { Some(StoredState::keep(&vault, in_its_place).await?) };
+        let stored = if is_readable { None } else { Some(StoredState::keep(&pass.vault, in_its_place).await?) };
 
         let (mut work, mut assignment) = self.job_work(pass).await?;
         if !assignment.is_planning() {

@@ -5,6 +5,7 @@ mod custody;
 mod past;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use interlock_config::Configuration;
 
@@ -12,10 +13,11 @@ use interlock_protocol::artifact;
 use interlock_review::{Check, History, Inputs, OverrideKind, Review, Reviewed, Verdict};
 
 use interlock_rules::run::{AutoApply, RunEvent, RunKind, RunStatus};
-use interlock_store::{BlobKind, Json, Plan, Run, StateStanding, Word, Workspace, Written};
+use interlock_store::{BlobKind, Json, Plan, Run, StateStanding, Vault, Word, Workspace, Written};
 use serde_json::json;
 
 use self::authorship::Authors;
+use self::past::{base_configuration, earlier_runs};
 use super::Assignment;
 use crate::drift::records::{Survey, holds_for_review};
 use crate::runs::AUTO_APPLY;
@@ -40,6 +42,7 @@ impl Control {
     pub(crate) async fn review_plan(
         &self,
         assignment: &Assignment,
+        vault: &Arc<Vault>,
         digest: &str,
         engine_error: Option<String>,
     ) -> Result<ReviewedPlan> {
@@ -52,15 +55,14 @@ impl Control {
         if job.artifact.as_deref() != Some(digest) {
             return Err(refuse(&"the uploaded artifact is not the one that the runner reported"));
         }
-        let (db, vault) = (self.store.read(), self.store.vault(&run.org_id).await?);
+        let db = self.store.read();
         let sealed = vault.get(run.artifact_kind(), digest).await?;
         let contents = blocking(move || artifact::inspect(&sealed).map_err(|error| refuse(&error))).await?;
         if contents.manifest.subject != assignment.subject()? || contents.manifest.engine != *run.engine {
             return Err(refuse(&"the artifact's manifest is not this run's"));
         }
 
-        let accepted = db.get_optional(workspace.accepted_run.as_ref()).await?;
-        let last_apply = db.get_optional(workspace.last_apply_run.as_ref()).await?;
+        let [accepted, last_apply] = earlier_runs(&db, workspace).await?;
         let (changes, history_rewritten) = self.trace_history(run, accepted.as_ref(), last_apply.as_ref()).await?;
         if *run.kind != RunKind::Preview {
             // Later reviews, drift checks and destroys may need it when its branch no longer has it.
@@ -74,7 +76,7 @@ impl Control {
         let of_state = self.state_history(&db, assignment, accepted.as_ref()).await?;
         let base_run = accepted.or(last_apply);
         let first_run = base_run.is_none();
-        let base = self.base_configuration(&db, base_run).await?;
+        let base = base_configuration(&db, vault, base_run).await?;
         let variables_changed = assignment.subject()?.inputs.variables_version != changes.base_variables_version;
         let history = History {
             workspace: Some(workspace.name.clone()),
@@ -252,8 +254,7 @@ impl Work<'_> {
     }
 
     async fn auto_apply(&self, workspace: &Workspace, verdict: Verdict) -> Result<AutoApply> {
-        let accepted = self.get_optional(workspace.accepted_run.as_ref()).await?;
-        let last_apply = self.get_optional(workspace.last_apply_run.as_ref()).await?;
+        let [accepted, last_apply] = earlier_runs(self, workspace).await?;
         Ok(AutoApply {
             enabled: workspace.auto_apply && self.unconfirmed(&workspace.id).await?.is_none(),
             plan_is_safe: verdict == Verdict::Safe,

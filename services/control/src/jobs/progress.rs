@@ -35,8 +35,8 @@ impl Control {
     pub async fn job_heartbeat(&self, pass: &JobPass, heard: Orders) -> Result<Orders> {
         self.note_heartbeat(pass).await.inspect_err(|_| self.deafness.note())?;
         let is_news = |orders: &Orders| orders.instruction > heard.instruction;
-        self.watch(&[Signal::Run(pass.run.clone())], self.heartbeat_wait(), async || self.orders(pass).await, is_news)
-            .await
+        let signals = [Signal::Run(pass.seen.run.id.clone())];
+        self.watch(&signals, self.heartbeat_wait(), async || self.orders(pass).await, is_news).await
     }
 
     pub(super) fn heartbeat_wait(&self) -> Duration {
@@ -48,10 +48,9 @@ impl Control {
         if batch.text.len() > MAX_PIECE_MIB << 20 {
             return Err(Error::TooLarge(format!("A piece of log has at most {MAX_PIECE_MIB} MiB of text. Split it.")));
         }
-        let (db, run, sequence) = (self.store.read(), &pass.run, batch.sequence.into());
-        let standing = db.job_standing(&pass.job).await?;
+        let (db, run, sequence) = (self.store.read(), &pass.seen.run.id, batch.sequence.into());
+        let JobPass { standing, vault, .. } = pass;
         if *standing.job.status != JobStatus::Reported {
-            let vault = self.store.vault(&pass.org).await?;
             loop {
                 let position = db.last_log_chunk(run).await?.map_or(1, |last| last.position + 1);
                 if position % MEASURED_EVERY == 0 && db.log_size(&standing.job).await? > MAX_LOG_MIB << 20 {
@@ -63,9 +62,9 @@ impl Control {
                     break;
                 }
             }
-            self.store.signal(Signal::Run(run.clone()));
+            self.store.signal(Signal::Log(run.clone()));
         }
-        Ok(orders(&standing))
+        Ok(orders(standing))
     }
 
     /// Takes back the jobs of a revoked token that have changed nothing, which would otherwise wait for their silence

@@ -24,20 +24,21 @@ impl Control {
         {
             *error = shorten(error, MAX_ERROR_CHARS);
         }
-        let seen = Assignment::load(&self.store.read(), &pass.job).await?;
+        let seen = &pass.seen;
         if *seen.job.status != JobStatus::Reported {
             match *seen.job.phase {
-                Phase::Plan => self.take_plan_report(pass, seen, report).await?,
-                Phase::Apply => step("record", &seen.run).of(self.take_apply_report(pass, seen, report)).await?,
+                Phase::Plan => self.take_plan_report(pass, report).await?,
+                Phase::Apply => step("record", &seen.run).of(self.take_apply_report(pass, report)).await?,
             }
         }
         self.orders(pass).await
     }
 
-    async fn take_plan_report(&self, pass: &JobPass, seen: Assignment, report: Report) -> Result<()> {
+    async fn take_plan_report(&self, pass: &JobPass, report: Report) -> Result<()> {
+        let seen = &pass.seen;
         let reviewed = match &report {
             Report::Planned { digest, error } if seen.is_planning() => {
-                match step("review", &seen.run).of(self.review_plan(&seen, digest, error.clone())).await {
+                match step("review", &seen.run).of(self.review_plan(seen, &pass.vault, digest, error.clone())).await {
                     Err(error) if self.requeue_for(pass, &error).await? => None,
                     // The runner reports again after a fault that may pass.
                     Err(error) if error.may_pass() => return Err(error),
@@ -72,9 +73,9 @@ impl Control {
         work.commit().await
     }
 
-    async fn take_apply_report(&self, pass: &JobPass, seen: Assignment, report: Report) -> Result<()> {
+    async fn take_apply_report(&self, pass: &JobPass, report: Report) -> Result<()> {
         let state_is_final = !matches!(report, Report::Lost { .. });
-        let evidence = self.weigh_evidence(&self.store.read(), &seen, state_is_final).await?;
+        let evidence = self.weigh_evidence(&self.store.read(), &pass.seen, state_is_final).await?;
 
         let (mut work, mut assignment) = self.job_work(pass).await?;
         if *assignment.job.status == JobStatus::Reported {

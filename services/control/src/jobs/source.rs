@@ -13,8 +13,7 @@ const PATIENCE: TimeDelta = TimeDelta::seconds(10);
 
 impl Control {
     pub async fn job_source(&self, pass: &JobPass) -> Result<Vec<u8>> {
-        let run = self.reading(pass).await?.run;
-        match self.checkout(&run).await {
+        match self.checkout(&pass.reading()?.run).await {
             Err(error) if self.requeue_for(pass, &error).await? => Err(no_longer_wanted()),
             source => source,
         }
@@ -52,18 +51,16 @@ impl Control {
         work.commit().await.map(|()| true)
     }
 
-    /// The run's repository, if this server cannot start the plan until that is reached again. It is tried meanwhile.
-    pub(super) async fn awaited_repo(&self, run: &Run) -> Result<Option<Repo>> {
-        if *run.status != RunStatus::Queued {
-            return Ok(None);
+    /// Whether this server cannot start the plan until its repository is reached again. That is tried meanwhile.
+    pub(super) async fn awaits_repo(&self, run: &Run, repo: &Repo) -> Result<bool> {
+        if *run.status != RunStatus::Queued || repo.error.is_none() {
+            return Ok(false);
         }
-        let db = self.store.read();
-        let Some(repo) = db.find(&run.repo_id).await?.filter(|repo| repo.error.is_some()) else { return Ok(None) };
-        let is_kept = db.kept_commit(&repo.id, &run.commit_id).await?.is_some_and(|kept| kept.pack.is_some());
-        if is_kept || self.has_commit(&repo.id, &run.commit_id).await? {
-            return Ok(None);
+        let kept = self.store.read().kept_commit(&repo.id, &run.commit_id).await?;
+        if kept.is_some_and(|kept| kept.pack.is_some()) || self.has_commit(&repo.id, &run.commit_id).await? {
+            return Ok(false);
         }
         self.sync_for_apply(&repo.id, |repo| repo.error.is_none());
-        Ok(Some(repo))
+        Ok(true)
     }
 }

@@ -2,7 +2,7 @@
 
 use interlock_rules::pools::{Tenancy, Turn, Urgency};
 use interlock_store::pools::{PoolId, Runner, RunnerToken, RunnerTokenId};
-use interlock_store::{Db, Job, Run, Signal, Tx};
+use interlock_store::{Db, Job, Locked, Run, Signal, Tx};
 use serde_json::json;
 
 use crate::Result;
@@ -30,7 +30,7 @@ impl Work<'_> {
         }
         let urgency = Urgency::of(*run.status, *run.kind);
         if urgency == Urgency::Check {
-            self.lock("drift checks at once").await?;
+            self.lock(Locked::DriftChecks).await?;
         }
         let holds = pool_for(self, run).await? == runner.pool_id
             && self.allowance(&run.org_id).await?.admit(urgency).is_ok()
@@ -58,7 +58,7 @@ impl Work<'_> {
 
 /// A shared pool's token is read and changed by the transactions of all organizations.
 pub(super) async fn lock_token(tx: &Tx<'_>, token: &RunnerTokenId) -> Result<()> {
-    Ok(tx.lock(&format!("runner token {token}")).await?)
+    Ok(tx.lock(Locked::RunnerToken(token)).await?)
 }
 
 async fn pool_for(db: &Db<'_>, run: &Run) -> Result<PoolId> {

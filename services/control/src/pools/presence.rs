@@ -26,24 +26,22 @@ pub(super) struct Hand {
     pub jobs: Vec<Job>,
 }
 
-impl RunnerPass {
-    /// Its token, as long as that is in force.
-    pub(crate) async fn token(&self, db: &Db<'_>) -> Result<RunnerToken> {
-        let refusal = match db.find(&self.0).await? {
-            None => "This is not the token of one of this server's runners.".to_owned(),
-            Some(token) if token.revoked_at.is_some() => {
-                format!(
-                    "The runner's token {} is revoked. Make another with `interlock pool token create`, or give the servers a new one as --pool-token-file.",
-                    token.name
-                )
-            }
-            Some(RunnerToken { confirmed: false, request_id: Some(request), .. }) => {
-                format!("The runner's token works once a second person has confirmed the request {request}.")
-            }
-            Some(token) => return Ok(token),
-        };
-        Err(Error::Unauthenticated(refusal))
-    }
+/// Refuses a runner's token that is unknown, revoked or not confirmed.
+pub(crate) fn in_force(token: Option<RunnerToken>) -> Result<RunnerToken> {
+    let refusal = match token {
+        None => "This is not the token of one of this server's runners. Check its file, or make one with `interlock pool token create`.".to_owned(),
+        Some(token) if token.revoked_at.is_some() => {
+            format!(
+                "The runner's token {} is revoked. Make another with `interlock pool token create`, or give the servers a new one as --pool-token-file.",
+                token.name
+            )
+        }
+        Some(RunnerToken { confirmed: false, request_id: Some(request), .. }) => {
+            format!("The runner's token works once a second person has confirmed the request {request}.")
+        }
+        Some(token) => return Ok(token),
+    };
+    Err(Error::Unauthenticated(refusal))
 }
 
 impl Control {
@@ -66,18 +64,17 @@ impl Control {
             draining: false,
             last_seen_at: clock::now(),
         };
-        let db = self.store.read();
-        let token = pass.token(&db).await?;
-        if let Some(known) = db.runner_named(&pass.0, name).await? {
-            let now = describe(&token, Some(&known));
+        let id = &pass.token.id;
+        if let Some(known) = self.store.read().runner_named(id, name).await? {
+            let now = describe(&pass.token, Some(&known));
             let is_recent = (TimeDelta::zero()..NOTED_EVERY).contains(&(now.last_seen_at - known.last_seen_at));
             if is_recent && known == (Runner { last_seen_at: known.last_seen_at, ..now }) {
-                return Ok((known, token));
+                return Ok((known, pass.token.clone()));
             }
         }
 
-        let mut tx = self.begin_for_runners(&token).await?;
-        let (mut token, known) = (pass.token(&tx).await?, tx.runner_named(&pass.0, name).await?);
+        let mut tx = self.begin_for_runners(&pass.token).await?;
+        let (mut token, known) = (in_force(tx.find(id).await?)?, tx.runner_named(id, name).await?);
         let runner = describe(&token, known.as_ref());
         match known {
             Some(_) => tx.update(&runner).await?,
@@ -103,8 +100,8 @@ impl Control {
 
     /// The runner drains: it gets no more jobs.
     pub async fn runner_leave(&self, pass: &RunnerPass, farewell: Farewell) -> Result<()> {
-        let mut tx = self.begin_for_runners(&pass.token(&self.store.read()).await?).await?;
-        if let Some(runner) = tx.runner_named(&pass.0, runner_name(&farewell.runner)?).await? {
+        let mut tx = self.begin_for_runners(&pass.token).await?;
+        if let Some(runner) = tx.runner_named(&pass.token.id, runner_name(&farewell.runner)?).await? {
             tx.signal(Signal::Runner(runner.id.clone()));
             // The applies that were left to it are for the others now.
             tx.signal(Signal::Pool(runner.pool_id.clone()));

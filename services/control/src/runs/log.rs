@@ -55,7 +55,7 @@ impl Control {
             let is_revised = query.revision.is_some_and(|heard| heard != log.revision);
             is_revised || log.next != query.after || *first_seen.get_or_insert(seen) != seen
         };
-        let signals = [Signal::Run(RunId::given(id))];
+        let signals = [Signal::Run(RunId::given(id)), Signal::Log(RunId::given(id))];
         self.watch(
             &signals,
             Duration::from_secs(query.wait),

@@ -39,11 +39,7 @@ pub(crate) struct Stored {
 
 impl Sets {
     pub async fn load(db: &Db<'_>, org: &OrgId) -> Result<Sets> {
-        let mut sets = Sets { all: db.variable_sets(org).await?, self_given: HashMap::new() };
-        for row in db.self_given_labels(org).await? {
-            sets.self_given.entry(row.workspace_id).or_default().insert(row.label);
-        }
-        Ok(sets)
+        Ok(Sets { all: db.variable_sets(org).await?, self_given: self_given(db, org).await? })
     }
 
     /// The strongest first.
@@ -69,8 +65,12 @@ impl Sets {
     }
 
     /// Every variable that is meant for the workspace, its own and shared, with the retired secrets.
-    pub async fn variables(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<Offer<Stored>>> {
-        let sets = self.reaching(workspace);
+    pub async fn variables(db: &Db<'_>, workspace: &Workspace) -> Result<Vec<Offer<Stored>>> {
+        let mut all = Sets { all: db.variable_sets(&workspace.org_id).await?, self_given: HashMap::new() };
+        if !all.all.is_empty() {
+            all.self_given = self_given(db, &workspace.org_id).await?;
+        }
+        let sets = all.reaching(workspace);
         let values = Values::load(db, vec![&workspace.id], sets.iter().map(|set| &set.id).collect()).await?;
         Ok(values.offers(workspace, sets))
     }
@@ -125,8 +125,15 @@ impl Holdings {
 
 /// The values that a workspace and its sets have now.
 pub(crate) async fn offers(db: &Db<'_>, workspace: &Workspace) -> Result<Vec<Offer<Stored>>> {
-    let all = Sets::load(db, &workspace.org_id).await?.variables(db, workspace).await?;
-    Ok(current(all))
+    Ok(current(Sets::variables(db, workspace).await?))
+}
+
+async fn self_given(db: &Db<'_>, org: &OrgId) -> Result<HashMap<WorkspaceId, BTreeSet<String>>> {
+    let mut labels: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for row in db.self_given_labels(org).await? {
+        labels.entry(row.workspace_id).or_default().insert(row.label);
+    }
+    Ok(labels)
 }
 
 pub(super) fn current(mut offers: Vec<Offer<Stored>>) -> Vec<Offer<Stored>> {

@@ -20,6 +20,9 @@ pub(crate) struct Obstacles {
 
 impl Obstacles {
     pub async fn load(db: &Db<'_>, workspace: &Workspace) -> Result<Obstacles> {
+        if !db.has_obstructions(&workspace.id).await? {
+            return Ok(Obstacles::default());
+        }
         Ok(Obstacles::load_all(db, vec![&workspace.id]).await?.remove(&workspace.id).unwrap_or_default())
     }
 

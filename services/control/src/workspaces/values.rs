@@ -18,7 +18,7 @@ impl Control {
         job: Phase,
     ) -> Result<(Vec<JobVariable>, Vec<String>)> {
         let vault = self.store.vault(&workspace.org_id).await?;
-        let all = Sets::load(db, &workspace.org_id).await?.variables(db, workspace).await?;
+        let all = Sets::variables(db, workspace).await?;
         let (retired, current): (Vec<_>, Vec<_>) = all.into_iter().partition(|offer| offer.content.variable.retired);
         if let Some(tie) = ties(workspace, &current).first() {
             return Err(Error::Conflict(tie.to_string()));
@@ -61,7 +61,7 @@ impl Control {
     pub(crate) async fn secret_values(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<String>> {
         let vault = self.store.vault(&workspace.org_id).await?;
         let mut values = self.live_identity_tokens(db, workspace, Phase::Apply).await?;
-        for offer in Sets::load(db, &workspace.org_id).await?.variables(db, workspace).await? {
+        for offer in Sets::variables(db, workspace).await? {
             let variable = &offer.content.variable;
             if !variable.retired {
                 // What cannot be masked must not be shown.

@@ -77,6 +77,9 @@ impl Work<'_> {
     /// A variable is often set before the commit that declares it `sensitive` is merged. One of a set becomes secret
     /// for every workspace, since the set's page would show it.
     pub(crate) async fn hide_sensitive_variables(&mut self, workspace: &Workspace, sensitive: &[String]) -> Result<()> {
+        if sensitive.is_empty() {
+            return Ok(());
+        }
         for variable in offers(self, workspace).await?.into_iter().map(|offer| offer.content.variable) {
             let input = variables::input_name(&variable.key, variable.env);
             if !variable.secret && sensitive.iter().any(|name| input == Some(name)) {

@@ -121,6 +121,14 @@ impl Db<'_> {
         })
     }
 
+    /// Most workspaces have none, which this finds out with one statement.
+    pub async fn has_obstructions(&self, workspace: &WorkspaceId) -> Result<bool> {
+        let sql = "SELECT 1 FROM leases WHERE workspace_id = $1
+            UNION ALL SELECT 1 FROM unconfirmed_states WHERE workspace_id = $1
+            UNION ALL SELECT 1 FROM states WHERE workspace_id = $1 AND standing = 'candidate' LIMIT 1";
+        Ok(self.connection.query_one_raw(self.statement(sql, vec![workspace.into()])).await?.is_some())
+    }
+
     /// In the runs that await approval.
     pub async fn open_signatures(&self, org: &OrgId, person: &str) -> Result<Vec<Signature>> {
         let sql = "SELECT s.* FROM workspaces w JOIN runs r ON r.open_in = w.id JOIN signatures s ON s.run_id = r.id

@@ -4,8 +4,8 @@ mod placement;
 mod pool;
 pub(super) mod queue;
 mod quota;
-mod runner;
-mod token;
+pub(crate) mod runner;
+pub(crate) mod token;
 mod turn;
 
 pub use placement::Model as Placement;

@@ -44,7 +44,7 @@ impl Work<'_> {
         mut workspace: Workspace,
         mut run: Run,
         branch: &Branch,
-        seeker: &Seeker<'_>,
+        seeker: &Seeker,
     ) -> Result<Option<Assignment>> {
         let frost = Frost::load(self, &workspace, &run, self.now).await?;
         if frost.stops() || branch.head != workspace.head {

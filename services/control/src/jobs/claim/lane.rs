@@ -32,12 +32,7 @@ struct Sieve {
 
 impl Control {
     /// With `turn`, nothing starts once the organization has had a later one.
-    pub(super) async fn search_lane(
-        &self,
-        lane: &QueueLane,
-        seeker: &Seeker<'_>,
-        turn: Option<Turn>,
-    ) -> Result<Outcome> {
+    pub(super) async fn search_lane(&self, lane: &QueueLane, seeker: &Seeker, turn: Option<Turn>) -> Result<Outcome> {
         let (db, pool, kept_slots) = (self.store.read(), &seeker.runner.pool_id, &self.pools.kept_slots);
         let (is_apply, mut sieve) = (urgency(lane) == Urgency::Apply, Sieve::default());
         // A fetch that is too old for one approval is too old for the later ones.
@@ -60,10 +55,11 @@ impl Control {
                         continue;
                     }
                 }
-                let Some(run) = db.find(&candidate.id).await?.filter(|run| run.status == lane.status) else {
+                let Some(seen) = db.run_records(&candidate.id).await?.filter(|seen| seen.run.status == lane.status)
+                else {
                     return Ok(Outcome::Overtaken);
                 };
-                match self.try_to_start(&run, seeker, turn).await {
+                match self.try_to_start(&seen, seeker, turn, candidate.may_be_frozen).await {
                     Ok(Attempt::Started(job)) => {
                         let has_more = place + 1 < page.len() || page.len() == limit || is_left_to_others;
                         return Ok(Outcome::Found(Found::Job { job, has_more }));
@@ -77,12 +73,12 @@ impl Control {
                     }
                     Ok(Attempt::CannotStart) => {}
                     // Damage does not pass.
-                    Err(Error::Conflict(why)) => self.fail_unstarted(&run, why).await?,
+                    Err(Error::Conflict(why)) => self.fail_unstarted(&seen.run, why).await?,
                     Err(error @ (Error::DiskFull | Error::Unavailable { .. })) => return Err(error),
                     // A repeat of this claim, on another connection, has its job already.
                     Err(_) if db.find(&seeker.job).await?.is_some() => return Ok(Outcome::Found(Found::Leaving)),
                     // One run's fault must not hold up the others.
-                    Err(error) => tracing::error!(run = %run.id, error = error.cause(), "cannot start a job"),
+                    Err(error) => tracing::error!(run = %candidate.id, error = error.cause(), "cannot start a job"),
                 }
             }
             if page.len() < limit {
@@ -95,12 +91,15 @@ impl Control {
 
 impl Sieve {
     async fn is_frozen(&mut self, db: &Db<'_>, lane: &QueueLane, candidate: &Candidate) -> Result<bool> {
+        if !candidate.may_be_frozen || candidate.had_glass {
+            return Ok(false);
+        }
         let now = clock::now();
         if self.freezes.is_none() {
             self.freezes = Some(db.standing_freezes(&lane.org_id, now).await?);
         }
         let mut active = self.freezes.iter().flatten().filter(|freeze| freeze.status(now) == FreezeStatus::Active);
-        Ok(!candidate.had_glass && active.any(|freeze| freeze.covers(&candidate.workspace_id, &candidate.labels)))
+        Ok(active.any(|freeze| freeze.covers(&candidate.workspace_id, &candidate.labels)))
     }
 
     /// A plan holds only at the path where it was made, so its apply is left to a runner that works there.

@@ -18,7 +18,7 @@ pub(super) fn job_id(runner: &Runner, claim: &Claim) -> JobId {
 }
 
 impl Control {
-    pub(super) async fn repeat_claim(&self, seeker: &Seeker<'_>, wait_seconds: u64) -> Result<Option<runner::Job>> {
+    pub(super) async fn repeat_claim(&self, seeker: &Seeker, wait_seconds: u64) -> Result<Option<runner::Job>> {
         if let Some(answer) = self.claimed_before(&seeker.runner, &seeker.job).await? {
             return Ok(answer);
         }

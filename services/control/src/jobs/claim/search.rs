@@ -53,7 +53,7 @@ struct Pass {
 }
 
 impl Control {
-    pub(super) async fn search(&self, seeker: &Seeker<'_>) -> Result<Found> {
+    pub(super) async fn search(&self, seeker: &Seeker) -> Result<Found> {
         let db = self.store.read();
         let (mut entered, mut may_wait) = (None, true);
         while self.is_before(Stage::Draining) {
@@ -81,7 +81,7 @@ impl Control {
     async fn open_lanes(
         &self,
         db: &Db<'_>,
-        seeker: &Seeker<'_>,
+        seeker: &Seeker,
         token: &RunnerToken,
         pass: &mut Pass,
     ) -> Result<Vec<QueueLane>> {
@@ -99,7 +99,7 @@ impl Control {
     async fn search_lanes(
         &self,
         lanes: &[QueueLane],
-        seeker: &Seeker<'_>,
+        seeker: &Seeker,
         entered: Option<(OrgId, OwnedMutexGuard<()>)>,
         pass: &mut Pass,
     ) -> Result<Option<Found>> {

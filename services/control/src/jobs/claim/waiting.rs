@@ -66,7 +66,7 @@ impl Benches {
 }
 
 impl Control {
-    pub(super) async fn wait_for_job(&self, seeker: &Seeker<'_>, wait_seconds: u64) -> Result<Option<runner::Job>> {
+    pub(super) async fn wait_for_job(&self, seeker: &Seeker, wait_seconds: u64) -> Result<Option<runner::Job>> {
         let deadline = long_poll::deadline(Duration::from_secs(wait_seconds));
         let pool = &seeker.runner.pool_id;
         let bench = self.pools.benches.bench_for(&self.store, &seeker.token, &seeker.runner);
@@ -142,7 +142,7 @@ impl Control {
     }
 
     /// An error if its token is revoked.
-    async fn until_it_leaves(&self, seeker: &Seeker<'_>, signals: &mut Subscription) -> Result<()> {
+    async fn until_it_leaves(&self, seeker: &Seeker, signals: &mut Subscription) -> Result<()> {
         let news = [Signal::Runner(seeker.runner.id.clone())];
         loop {
             let may_have_left = tokio::select! {

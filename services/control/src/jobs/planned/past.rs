@@ -1,28 +1,40 @@
 //! What a review takes from a workspace's earlier runs, and from the commits since.
 
+use std::sync::Arc;
+
 use interlock_config::{Configuration, Files};
 use interlock_connectors::git::{self, Mirror};
 use interlock_protocol::api::Commit;
 use interlock_review::Memory;
 use interlock_rules::names::fold_email;
-use interlock_store::{BlobKind, Changes, Db, Run, StoreError};
+use interlock_store::{BlobKind, Changes, Db, Run, StoreError, Vault, Workspace};
 
 use crate::{Control, Result, blocking};
 
 /// The commits whose pushers are looked up. Authors count however long the history is.
 const COMMITS_KEPT: usize = 1000;
 
-impl Control {
-    pub(super) async fn base_configuration(&self, db: &Db<'_>, base: Option<Run>) -> Result<Option<Configuration>> {
-        let Some(base) = base else { return Ok(None) };
-        let (plan, vault) = (db.plan_of(&base.id).await?, self.store.vault(&base.org_id).await?);
-        let Some(files) = unless_lost::<Files>(vault.get_json(BlobKind::Configuration, &plan.configuration).await)?
-        else {
-            return Ok(None);
-        };
-        blocking(move || Ok(Some(Configuration::read(&files, &base.directory, *base.engine)))).await
-    }
+/// The accepted run and the last apply's.
+pub(super) async fn earlier_runs(db: &Db<'_>, workspace: &Workspace) -> Result<[Option<Run>; 2]> {
+    let (accepted, last_apply) = (workspace.accepted_run.as_ref(), workspace.last_apply_run.as_ref());
+    let runs = db.find_all(accepted.into_iter().chain(last_apply).collect()).await?;
+    Ok([runs.get_optional(accepted)?.cloned(), runs.get_optional(last_apply)?.cloned()])
+}
 
+pub(super) async fn base_configuration(
+    db: &Db<'_>,
+    vault: &Arc<Vault>,
+    base: Option<Run>,
+) -> Result<Option<Configuration>> {
+    let Some(base) = base else { return Ok(None) };
+    let plan = db.plan_of(&base.id).await?;
+    let Some(files) = unless_lost::<Files>(vault.get_json(BlobKind::Configuration, &plan.configuration).await)? else {
+        return Ok(None);
+    };
+    blocking(move || Ok(Some(Configuration::read(&files, &base.directory, *base.engine)))).await
+}
+
+impl Control {
     /// That of the newer of the two runs. None if it is lost.
     pub(crate) async fn memory(
         &self,

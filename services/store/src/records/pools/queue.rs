@@ -10,7 +10,7 @@ use sea_orm::{FromQueryResult, Statement};
 use super::PoolId;
 use super::quota::{ALLOWANCE, Allowance};
 use crate::order::surely_waits;
-use crate::{Db, Json, OrgId, RepoId, Result, RunId, Word, WorkspaceId};
+use crate::{Db, Json, OrgId, RepoId, Result, RunId, Word, WorkspaceId, clock};
 
 pub(crate) const WAITING: &str = "runs r LEFT JOIN workspace_pools p ON p.workspace_id = r.workspace_id";
 pub(crate) const IS_WAITING: &str = "r.status IN ('queued', 'approved')";
@@ -66,6 +66,8 @@ pub struct Candidate {
     /// Of its repository.
     pub fetched_at: Option<DateTimeUtc>,
     pub labels: Json<BTreeSet<String>>,
+    /// Its organization has a freeze that was not lifted and has not ended.
+    pub may_be_frozen: bool,
     /// Break-glass was opened in its workspace at some time.
     pub had_glass: bool,
     /// Where the runner of its last job worked.
@@ -124,6 +126,7 @@ impl Db<'_> {
     ) -> Result<Vec<Candidate>> {
         let sql = format!(
             "SELECT head.id, head.workspace_id, head.repo_id, w.labels, repo.fetched_at,
+                EXISTS (SELECT 1 FROM freezes f WHERE f.org_id = $3 AND f.until > $8 AND f.lifted_by IS NULL) AS may_be_frozen,
                 EXISTS (SELECT 1 FROM break_glass b WHERE b.workspace_id = w.id) AS had_glass,
                 (SELECT j.work_root FROM jobs j WHERE j.run_id = head.id ORDER BY j.created_at DESC LIMIT 1) AS work_root
             FROM (
@@ -135,8 +138,8 @@ impl Db<'_> {
             surely_waits()
         );
         let [skip, limit] = [skip, limit].map(|runs| i64::try_from(runs).unwrap_or(i64::MAX));
-        let values =
-            vec![pool.into(), (&lane.org_id).into(), lane.status.into(), lane.kind.into(), limit.into(), skip.into()];
+        let mut values = vec![pool.into(), (&lane.org_id).into(), lane.status.into(), lane.kind.into()];
+        values.extend([limit.into(), skip.into(), clock::now().into()]);
         self.in_queue(sql, values).await
     }
 
