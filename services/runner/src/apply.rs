@@ -36,7 +36,7 @@ pub async fn run(context: &Context<'_>, digest: &str, artifact: Bytes) -> Result
         restore(&job, &site, &artifact, room, &engine, &secrets)
     })
     .await?;
-    context.announce_engine().await;
+    context.announce_engine();
     context.log.learn_before_output(move |secrets| log::add_plan_secrets(secrets, &plan_json));
     provide(context, &root, providers).await?;
     if context.job.custody == Custody::Managed {

@@ -25,7 +25,6 @@ use crate::engine::{Installation, Program, Programs, find_engine};
 use crate::halt::Halt;
 use crate::job::Context;
 use crate::layout::Layout;
-use crate::log;
 
 /// By default, nothing is downloaded.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -139,11 +138,10 @@ impl Engines {
 
 impl Context<'_> {
     /// Begins the job's log with which engine runs, and why.
-    pub async fn announce_engine(&self) {
+    pub fn announce_engine(&self) {
         let Installation { engine, version, checksum, reason, .. } = self.engine.installation();
         let line = format!("Using {} {version} (SHA-256 {checksum:.12}). {reason}", engine.product());
-        self.log.add_line(log::Source::Output, &line);
-        self.log.end_command().await;
+        self.log.add_remark(&line);
     }
 }
 

@@ -13,6 +13,7 @@ use crate::engine::{EngineRunner, Installation};
 use crate::halt::Halt;
 use crate::log::JobLog;
 use crate::relay::{Access, Relay};
+use crate::sandbox::Vacancy;
 use crate::server::JobLink;
 use crate::site::{Site, Slot};
 use crate::{Runner, apply, plan, telemetry};
@@ -79,8 +80,11 @@ async fn give_back_on_drain(runner: &Runner, job: &Job, link: &JobLink) {
 }
 
 async fn carry_out(runner: &Runner, job: &Arc<Job>, link: &JobLink) {
-    let (spool, inputs) =
-        tokio::join!(create_spool(runner, job), telemetry::step("prepare").of(fetch_inputs(runner, job, link)));
+    let (vacancy, spool, inputs) = tokio::join!(
+        runner.sandbox.start_keeper(),
+        create_spool(runner, job),
+        telemetry::step("prepare").of(fetch_inputs(runner, job, link)),
+    );
     if spool.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
         return tracing::warn!(job = job.id, "this job was handed out before, and does not run again");
     }
@@ -90,12 +94,12 @@ async fn carry_out(runner: &Runner, job: &Arc<Job>, link: &JobLink) {
     log.secrets().learn(|secrets| crate::log::add_job_secrets(secrets, job));
 
     let work = async {
-        let outcome = match (&spool, inputs) {
-            (Ok(spool), Ok(inputs)) => {
-                Attempt { runner, job, link, spool, outbox: &outbox, log: &log }.work_in_slot(inputs).await
+        let outcome = match (&spool, inputs, vacancy.map_err(Halt::io("start the job's sandbox"))) {
+            (Ok(spool), Ok(inputs), Ok(vacancy)) => {
+                Attempt { runner, job, link, spool, outbox: &outbox, log: &log }.work_in_slot(inputs, vacancy).await
             }
-            (Err(halt), _) => Err(halt.clone()),
-            (_, Err(halt)) => Err(halt),
+            (Err(halt), ..) => Err(halt.clone()),
+            (_, Err(halt), _) | (.., Err(halt)) => Err(halt),
         };
         let is_given_back = runner.drain.has_started() && link.orders.heard().instruction == Instruction::Continue;
         let report = log.mask_report(conclude(outcome, is_apply(job), is_given_back));
@@ -134,14 +138,14 @@ async fn fetch_inputs(runner: &Runner, job: &Arc<Job>, link: &JobLink) -> Result
 
 impl Attempt<'_> {
     /// Whatever happens, the job's processes are ended and its files are gone when this returns.
-    async fn work_in_slot(&self, inputs: Inputs) -> Result<Report, Halt> {
+    async fn work_in_slot(&self, inputs: Inputs, vacancy: Vacancy) -> Result<Report, Halt> {
         let name = self.job.slot();
         let slot = Slot::wait_for(&self.runner.layout, &name);
         let mut slot = self.link.orders.unless_stopped(slot).await?;
         let (spool, providers) = (Arc::clone(self.spool), Arc::clone(&self.runner.providers));
         let (site, slot) = blocking(move || (slot.occupy(&spool, providers.mirror()), slot)).await;
         let outcome = match site {
-            Ok(site) => self.work_on_site(site, inputs).await,
+            Ok(site) => self.work_on_site(site, inputs, vacancy).await,
             Err(error) => Err(Halt::io("prepare the workspace's directory")(error)),
         };
         if let Err(error) = blocking(move || slot.vacate()).await {
@@ -154,6 +158,7 @@ impl Attempt<'_> {
         &self,
         mut site: Site,
         Inputs { archive, state, installation }: Inputs,
+        vacancy: Vacancy,
     ) -> Result<Report, Halt> {
         let Attempt { runner, job, link, spool, outbox, log } = *self;
         let writes = is_apply(job) && job.custody == Custody::Managed;
@@ -161,8 +166,11 @@ impl Attempt<'_> {
         let cache = runner.providers.cache_of(job).map_err(Halt::io("open the provider cache"))?;
         let shared = vec![installation.path.clone(), cache];
         let shared = shared.into_iter().chain(runner.providers.mirror().map(Into::into)).collect();
-        let (enclosure, listener) =
-            runner.sandbox.enclose(job, &mut site, shared).await.map_err(Halt::io("set up the job's sandbox"))?;
+        let (enclosure, listener) = runner
+            .sandbox
+            .enclose(vacancy, job, &mut site, shared)
+            .await
+            .map_err(Halt::io("set up the job's sandbox"))?;
         let relay = Relay::start(listener, &job.engine_password, state.clone(), access, log.secrets().clone())
             .map_err(Halt::io("serve the state to the engine"))?;
         log.learn_before_output(move |secrets| secrets.add_from_state(&state));

@@ -35,7 +35,7 @@ pub async fn run(context: &Context<'_>, kind: RunKind, options: &RunOptions, sou
         setup::read_commit(context, source),
     );
     let checkout = checkout?;
-    context.announce_engine().await;
+    context.announce_engine();
     refuse_unread_files(context, &checkout.root)?;
     let manifest = setup::initialize(context, &checkout, commit).await?;
     let error = match make_plan(context, &checkout, kind, options).await {

@@ -23,7 +23,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-pub(crate) use enclosure::{Child, Enclosure};
+pub(crate) use enclosure::{Child, Enclosure, Vacancy};
 use interlock_protocol::runner::Confinement;
 pub use limits::Limits;
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,7 @@
 //! What every statement passes through, so that both databases answer alike, and a silent one is not waited for.
 
+mod placeholders;
+
 use std::cell::Cell;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -90,7 +92,7 @@ impl ConnectionTrait for Connection<'_> {
     }
 
     async fn execute_raw(&self, statement: Statement) -> Result<ExecResult, DbErr> {
-        self.answer(self.executor.execute_raw(without_nul(statement))).await
+        self.answer(self.executor.execute_raw(fitted(statement))).await
     }
 
     async fn execute_unprepared(&self, sql: &str) -> Result<ExecResult, DbErr> {
@@ -98,12 +100,19 @@ impl ConnectionTrait for Connection<'_> {
     }
 
     async fn query_one_raw(&self, statement: Statement) -> Result<Option<QueryResult>, DbErr> {
-        self.answer(self.executor.query_one_raw(without_nul(statement))).await
+        self.answer(self.executor.query_one_raw(fitted(statement))).await
     }
 
     async fn query_all_raw(&self, statement: Statement) -> Result<Vec<QueryResult>, DbErr> {
-        self.answer(self.executor.query_all_raw(without_nul(statement))).await
+        self.answer(self.executor.query_all_raw(fitted(statement))).await
     }
+}
+
+fn fitted(mut statement: Statement) -> Statement {
+    if statement.db_backend == DbBackend::Sqlite && statement.values.is_some() {
+        statement.sql = placeholders::opaque(&statement.sql);
+    }
+    without_nul(statement)
 }
 
 /// PostgreSQL's text cannot hold NUL, which a name in a URL or an engine's error can. JSON has it escaped already.

@@ -17,6 +17,9 @@ use super::logs::{self, LogFormat};
 use super::telemetry::{Role, Telemetry};
 
 const RESTART_AFTER: Duration = Duration::from_millis(500);
+/// For glibc's allocator, unless the operator has set them. Left alone, it raises the size from which it gives a freed
+/// buffer back, and keeps a heap for each thread: an idle runner would hold what its last jobs compressed with.
+const ALLOCATOR: [(&str, &str); 2] = [("MALLOC_MMAP_THRESHOLD_", "131072"), ("MALLOC_ARENA_MAX", "1")];
 
 #[derive(clap::Args)]
 pub struct BuiltInRunnerArgs {
@@ -97,6 +100,7 @@ impl BuiltInRunnerArgs {
         for (name, _) in std::env::vars_os().filter(|(name, _)| super::flags::storage::is_servers_own(name)) {
             command.env_remove(name);
         }
+        command.envs(ALLOCATOR.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         // In a group of its own, it does not get the Ctrl-C or the hang-up that is meant for the server.
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).process_group(0).spawn()?;
         tracing::info!(pid = child.id(), "runner started");

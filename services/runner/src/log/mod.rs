@@ -66,6 +66,12 @@ impl JobLog {
         self.transcript.borrow_mut().add_line(source, line, &self.secrets.masker());
     }
 
+    /// A line of the runner's own. It leaves once the next command has started, and so does not hold that up.
+    pub fn add_remark(&self, line: &str) {
+        self.add_line(Source::Output, line);
+        self.transcript.borrow_mut().release_all(&self.secrets.masker());
+    }
+
     pub async fn end_command(&self) {
         self.transcript.borrow_mut().release_all(&self.secrets.masker());
         self.flush().await;

@@ -43,8 +43,8 @@ fn enable(parent: &Path) -> io::Result<()> {
 }
 
 impl Cgroup {
-    pub fn path_in(parent: &Path, marker: &str) -> PathBuf {
-        parent.join(format!("job-{marker}"))
+    pub fn path_in(parent: &Path, name: &str) -> PathBuf {
+        parent.join(format!("job-{name}"))
     }
 
     pub fn create(path: PathBuf, limits: &Limits) -> io::Result<Cgroup> {

@@ -18,7 +18,7 @@ use super::helper::{Helper, Line};
 use super::usage::Family;
 use super::wire::{Launch, Order, Setup};
 use super::{Network, Sandbox, Sight, Watchdog, grants, proxy};
-use crate::disk::blocking;
+use crate::disk::{self, blocking};
 use crate::engine::{Unswept, end_processes};
 use crate::site::Site;
 
@@ -35,31 +35,49 @@ pub struct Enclosure {
     _gateways: JoinSet<()>,
 }
 
+/// A keeper that has been told nothing of its job yet. Without a sandbox, there is none.
+pub struct Vacancy {
+    helper: Option<Helper>,
+    cgroup: Option<PathBuf>,
+}
+
 impl Sandbox {
+    /// Starting a keeper takes as long as fetching a small job's inputs, and needs none of them.
+    pub async fn start_keeper(&self) -> io::Result<Vacancy> {
+        if self.kind == Confinement::None {
+            return Ok(Vacancy { helper: None, cgroup: None });
+        }
+        let (kind, options) = (self.kind, self.options.clone());
+        blocking(move || {
+            let name = disk::random_name()?;
+            let cgroup = options.cgroup.as_ref().map(|parent| Cgroup::path_in(parent, &name));
+            let created = cgroup.clone().map(|path| Cgroup::create(path, &options.limits)).transpose()?;
+            Ok(Vacancy { helper: Some(Helper::start(kind, options.network, created)?), cgroup })
+        })
+        .await
+    }
+
     /// Also gives the listener for the job's relay. `shared` is what the job reads of the runner's.
     pub async fn enclose(
         &self,
+        Vacancy { helper, cgroup }: Vacancy,
         job: &Job,
         site: &mut Site,
         mut shared: Vec<PathBuf>,
     ) -> io::Result<(Enclosure, TcpListener)> {
-        let cgroup = self.options.cgroup.as_ref().filter(|_| self.kind != Confinement::None);
-        let cgroup = cgroup.map(|parent| Cgroup::path_in(parent, &site.marker));
-        let watchdog = Watchdog::new(self.limits(), crate::job::is_apply(job), site.slot(), cgroup.clone());
+        let watchdog = Watchdog::new(self.limits(), crate::job::is_apply(job), site.slot(), cgroup);
         let (mut environment, mut gateways, marker) = (Vec::new(), JoinSet::new(), site.marker.clone());
         let unswept = site.unswept.clone();
-        if self.kind == Confinement::None {
+        let Some(helper) = helper else {
             let relay = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
             return Ok((Enclosure { kept: None, environment, marker, unswept, watchdog, _gateways: gateways }, relay));
-        }
+        };
 
         let egress = Egress::new(job, self.options.allow_local);
         let local_server = egress.local_server();
         let (kind, options, slot) = (self.kind, self.options.clone(), site.slot().to_owned());
         shared.push(self.program.clone());
         let (helper, sight, listeners) = blocking(move || {
-            let cgroup = cgroup.map(|path| Cgroup::create(path, &options.limits)).transpose()?;
-            let helper = Helper::start(kind, options.network, cgroup)?;
             let sight = grants::sight(kind, &options, &slot, shared);
             let (_, listeners) = helper.set_up(&Setup { local_server, ..Setup::new(kind, &options, &sight) })?;
             io::Result::Ok((helper, Arc::new(sight), listeners))

@@ -10,8 +10,8 @@ use super::run::IS_UNTARGETED;
 use super::{confirmations, job, lease, opening, order, plan, reservation, risk, signature, state, variable_change};
 use crate::batches::{grouped, keyed};
 use crate::{
-    Db, Job, Lease, Opening, Plan, Reservation, Result, Run, RunId, RunRisk, Signature, State, StateStanding,
-    Unconfirmed, VariableChange, Word, WorkspaceId,
+    Db, Job, Lease, Opening, Plan, Reservation, Result, Run, RunId, RunRisk, Signature, State, Unconfirmed,
+    VariableChange, WorkspaceId,
 };
 
 pub type ByRun<T> = HashMap<RunId, T>;
@@ -45,7 +45,7 @@ impl Db<'_> {
     /// Newest first.
     pub async fn candidates_by_workspace(&self, ids: Vec<&WorkspaceId>) -> Result<ByWorkspace<Vec<State>>> {
         use state::{Column, Entity};
-        let candidates = Entity::find().filter(Column::Standing.eq(Word(StateStanding::Candidate)));
+        let candidates = Entity::find().filter(Expr::cust(state::IS_CANDIDATE));
         let found = self.among(candidates.order_by_desc(Column::Number), Column::WorkspaceId, ids).await?;
         Ok(grouped(found, |row| &row.workspace_id))
     }

@@ -51,6 +51,9 @@ impl Model {
     }
 }
 
+/// Spelled out, so that the index of candidates can serve it.
+pub(super) const IS_CANDIDATE: &str = "standing = 'candidate'";
+
 fn newest_first(workspace: &WorkspaceId) -> Select<Entity> {
     Entity::find().filter(Column::WorkspaceId.eq(workspace)).order_by_desc(Column::Number)
 }
@@ -67,7 +70,11 @@ impl ActiveModelBehavior for ActiveModel {}
 
 impl Db<'_> {
     pub async fn states(&self, workspace: &WorkspaceId, standing: StateStanding) -> Result<Vec<Model>> {
-        Ok(newest_first(workspace).filter(Column::Standing.eq(Word(standing))).all(&self.connection).await?)
+        let stands_so = match standing {
+            StateStanding::Candidate => Expr::cust(IS_CANDIDATE),
+            other => Column::Standing.eq(Word(other)),
+        };
+        Ok(newest_first(workspace).filter(stands_so).all(&self.connection).await?)
     }
 
     pub async fn state_versions(&self, workspace: &WorkspaceId, before: Option<i64>, limit: u64) -> Result<Vec<Model>> {
