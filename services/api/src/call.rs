@@ -43,7 +43,9 @@ impl Call {
     }
 
     pub async fn job(&self) -> Result<JobPass> {
-        Ok(self.control.authenticate_job(&self.bearer_token(), self.param("job")).await?)
+        let pass = self.control.authenticate_job(&self.bearer_token(), self.param("job")).await?;
+        self.request.extensions_mut().insert(Sender::from(&pass));
+        Ok(pass)
     }
 
     pub fn bearer_token(&self) -> String {

@@ -13,7 +13,7 @@ use interlock_protocol::artifact;
 use interlock_rules::pools::Size;
 use interlock_store::OrgId;
 
-use crate::{Actor, Control, Error, Result};
+use crate::{Actor, Control, Error, JobPass, Result};
 
 const SMALL_BYTES: usize = 256 << 10;
 const STRANGERS_BYTES: usize = 128 << 20;
@@ -50,6 +50,12 @@ pub struct Place {
 impl From<&Actor> for Sender {
     fn from(actor: &Actor) -> Sender {
         Sender::Organization(actor.org.id.clone())
+    }
+}
+
+impl From<&JobPass> for Sender {
+    fn from(pass: &JobPass) -> Sender {
+        Sender::Organization(pass.org.clone())
     }
 }
 
