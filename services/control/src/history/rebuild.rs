@@ -34,6 +34,7 @@ impl Control {
         })?;
         let review = self.run(actor, run.id.as_str()).await?.review;
         require_whole_plan(&run, name, review.as_ref())?;
+        let findings = review.map(|review| review.findings).unwrap_or_default();
         let contents = self.planned(&run).await?.ok_or_else(|| {
             Error::Conflict(format!(
                 "{id} has no plan to check: it is {}. See `interlock run wait {id}`, or plan again with \
