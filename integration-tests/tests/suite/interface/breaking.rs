@@ -46,11 +46,11 @@ fn each_way_to_break_the_api_is_noticed() {
         (limit.clone(), "name", json!("most"), "list_runs ?limit is removed"),
         (limit, "required", json!(true), "list_runs ?limit was"),
         (CANCEL.to_owned(), "requestBody", body, "cancel_run takes is new and required"),
-        (schema("Run/properties"), "digest", Value::Null, "Run.digest is removed"),
-        (schema("Run/properties"), "number", json!({"type": "string"}), "Run.number was"),
+        (schema("Repo/properties"), "webhook_url", Value::Null, "Repo.webhook_url is removed"),
+        (schema("Comment/properties"), "number", json!({"type": "string"}), "Comment.number was"),
         (schema("Line/properties"), "forced_by", Value::Null, "Line.forced_by is removed"),
         (schema("Summary"), "required", json!(["add", "change"]), "Summary.destroy was"),
-        (schema("NewRun"), "required", json!(["destroy"]), "NewRun.destroy was"),
+        (schema("NewComment"), "required", json!(["text", "item"]), "NewComment.item was"),
         (schema("Verdict"), "enum", json!(["no_changes", "safe", "blocked"]), "Verdict = needs_sign_off is removed"),
     ] {
         assert_noticed(&before, &Api(altered(&described, &place, field, to)).facts(), expected);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+use chrono::{DateTime, Utc};
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -14,7 +15,7 @@ const ANSWERS: &str = "answers.json";
 const NOT_ENDED: [&str; 4] = ["queued", "awaiting_approval", "applying", "interrupted"];
 
 /// Asks what `questions.txt` lists, and writes one answer on each line.
-pub fn record(sample: &Sample, admin: &Client) {
+pub fn record(sample: &Sample, admin: &Client, packed_at: DateTime<Utc>) {
     let mut lines = Vec::new();
     for question in super::making::lines_of(QUESTIONS) {
         let mut words = question.split_whitespace();
@@ -23,6 +24,10 @@ pub fn record(sample: &Sample, admin: &Client) {
         assert!(!paths.is_empty(), "the sample has nothing for {template}");
         for path in paths {
             let mut answer = ask(admin, &path);
+            // Each server that opens the sample makes its own messages of the story's last events.
+            if let Some(deliveries) = answer.as_array_mut().filter(|_| path.ends_with("/deliveries")) {
+                deliveries.retain(|one| one["message"]["at"].text().parse::<DateTime<Utc>>().unwrap() < packed_at);
+            }
             select(&mut answer, &selection, true);
             assert!(answer != json!([]) && answer != json!({}) || path != template, "nothing is left of {path}");
             lines.push(format!("{}: {answer}", json!(path)));

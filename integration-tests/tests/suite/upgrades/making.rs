@@ -43,9 +43,10 @@ fn make_the_sample_of_this_version() {
     assert!(bytes < MOST_BYTES, "the sample has {bytes} bytes");
 
     drop(team);
+    let packed_at = chrono::Utc::now();
     let sample = Sample::unpack(&release);
     let server = sample.start(sample::options());
-    answers::record(&sample, &sample.admin(&server));
+    answers::record(&sample, &sample.admin(&server), packed_at);
 }
 
 /// Without comments and empty lines.
