@@ -26,6 +26,13 @@ impl Store {
         Ok(unpolled.col_expr(Column::PolledAt, Expr::value(now)).exec(&self.beside()).await?.rows_affected > 0)
     }
 
+    /// `false` if the runner was forgotten.
+    pub async fn note_runner_seen(&self, id: &RunnerId, now: DateTimeUtc) -> Result<bool> {
+        use runner::{Column, Entity};
+        let seen = Entity::update_many().filter(Column::Id.eq(id)).col_expr(Column::LastSeenAt, Expr::value(now));
+        Ok(seen.exec(&self.beside()).await?.rows_affected > 0)
+    }
+
     /// `false` if its position in the run's log, or its number in the job's, is taken.
     pub async fn add_log_chunk(&self, chunk: LogChunk) -> Result<bool> {
         let connection = self.beside();

@@ -68,7 +68,8 @@ impl Control {
         if let Some(known) = self.store.read().runner_named(id, name).await? {
             let now = describe(&pass.token, Some(&known));
             let is_recent = (TimeDelta::zero()..NOTED_EVERY).contains(&(now.last_seen_at - known.last_seen_at));
-            if is_recent && known == (Runner { last_seen_at: known.last_seen_at, ..now }) {
+            let (at, is_same) = (now.last_seen_at, known == (Runner { last_seen_at: known.last_seen_at, ..now }));
+            if is_same && (is_recent || self.store.note_runner_seen(&known.id, at).await?) {
                 return Ok((known, pass.token.clone()));
             }
         }
