@@ -33,6 +33,16 @@ fn every_command_has_examples_that_parse() {
 }
 
 #[test]
+fn every_argument_has_help() {
+    let mut bare = Vec::new();
+    for (name, command) in leaves(&Cli::command(), "interlock") {
+        let lacking = command.get_arguments().filter(|arg| !arg.is_hide_set() && arg.get_help().is_none());
+        bare.extend(lacking.map(|arg| format!("{name}: {}", arg.get_id())));
+    }
+    assert!(bare.is_empty(), "These arguments need a doc comment: {bare:#?}");
+}
+
+#[test]
 fn json_goes_anywhere() {
     for line in ["interlock --json run list web", "interlock run --json list web", "interlock run list web --json"] {
         assert!(parse(line).unwrap().json, "{line}");

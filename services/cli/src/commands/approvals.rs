@@ -33,6 +33,7 @@ pub enum CommitCommand {
     /// Sign what puts no data at stake, and approve, in several runs. Exits with 1 if any run was refused
     #[command(after_help = example(&["interlock commit approve 0c3ec4b5 --run RUN:DIGEST --run RUN:DIGEST"]))]
     Approve {
+        /// The commit's hash, or its first 7 digits or more
         commit: String,
         /// A run, and the digest of the plan that you reviewed. Repeats
         #[arg(long = "run", value_name = "RUN:DIGEST", required = true, value_parser = SeenPlan::parse)]

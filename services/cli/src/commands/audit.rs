@@ -36,7 +36,12 @@ pub enum Command {
     Search(Box<SearchArgs>),
     /// Show what was done to one resource and to its guards, through every move
     #[command(after_help = example(&["interlock audit resource prod aws_db_instance.orders"]))]
-    Resource { workspace: String, address: String },
+    Resource {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+        /// The resource's address, such as aws_db_instance.orders
+        address: String,
+    },
     /// List the guards that were weakened: by whom, whether that was applied, and whether they are back
     #[command(after_help = example(&["interlock audit overrides", "interlock audit overrides --status in_force"]))]
     Overrides {

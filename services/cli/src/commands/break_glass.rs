@@ -18,6 +18,7 @@ pub enum Command {
     /// Act alone in one workspace for an hour. Someone else reviews it afterwards
     #[command(after_help = example(&["interlock break-glass open shop --reason 'Checkout is down, nobody answers'"]))]
     Open {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Why, for the reviewer and the audit log
         #[arg(long, value_name = "TEXT")]
@@ -26,6 +27,7 @@ pub enum Command {
     /// Let a run that was approved earlier pass a freeze, while your break-glass is open
     #[command(after_help = example(&["interlock break-glass pass-freeze RUN --digest DIGEST"]))]
     PassFreeze {
+        /// The run's id. `interlock run list WORKSPACE` shows them
         run: String,
         /// The digest of the plan that you reviewed
         #[arg(long)]
@@ -33,7 +35,10 @@ pub enum Command {
     },
     /// Close it before its hour is over. Closing another's also voids what they signed with it and did not apply
     #[command(after_help = example(&["interlock break-glass close ID"]))]
-    Close { id: String },
+    Close {
+        /// The id of the break-glass. `interlock break-glass list` shows them
+        id: String,
+    },
     /// List those that are open or that nobody has reviewed
     #[command(after_help = example(&["interlock break-glass list"]))]
     List {
@@ -46,10 +51,14 @@ pub enum Command {
     },
     /// Show what was done with it
     #[command(after_help = example(&["interlock break-glass show ID"]))]
-    Show { id: String },
+    Show {
+        /// The id of the break-glass. `interlock break-glass list` shows them
+        id: String,
+    },
     /// Record that you have looked at what another person did with it
     #[command(after_help = example(&["interlock break-glass review ID --note 'Justified, see the incident report'"]))]
     Review {
+        /// The id of the break-glass. `interlock break-glass list` shows them
         id: String,
         /// What you found, for the audit log
         #[arg(long, value_name = "TEXT")]
@@ -58,6 +67,7 @@ pub enum Command {
     /// Let an approver open break-glass. This takes a second person
     #[command(after_help = example(&["interlock break-glass grant ann --workspace shop --reason 'On call'"]))]
     Grant {
+        /// The person's name. `interlock user list` shows them
         person: String,
         /// Only in this workspace [default: wherever they approve]
         #[arg(long)]
@@ -71,7 +81,10 @@ pub enum Command {
     Grants,
     /// Take a grant away, and close what was opened with it
     #[command(after_help = example(&["interlock break-glass revoke GRANT"]))]
-    Revoke { grant: String },
+    Revoke {
+        /// The grant's id. `interlock break-glass grants` shows them
+        grant: String,
+    },
 }
 
 impl Command {

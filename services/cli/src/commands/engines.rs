@@ -33,8 +33,10 @@ pub enum CredentialCommand {
     /// Remove a credential
     #[command(after_help = example(&["interlock credential remove registry registry.example.com"]))]
     Remove {
+        /// What the credential is for
         #[arg(value_parser = kinds())]
         kind: CredentialKind,
+        /// The host that it is for. `interlock credential list` shows them
         host: String,
     },
 }

@@ -16,6 +16,7 @@ pub enum StateCommand {
     /// Ask for the state that raised state_lost to count as the workspace's. Another approver confirms it
     #[command(after_help = example(&["interlock state accept shop --reason 'The test stack was torn down by hand'"]))]
     Accept {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         #[command(flatten)]
         why: Why,
@@ -26,6 +27,7 @@ pub enum StateCommand {
         "interlock state migrate shop --to external --reason 'Back to our own bucket'",
     ]))]
     Migrate {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Who keeps the state afterwards: Interlock, or the repository's own backend
         #[arg(long, default_value = "managed", value_parser = one_of::<StateMode>(&["managed", "external"]))]

@@ -27,6 +27,7 @@ pub enum ForgeCommand {
         "interlock forge connect infra --forge gitlab --forge-url https://git.example.com --token-stdin < token.txt",
     ]))]
     Connect {
+        /// The repository's name. `interlock repo list` shows them
         repo: String,
         /// Read the forge's access token from standard input
         #[arg(long)]
@@ -36,13 +37,22 @@ pub enum ForgeCommand {
     },
     /// Show a repository's connection, and how the last calls went
     #[command(after_help = example(&["interlock forge show infra"]))]
-    Show { repo: String },
+    Show {
+        /// The repository's name. `interlock repo list` shows them
+        repo: String,
+    },
     /// Try the credentials, install the webhook anew, and send what the forge has missed
     #[command(after_help = example(&["interlock forge check infra"]))]
-    Check { repo: String },
+    Check {
+        /// The repository's name. `interlock repo list` shows them
+        repo: String,
+    },
     /// Remove the webhook and forget the credentials. While a workspace uses the repository, this takes a second person
     #[command(after_help = example(&["interlock forge disconnect infra"]))]
-    Disconnect { repo: String },
+    Disconnect {
+        /// The repository's name. `interlock repo list` shows them
+        repo: String,
+    },
 }
 
 #[derive(Args, Default, PartialEq)]

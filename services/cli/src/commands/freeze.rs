@@ -21,6 +21,7 @@ pub enum Command {
         "interlock freeze set --label prod --from '2030-12-20 18:00' --until '2031-01-02 08:00' --reason Holidays",
     ]))]
     Set {
+        /// The workspace's name. `interlock workspace list` shows them
         #[arg(required_unless_present = "label")]
         workspace: Option<String>,
         /// Every workspace that carries this label, instead of one
@@ -48,6 +49,7 @@ pub enum Command {
     /// End a freeze early. Unless you set it, this takes a reason and a second person
     #[command(after_help = example(&["interlock freeze lift ID --reason 'The incident is over'"]))]
     Lift {
+        /// The freeze's id. `interlock freeze list` shows them
         id: String,
         /// Why, for the second person and the audit log
         #[arg(long, value_name = "TEXT")]
@@ -60,6 +62,7 @@ pub enum ReservationCommand {
     /// Reserve a run's workspace for it. Newer merges are planned afterwards
     #[command(after_help = example(&["interlock reservation set RUN --for 4h --reason 'Database move at 22:00'"]))]
     Set {
+        /// The run's id. `interlock run list WORKSPACE` shows them
         run: String,
         #[command(flatten)]
         end: End,
@@ -69,7 +72,10 @@ pub enum ReservationCommand {
     },
     /// End a reservation early. A merge that waited supersedes the run
     #[command(after_help = example(&["interlock reservation end RUN"]))]
-    End { run: String },
+    End {
+        /// The run's id. `interlock run list WORKSPACE` shows them
+        run: String,
+    },
 }
 
 #[derive(Args)]

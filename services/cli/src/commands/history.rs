@@ -32,10 +32,14 @@ impl Command {
 pub enum StateCommand {
     /// List every version of the state
     #[command(after_help = example(&["interlock state versions shop"]))]
-    Versions { workspace: String },
+    Versions {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Show how two versions or candidates differ, with secrets masked
     #[command(after_help = example(&["interlock state diff shop VERSION"]))]
     Diff {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// An id from `interlock state versions`, or a candidate's
         from: String,

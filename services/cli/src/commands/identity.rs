@@ -25,16 +25,21 @@ pub enum Command {
 pub enum IdentityCommand {
     /// Show a workspace's roles, and what each cloud has to trust
     #[command(after_help = example(&["interlock identity show shop"]))]
-    Show { workspace: String },
+    Show {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Have its jobs assume roles in AWS
     #[command(after_help = example(&[
         "interlock identity aws shop --plan-role arn:aws:iam::123456789012:role/read --apply-role arn:aws:iam::123456789012:role/write",
     ]))]
     Aws {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// For plans, previews and drift checks. It should only read
         #[arg(long, value_name = "ARN")]
         plan_role: String,
+        /// The role that applies assume
         #[arg(long, value_name = "ARN")]
         apply_role: String,
     },
@@ -43,6 +48,7 @@ pub enum IdentityCommand {
         "interlock identity google shop --provider projects/123456/locations/global/workloadIdentityPools/deploys/providers/interlock",
     ]))]
     Google {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// The full name of the workload identity provider
         #[arg(long)]
@@ -59,27 +65,34 @@ pub enum IdentityCommand {
         "interlock identity azure shop --tenant-id TENANT --plan-client-id READER --apply-client-id WRITER",
     ]))]
     Azure {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
+        /// The Microsoft Entra tenant to sign in to
         #[arg(long, value_name = "ID")]
         tenant_id: String,
+        /// The subscription that jobs work in
         #[arg(long, value_name = "ID")]
         subscription_id: Option<String>,
         /// The application or managed identity of plans. It should only read
         #[arg(long, value_name = "ID")]
         plan_client_id: String,
+        /// The application or managed identity of applies
         #[arg(long, value_name = "ID")]
         apply_client_id: String,
     },
     /// Give its jobs a token for any other service, in the file that INTERLOCK_IDENTITY_TOKEN_FILE names
     #[command(after_help = example(&["interlock identity other shop --audience vault.example.com"]))]
     Other {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
+        /// The `aud` claim that the service expects
         #[arg(long)]
         audience: String,
     },
     /// Set how long its tokens last
     #[command(after_help = example(&["interlock identity lifetime shop 2h"]))]
     Lifetime {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Up to 24h, or `default`
         #[arg(value_parser = lifetime)]
@@ -88,13 +101,18 @@ pub enum IdentityCommand {
     /// Stop giving its jobs tokens for a cloud
     #[command(after_help = example(&["interlock identity remove shop aws"]))]
     Remove {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
+        /// Which cloud. `interlock identity show WORKSPACE` shows those that are set up
         #[arg(value_parser = super::one_of::<Cloud>(&["aws", "google", "azure", "other"]))]
         cloud: Cloud,
     },
     /// Write the issuer's two public documents, to publish them where the clouds can reach them
     #[command(after_help = example(&["interlock identity export ./issuer"]))]
-    Export { directory: PathBuf },
+    Export {
+        /// The directory to write them to
+        directory: PathBuf,
+    },
 }
 
 impl Command {

@@ -35,6 +35,7 @@ pub enum AccountCommand {
     /// Tie an account to a person. For anyone but yourself, this takes a second person
     #[command(after_help = example(&["interlock forge-account tie ann octo-ann"]))]
     Tie {
+        /// The person's name. `interlock user list` shows them
         person: String,
         /// The account's name on the forge
         login: String,
@@ -44,6 +45,7 @@ pub enum AccountCommand {
     /// Untie an account from a person. This takes a second person
     #[command(after_help = example(&["interlock forge-account untie ann octo-ann"]))]
     Untie {
+        /// The person's name. `interlock user list` shows them
         person: String,
         /// The account's name, as the list shows it
         login: String,

@@ -43,7 +43,9 @@ pub enum ChannelCommand {
     ]))]
     #[command(group(ArgGroup::new("destination").required(true).args(["url_stdin", "to"])))]
     Add {
+        /// A name for the new channel
         name: String,
+        /// Where its messages go
         #[arg(long, value_parser = one_of::<ChannelKind>(&KINDS))]
         kind: ChannelKind,
         #[command(flatten)]
@@ -57,6 +59,7 @@ pub enum ChannelCommand {
     #[command(group(ArgGroup::new("change").required(true).multiple(true)
         .args(["url_stdin", "to", "events", "labels", "remind_every", "clear_labels"])))]
     Update {
+        /// The channel's name. `interlock channel list` shows them
         name: String,
         #[command(flatten)]
         flags: Flags,
@@ -66,10 +69,14 @@ pub enum ChannelCommand {
     },
     /// Send a test message, and say whether it arrived
     #[command(after_help = example(&["interlock channel test ops"]))]
-    Test { name: String },
+    Test {
+        /// The channel's name. `interlock channel list` shows them
+        name: String,
+    },
     /// List a channel's messages, and how each has fared
     #[command(after_help = example(&["interlock channel log ops"]))]
     Log {
+        /// The channel's name. `interlock channel list` shows them
         name: String,
         /// Only the newest N [default: all]
         #[arg(long, value_name = "N")]
@@ -77,7 +84,10 @@ pub enum ChannelCommand {
     },
     /// Remove a channel, with its log and what it had yet to be sent
     #[command(after_help = example(&["interlock channel remove ops"]))]
-    Remove { name: String },
+    Remove {
+        /// The channel's name. `interlock channel list` shows them
+        name: String,
+    },
 }
 
 #[derive(Args)]

@@ -22,10 +22,14 @@ pub enum Command {
 pub enum OrderCommand {
     /// Show which workspaces a workspace comes after, and which come after it
     #[command(after_help = example(&["interlock order show shop"]))]
-    Show { workspace: String },
+    Show {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Set which workspaces a workspace comes after, in place of the present ones
     #[command(after_help = example(&["interlock order set shop --after network --after database"]))]
     Set {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// A workspace that goes first. Repeats
         #[arg(long, value_name = "WORKSPACE", required = true, value_delimiter = ',')]
@@ -33,7 +37,10 @@ pub enum OrderCommand {
     },
     /// Let a workspace come after none
     #[command(after_help = example(&["interlock order clear shop"]))]
-    Clear { workspace: String },
+    Clear {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Let one waiting run plan now. Its plan is signed and approved as usual
     #[command(after_help = example(&["interlock order skip RUN --reason 'The fix does not need the new subnet'"]))]
     Skip {

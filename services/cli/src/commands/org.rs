@@ -15,7 +15,10 @@ use crate::session::Api;
 pub enum Command {
     /// Create an organization, with you as its first admin
     #[command(after_help = example(&["interlock org create acme"]))]
-    Create { name: String },
+    Create {
+        /// A name for the new organization
+        name: String,
+    },
     /// List your organizations
     #[command(after_help = example(&["interlock org list"]))]
     List,

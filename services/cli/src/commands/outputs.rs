@@ -13,11 +13,16 @@ use crate::session::Api;
 pub enum Command {
     /// Show a workspace's outputs, who reads them, and the block that reads them
     #[command(after_help = example(&["interlock outputs show network"]))]
-    Show { workspace: String },
+    Show {
+        /// The workspace that has the outputs. `interlock workspace list` shows the names
+        workspace: String,
+    },
     /// Let another workspace read the outputs, and nothing else of the state
     #[command(after_help = example(&["interlock outputs share network shop --queue-plans"]))]
     Share {
+        /// The workspace that has the outputs. `interlock workspace list` shows the names
         workspace: String,
+        /// The workspace that may read them
         reader: String,
         /// Plan the reader whenever the outputs change
         #[arg(long)]
@@ -25,7 +30,12 @@ pub enum Command {
     },
     /// Stop another workspace from reading the outputs
     #[command(after_help = example(&["interlock outputs unshare network shop"]))]
-    Unshare { workspace: String, reader: String },
+    Unshare {
+        /// The workspace that has the outputs. `interlock workspace list` shows the names
+        workspace: String,
+        /// The workspace that reads them. `interlock outputs show WORKSPACE` shows the readers
+        reader: String,
+    },
 }
 
 impl Command {

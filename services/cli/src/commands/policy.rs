@@ -17,7 +17,10 @@ pub enum Command {
     List,
     /// Show the policy that holds in a workspace, and where each part comes from
     #[command(after_help = example(&["interlock policy show shop"]))]
-    Show { workspace: String },
+    Show {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Change one level. A change that weakens a gate takes a second person
     #[command(after_help = example(&[
         "interlock policy set shop --stateful 'aws_sqs_queue.orders'",

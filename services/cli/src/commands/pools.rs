@@ -31,11 +31,16 @@ pub enum PoolCommand {
     Manage(Manage),
     /// Show where a workspace's plans and applies run
     #[command(after_help = example(&["interlock pool of prod"]))]
-    Of { workspace: String },
+    Of {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Ask to send a workspace's jobs to another pool
     #[command(after_help = example(&["interlock pool set prod office", "interlock pool set prod default --apply-pool office"]))]
     Set {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
+        /// The pool's name. `interlock pool list` or `interlock admin pool list` shows them
         pool: String,
         /// Another pool for applies
         #[arg(long, value_name = "POOL")]
@@ -51,13 +56,22 @@ pub enum Manage {
     List,
     /// Show a pool's runners and tokens
     #[command(after_help = examples("show office"))]
-    Show { pool: String },
+    Show {
+        /// The pool's name. `interlock pool list` or `interlock admin pool list` shows them
+        pool: String,
+    },
     /// Create a pool
     #[command(after_help = examples("create office"))]
-    Create { name: String },
+    Create {
+        /// A name for the new pool
+        name: String,
+    },
     /// Delete a pool that no workspace uses, and its tokens
     #[command(after_help = examples("delete office"))]
-    Delete { pool: String },
+    Delete {
+        /// The pool's name. `interlock pool list` or `interlock admin pool list` shows them
+        pool: String,
+    },
     /// Make and revoke the tokens with which runners join a pool
     #[command(subcommand)]
     Token(TokenCommand),
@@ -67,11 +81,18 @@ pub enum Manage {
 pub enum TokenCommand {
     /// Make a token, and print it this once
     #[command(after_help = examples("token create office rack-1 > runner-token"))]
-    Create { pool: String, name: String },
+    Create {
+        /// The pool's name. `interlock pool list` or `interlock admin pool list` shows them
+        pool: String,
+        /// A name for the new token
+        name: String,
+    },
     /// Revoke a token. Its runners lose their plans, and finish the applies that have begun
     #[command(after_help = examples("token revoke office rack-1"))]
     Revoke {
+        /// The pool's name. `interlock pool list` or `interlock admin pool list` shows them
         pool: String,
+        /// The token's name or id. Showing the pool lists its tokens
         #[arg(value_name = "NAME|ID")]
         token: String,
     },

@@ -39,11 +39,18 @@ pub enum PullCommand {
     },
     /// Show a pull request with the preview of each workspace that it concerns
     #[command(after_help = example(&["interlock pull show infra 42"]))]
-    Show { repo: String, number: String },
+    Show {
+        /// The repository's name. `interlock repo list` shows them
+        repo: String,
+        /// The pull request's number. `interlock pull list` shows the open ones
+        number: String,
+    },
     /// Let one commit from a fork, or from someone without write access, be planned
     #[command(after_help = example(&["interlock pull allow infra 42 --commit 9fceb02d0ae598e95dc970b74767f19372d61af8"]))]
     Allow {
+        /// The repository's name. `interlock repo list` shows them
         repo: String,
+        /// The pull request's number. `interlock pull list` shows the open ones
         number: String,
         /// The full hash of the commit that you have read
         #[arg(long)]
@@ -52,7 +59,9 @@ pub enum PullCommand {
     /// Preview a pull request again, on the base and the state as they are now
     #[command(after_help = example(&["interlock pull preview infra 42 --workspace shop"]))]
     Preview {
+        /// The repository's name. `interlock repo list` shows them
         repo: String,
+        /// The pull request's number. `interlock pull list` shows the open ones
         number: String,
         /// Only in this workspace
         #[arg(long)]
@@ -60,11 +69,16 @@ pub enum PullCommand {
     },
     /// Read a repository's open pull requests from its forge now
     #[command(after_help = example(&["interlock pull sync infra"]))]
-    Sync { repo: String },
+    Sync {
+        /// The repository's name. `interlock repo list` shows them
+        repo: String,
+    },
     /// Show whether a workspace previews pull requests, or switch that. Switching on takes a second person
     #[command(after_help = example(&["interlock pull previews shop off"]))]
     Previews {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
+        /// Switch previews on or off. Leave it out to see which they are
         #[arg(value_parser = PossibleValuesParser::new(["on", "off"]).map(|word| word == "on"), action = clap::ArgAction::Set)]
         switch: Option<bool>,
     },

@@ -24,6 +24,7 @@ pub enum Command {
         "interlock repo add infra git@git.example.com:acme/infra.git --ssh-key-file deploy_key --host-key 'ssh-ed25519 AAAA…'",
     ]))]
     Add {
+        /// A name for the repository, by which workspaces refer to it
         name: String,
         /// An HTTPS or SSH address, or a path if the server runs with --allow-local
         url: String,
@@ -37,7 +38,10 @@ pub enum Command {
     List,
     /// Show a repository, and how its last fetch went
     #[command(after_help = example(&["interlock repo show infra"]))]
-    Show { name: String },
+    Show {
+        /// The repository's name. `interlock repo list` shows them
+        name: String,
+    },
     /// Change a repository's credentials or its webhook's secret
     #[command(after_help = example(&["interlock repo update infra --token-stdin < token.txt"]))]
     #[command(group = ArgGroup::new("change").required(true).multiple(true).args([
@@ -46,6 +50,7 @@ pub enum Command {
     ]))]
     #[command(override_usage = "interlock repo update <NAME> <OPTIONS>")]
     Update {
+        /// The repository's name. `interlock repo list` shows them
         name: String,
         #[command(flatten)]
         access: AccessArgs,
@@ -58,10 +63,16 @@ pub enum Command {
     },
     /// Fetch now, and plan the workspaces whose branch has moved
     #[command(after_help = example(&["interlock repo sync infra"]))]
-    Sync { name: String },
+    Sync {
+        /// The repository's name. `interlock repo list` shows them
+        name: String,
+    },
     /// Disconnect a repository that no workspace uses
     #[command(after_help = example(&["interlock repo remove infra"]))]
-    Remove { name: String },
+    Remove {
+        /// The repository's name. `interlock repo list` shows them
+        name: String,
+    },
 }
 
 #[derive(Args)]

@@ -22,13 +22,22 @@ pub enum Command {
     },
     /// Show what confirming a request would do
     #[command(after_help = example(&["interlock request show ID"]))]
-    Show { id: String },
+    Show {
+        /// The request's id. `interlock request list` shows them
+        id: String,
+    },
     /// Confirm another person's request, which carries it out
     #[command(after_help = example(&["interlock request approve ID"]))]
-    Approve { id: String },
+    Approve {
+        /// The request's id. `interlock request list` shows them
+        id: String,
+    },
     /// Reject a request, or withdraw your own
     #[command(after_help = example(&["interlock request reject ID"]))]
-    Reject { id: String },
+    Reject {
+        /// The request's id. `interlock request list` shows them
+        id: String,
+    },
 }
 
 impl Command {

@@ -24,6 +24,7 @@ pub enum Command {
     /// List a workspace's runs, newest first
     #[command(after_help = example(&["interlock run list shop --limit 10"]))]
     List {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Only the newest N [default: all]
         #[arg(long, value_name = "N")]
@@ -92,6 +93,7 @@ pub struct RunArg {
 
 #[derive(Args)]
 pub struct StartArgs {
+    /// The workspace's name. `interlock workspace list` shows them
     workspace: String,
     /// Plan to destroy everything that the workspace manages
     #[arg(long, conflicts_with_all = ["refresh_only", "replace"])]

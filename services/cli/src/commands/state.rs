@@ -17,6 +17,7 @@ pub enum Command {
     /// Print the state itself, secrets included. Each read is audited
     #[command(after_help = example(&["interlock state pull shop > shop.tfstate"]))]
     Pull {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// A version or a candidate, instead of the current state
         #[arg(long, value_name = "ID")]
@@ -32,6 +33,7 @@ pub enum Command {
     /// Ask for a file to become the state. Another approver confirms it
     #[command(after_help = example(&["interlock state push shop terraform.tfstate --reason 'Moving in from S3'"]))]
     Push {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// The state file, or - for standard input
         file: PathBuf,
@@ -41,6 +43,7 @@ pub enum Command {
     /// Ask for an earlier version to become the state again. Another approver confirms it
     #[command(after_help = example(&["interlock state restore shop VERSION --reason 'The last push was of staging'"]))]
     Restore {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// An id from `interlock state versions`
         version: String,
@@ -50,6 +53,7 @@ pub enum Command {
     /// Attest that the state is right, to release a workspace that is held after a restore. Another approver confirms it
     #[command(after_help = example(&["interlock state confirm shop --reason 'Escrow has nothing newer'"]))]
     Confirm {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         #[command(flatten)]
         why: Why,
@@ -57,6 +61,7 @@ pub enum Command {
     /// Attest that an interrupted apply is no longer running, to release its workspace. Another approver confirms it
     #[command(after_help = example(&["interlock state force-unlock shop --reason 'The runner host is terminated'"]))]
     ForceUnlock {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         #[command(flatten)]
         why: Why,
@@ -71,6 +76,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct CandidateArgs {
+    /// The workspace's name. `interlock workspace list` shows them
     workspace: String,
     /// An id from `interlock workspace show`
     candidate: String,

@@ -13,6 +13,7 @@ pub enum Command {
     /// Make a service token, and print it this once. It can never sign, approve or confirm
     #[command(after_help = example(&["interlock token create ci --role operator"]))]
     Create {
+        /// A name for the new token
         name: String,
         /// What the token may do in this organization
         #[arg(long, value_parser = super::roles())]
@@ -28,6 +29,7 @@ pub enum Command {
     /// Revoke a service token
     #[command(after_help = example(&["interlock token revoke ci"]))]
     Revoke {
+        /// The token's name or id. `interlock token list` shows them
         #[arg(value_name = "NAME|ID")]
         token: String,
         /// Revoke one of your own sign-ins instead, by its id

@@ -13,13 +13,17 @@ use crate::session::Api;
 pub enum Command {
     /// Show the paths whose change plans a workspace, and why
     #[command(after_help = example(&["interlock triggers show shop"]))]
-    Show { workspace: String },
+    Show {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Replace a workspace's patterns, which count from the top of the repository
     #[command(group = ArgGroup::new("patterns").required(true).multiple(true), after_help = example(&[
         "interlock triggers set shop --path 'scripts/**' --ignore '**/*.png'",
         "interlock triggers set shop --always",
     ]))]
     Set {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Plan when these change too
         #[arg(long = "path", value_name = "PATTERN", group = "patterns")]
@@ -33,7 +37,10 @@ pub enum Command {
     },
     /// Remove a workspace's patterns, so that its configuration alone decides
     #[command(after_help = example(&["interlock triggers clear shop"]))]
-    Clear { workspace: String },
+    Clear {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
 }
 
 impl Command {

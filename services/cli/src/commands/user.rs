@@ -20,6 +20,7 @@ pub enum Command {
     /// Invite a person, and print their one-time link
     #[command(after_help = example(&["interlock user invite ann --email ann@example.com --role approver"]))]
     Invite {
+        /// The name that the person will sign in with
         name: String,
         /// The address that the person's commits carry
         #[arg(long)]
@@ -37,7 +38,9 @@ pub enum Command {
     /// Set a person's role, or take it away. A promotion to approver or admin takes a second person
     #[command(after_help = example(&["interlock user role ann operator", "interlock user role ann none --workspace shop"]))]
     Role {
+        /// The person's name. `interlock user list` shows them
         name: String,
+        /// The new role, or `none` to take it away
         #[arg(value_parser = role_or_none())]
         role: RoleOrNone,
         /// Set the role in this workspace only
@@ -47,20 +50,27 @@ pub enum Command {
     /// Replace the addresses by which a person's commits are recognized. Dropping one takes a second person
     #[command(after_help = example(&["interlock user emails ann ann@example.com ann@old.example.com"]))]
     Emails {
+        /// The person's name. `interlock user list` shows them
         name: String,
+        /// Every email address that the person commits with
         #[arg(required = true, value_name = "EMAIL")]
         emails: Vec<String>,
     },
     /// Allow or deny a person the reading of raw state, which holds secrets
     #[command(after_help = example(&["interlock user state-access ann allow"]))]
     StateAccess {
+        /// The person's name. `interlock user list` shows them
         name: String,
+        /// Whether they may read raw state
         #[arg(value_parser = ["allow", "deny"])]
         access: String,
     },
     /// Remove a person from the organization. Their tokens end there, and their unused signatures are void
     #[command(after_help = example(&["interlock user remove ann"]))]
-    Remove { name: String },
+    Remove {
+        /// The person's name. `interlock user list` shows them
+        name: String,
+    },
 }
 
 impl Command {

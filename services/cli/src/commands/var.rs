@@ -23,17 +23,23 @@ pub enum Command {
         "interlock var set shop AWS_SECRET_ACCESS_KEY --value-stdin --env --secret --phase apply < key.txt",
     ]))]
     Set {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
+        /// The variable's name
         key: String,
         #[command(flatten)]
         value: ValueFlags,
     },
     /// List the workspace's own variables, without the values of secrets
     #[command(after_help = example(&["interlock var list shop"]))]
-    List { workspace: String },
+    List {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// Show which value each variable gets, and which values that hides
     #[command(after_help = example(&["interlock var explain shop", "interlock var explain shop region"]))]
     Explain {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Only this variable
         key: Option<String>,
@@ -41,6 +47,7 @@ pub enum Command {
     /// Show or replace the files of the repository that the engine gets as -var-file
     #[command(after_help = example(&["interlock var files shop ../shared.tfvars prod.tfvars"]))]
     Files {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Paths from the workspace's directory. Later ones win
         files: Vec<String>,
@@ -51,7 +58,9 @@ pub enum Command {
     /// Remove a variable
     #[command(after_help = example(&["interlock var unset shop AWS_SECRET_ACCESS_KEY --env --phase apply"]))]
     Unset {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
+        /// The variable's name. `interlock var list WORKSPACE` shows them
         key: String,
         #[command(flatten)]
         which: WhichFlags,

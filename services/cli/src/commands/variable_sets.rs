@@ -24,6 +24,7 @@ pub enum SetCommand {
     /// Create an empty set
     #[command(after_help = example(&["interlock varset create aws-prod --label prod --priority 10"]))]
     Create {
+        /// A name for the new set
         name: String,
         /// Give it to the workspaces with this label. Repeats
         #[arg(long, value_delimiter = ',')]
@@ -42,6 +43,7 @@ pub enum SetCommand {
     #[command(after_help = example(&["interlock varset update aws-prod --label prod --label staging"]))]
     #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
     Update {
+        /// The set's name. `interlock varset list` shows them
         name: String,
         /// Replace its labels. Repeats
         #[arg(long, group = "change", value_delimiter = ',')]
@@ -64,11 +66,16 @@ pub enum SetCommand {
     List,
     /// Show a set's variables, and the workspaces that it reaches
     #[command(after_help = example(&["interlock varset show aws-prod"]))]
-    Show { name: String },
+    Show {
+        /// The set's name. `interlock varset list` shows them
+        name: String,
+    },
     /// Set a variable of a set. The waiting plans of its workspaces go stale
     #[command(after_help = example(&["printf eu-west-1 | interlock varset set aws-prod AWS_REGION --value-stdin --env"]))]
     Set {
+        /// The set's name. `interlock varset list` shows them
         name: String,
+        /// The variable's name
         key: String,
         #[command(flatten)]
         value: ValueFlags,
@@ -76,17 +83,27 @@ pub enum SetCommand {
     /// Remove a variable of a set
     #[command(after_help = example(&["interlock varset unset aws-prod AWS_REGION --env"]))]
     Unset {
+        /// The set's name. `interlock varset list` shows them
         name: String,
+        /// The variable's name. `interlock varset show NAME` shows them
         key: String,
         #[command(flatten)]
         which: WhichFlags,
     },
     /// Let a label that a workspace's own admin gave it select sets
     #[command(after_help = example(&["interlock varset admit shop prod"]))]
-    Admit { workspace: String, label: String },
+    Admit {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+        /// The label. `interlock workspace show WORKSPACE` shows those that it carries
+        label: String,
+    },
     /// Delete a set with its variables
     #[command(after_help = example(&["interlock varset delete aws-prod"]))]
-    Delete { name: String },
+    Delete {
+        /// The set's name. `interlock varset list` shows them
+        name: String,
+    },
 }
 
 impl Command {

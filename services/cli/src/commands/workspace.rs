@@ -25,7 +25,10 @@ pub enum Command {
     List,
     /// Show a workspace's settings, and any hold with its way out
     #[command(after_help = example(&["interlock workspace show shop"]))]
-    Show { name: String },
+    Show {
+        /// The workspace's name. `interlock workspace list` shows them
+        name: String,
+    },
     /// Change settings. A change that weakens a gate takes a second person
     #[command(after_help = example(&["interlock workspace update shop --auto-apply false --plan-ttl 4h"]))]
     #[command(override_usage = "interlock workspace update <NAME> <OPTIONS>")]
@@ -33,6 +36,7 @@ pub enum Command {
     /// Delete a workspace, but none of its resources. While it has some, this takes a second person
     #[command(after_help = example(&["interlock workspace delete shop --reason 'Now part of platform'"]))]
     Delete {
+        /// The workspace's name. `interlock workspace list` shows them
         name: String,
         /// Why, for the second person and the audit log
         #[arg(long, value_name = "TEXT")]
@@ -42,6 +46,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct CreateArgs {
+    /// A name for the new workspace
     name: String,
     /// A name from `interlock repo list`
     #[arg(long)]
@@ -90,6 +95,7 @@ pub struct CreateArgs {
 #[derive(Args)]
 #[command(group = ArgGroup::new("change").required(true).multiple(true))]
 pub struct UpdateArgs {
+    /// The workspace's name. `interlock workspace list` shows them
     name: String,
     /// Track another repository
     #[arg(long, group = "change")]

@@ -57,6 +57,7 @@ pub enum Command {
     Comment {
         #[command(flatten)]
         run: RunArg,
+        /// What to say, in quotes. It goes into the audit log, and cannot be edited
         text: String,
         /// The id of the line, override or finding
         #[arg(long, value_name = "ID")]

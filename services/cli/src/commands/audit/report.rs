@@ -17,6 +17,7 @@ use crate::session::Session;
 
 #[derive(Args)]
 pub struct ReportArgs {
+    /// Which report to make
     #[arg(value_parser = PossibleValuesParser::new(["changes", "exceptions", "roles"]).try_map(|name| name.parse::<ReportKind>()))]
     report: ReportKind,
     #[command(flatten)]

@@ -13,7 +13,9 @@ pub enum Command {
     /// Start a stream, and print the secret that signs its deliveries, this once
     #[command(after_help = example(&["interlock audit stream add siem https://siem.example.com/interlock --from 1"]))]
     Add {
+        /// A name for the new stream
         name: String,
+        /// The URL that events are posted to
         url: String,
         /// Read one more header for each delivery, such as "Authorization: Bearer TOKEN", from standard input
         #[arg(long)]
@@ -27,10 +29,16 @@ pub enum Command {
     List,
     /// Try a failing delivery again now
     #[command(after_help = example(&["interlock audit stream retry siem"]))]
-    Retry { name: String },
+    Retry {
+        /// The stream's name. `interlock audit stream list` shows them
+        name: String,
+    },
     /// Stop a stream
     #[command(after_help = example(&["interlock audit stream remove siem"]))]
-    Remove { name: String },
+    Remove {
+        /// The stream's name. `interlock audit stream list` shows them
+        name: String,
+    },
 }
 
 impl Command {

@@ -17,10 +17,14 @@ use crate::session::Session;
 pub enum Command {
     /// Plan the last accepted commit, to see whether the live system still matches it. It can never be applied
     #[command(after_help = example(&["interlock drift check shop"]))]
-    Check { workspace: String },
+    Check {
+        /// The workspace's name. `interlock workspace list` shows them
+        workspace: String,
+    },
     /// List a workspace's checks with their outcomes, newest first
     #[command(after_help = example(&["interlock drift checks shop --limit 10"]))]
     Checks {
+        /// The workspace's name. `interlock workspace list` shows them
         workspace: String,
         /// Only the newest N [default: all]
         #[arg(long, value_name = "N")]
@@ -65,6 +69,7 @@ pub enum ScheduleCommand {
 #[derive(Args)]
 #[group(required = true, multiple = false)]
 pub struct Scope {
+    /// The workspace's name. `interlock workspace list` shows them
     workspace: Option<String>,
     /// Every workspace that carries this label, instead of one
     #[arg(long)]

@@ -24,6 +24,7 @@ pub enum Command {
     List {
         /// [default: all]
         workspace: Option<String>,
+        /// Only drift of this kind
         #[arg(long, value_parser = one_of::<DriftedKind>(&["changed", "deleted", "ignored", "moved", "abandoned"]))]
         kind: Option<DriftedKind>,
         /// Only those that this person owns
@@ -70,6 +71,7 @@ pub enum Command {
     Assign {
         #[command(flatten)]
         record: RecordArg,
+        /// The new owner's name. `interlock user list` shows the people
         #[arg(required_unless_present = "nobody")]
         person: Option<String>,
         /// Leave it without an owner
@@ -108,6 +110,7 @@ pub enum Command {
     /// End a hold early. A plan that reverts the change still needs its signature
     #[command(after_help = example(&["interlock drift release HOLD --reason 'The fix is merged'"]))]
     Release {
+        /// The hold's id. `interlock drift holds` shows them
         hold: String,
         /// Why. Needed unless you placed the hold
         #[arg(long, value_name = "TEXT")]

@@ -52,15 +52,22 @@ pub enum Verb {
     Ignore {
         /// Matches all of an ARN, an id, a name, a type or tag:KEY=VALUE. * stands for any text
         pattern: String,
+        /// Why these objects are left unmanaged
         #[arg(long, value_name = "TEXT")]
         reason: String,
     },
     /// Remove a pattern
     #[command(after_help = example(&["interlock drift unmanaged unignore aws_ebs_volume"]))]
-    Unignore { pattern: String },
+    Unignore {
+        /// The pattern, as it was given to `interlock drift unmanaged ignore`
+        pattern: String,
+    },
     /// Remove a listing
     #[command(after_help = example(&["interlock drift unmanaged remove prod-eu-west-1"]))]
-    Remove { name: String },
+    Remove {
+        /// The listing's name. `interlock drift unmanaged list` shows them
+        name: String,
+    },
 }
 
 impl Command {

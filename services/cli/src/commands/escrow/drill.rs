@@ -22,6 +22,7 @@ use crate::session::Api;
 
 #[derive(Args)]
 pub struct DrillArgs {
+    /// The workspace's name. `interlock workspace list` shows them
     workspace: String,
     /// An age identity file, or - for standard input. It is never sent anywhere
     #[arg(long, value_name = "FILE")]

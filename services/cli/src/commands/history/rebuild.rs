@@ -12,6 +12,7 @@ use crate::session::Api;
 
 #[derive(Args)]
 pub struct Rebuild {
+    /// The workspace's name. `interlock workspace list` shows them
     workspace: String,
     /// The version or candidate whose objects to bring back. Without it, the last version that had objects
     #[arg(long, value_name = "ID")]

@@ -16,10 +16,16 @@ pub enum Command {
     List,
     /// Give the role to a person who has an account with a password. It opens no organization
     #[command(after_help = example(&["interlock admin administrator add ann"]))]
-    Add { name: String },
+    Add {
+        /// The name that the person signs in with
+        name: String,
+    },
     /// Take the role from a person. The last one keeps it
     #[command(after_help = example(&["interlock admin administrator remove ann"]))]
-    Remove { name: String },
+    Remove {
+        /// The administrator's name. `interlock admin administrator list` shows them
+        name: String,
+    },
 }
 
 impl Command {

@@ -17,6 +17,7 @@ pub enum Command {
     /// Replace a key while the server serves. What the old one sealed or signed keeps working
     #[command(after_help = example(&["interlock admin key rotate master", "interlock admin key rotate data acme", "interlock admin key rotate tokens --leaked"]))]
     Rotate {
+        /// Which key to replace. `interlock admin key list` shows the present ones
         #[arg(value_parser = one_of::<KeyKind>(&["master", "data", "audit", "tokens", "issuer"]))]
         kind: KeyKind,
         /// For data and audit: only this organization's key [default: everyone's]

@@ -17,6 +17,7 @@ pub enum Command {
     /// Create an organization for others, and invite its first admin. Until they join, doing it again invites anew
     #[command(after_help = example(&["interlock admin org create acme --admin ann --email ann@example.com"]))]
     Create {
+        /// A name for the new organization
         name: String,
         /// The name of its first admin, who may have an account already
         #[arg(long, value_name = "NAME")]

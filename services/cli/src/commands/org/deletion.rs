@@ -19,6 +19,7 @@ use crate::session::Api;
 #[derive(Args)]
 #[command(group(ArgGroup::new("recipients").args(["recipient", "recipients_file"]).required(true).multiple(true)))]
 pub struct DeleteArgs {
+    /// The organization's name. `interlock org list` shows them
     name: String,
     /// The organization's name, again
     #[arg(long, value_name = "NAME")]
@@ -35,6 +36,7 @@ pub struct DeleteArgs {
 
 #[derive(Args)]
 pub struct ExportArgs {
+    /// The deleted organization's name. `interlock org exports` shows them
     name: String,
     /// Where to write it. It never replaces a file
     file: PathBuf,

@@ -20,6 +20,7 @@ pub enum Command {
         group = ArgGroup::new("limit").required(true).multiple(true)
     )]
     Set {
+        /// The organization's name. `interlock admin org list` shows them
         org: String,
         /// How many jobs it runs at once, in all pools together
         #[arg(long, value_name = "N|none", group = "limit", value_parser = limit::<u32>)]

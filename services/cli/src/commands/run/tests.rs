@@ -95,6 +95,18 @@ Once every item is signed, to apply exactly this plan:
 }
 
 #[test]
+fn only_a_waiting_run_asks_for_signatures() {
+    let expected =
+        [(RunStatus::Blocked, "Cannot be signed, as the run is blocked"), (RunStatus::Rejected, "Not signed")];
+    for (status, words) in expected {
+        let mut detail = waiting_run();
+        detail.run.status = status;
+        let page = view::details(detail).render(false);
+        assert!(page.contains(&format!("{words} (item o1)")) && !page.contains("Unsigned"), "{page}");
+    }
+}
+
+#[test]
 fn each_status_leads_to_commands_that_exist() {
     use RunStatus::*;
     let expected: [(&[RunStatus], &[&str]); 8] = [

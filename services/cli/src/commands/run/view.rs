@@ -20,7 +20,12 @@ pub fn details(detail: RunDetail) -> Page {
         page.line(format!("The review of this preview expired on {}.", at.date_naive()));
     }
     if let Some(review) = &detail.review {
-        review::describe(&mut page, review, if detail.preview.is_some() { &[] } else { &detail.items });
+        review::describe(
+            &mut page,
+            review,
+            if detail.preview.is_some() { &[] } else { &detail.items },
+            detail.run.status,
+        );
     }
     page.section(Tone::Strong.of("Changed files that it uses"), |page| {
         crate::commands::triggers::cause(page, detail.cause.as_ref())

@@ -23,7 +23,9 @@ pub enum Command {
         "interlock sso set https://login.example.com --client-id interlock --client-secret-stdin < secret.txt",
     ]))]
     Set {
+        /// The provider's issuer URL, such as https://login.example.com
         issuer: String,
+        /// The client id that the provider gave to Interlock
         #[arg(long, value_name = "ID")]
         client_id: String,
         /// Read the client's secret from standard input [default: the present one, for the same issuer and client]
@@ -44,10 +46,14 @@ pub enum Command {
     Remove,
     /// Let a person whom you removed sign in through the provider again
     #[command(after_help = example(&["interlock sso readmit ann"]))]
-    Readmit { name: String },
+    Readmit {
+        /// The name that the person had before they were removed
+        name: String,
+    },
     /// Say how old a sign-in of any kind may be when it signs a stateful line. Relaxing it takes a second person
     #[command(after_help = example(&["interlock sso fresh 10m", "interlock sso fresh off"]))]
     Fresh {
+        /// The greatest age, such as 10m, or `off` for no limit
         #[arg(value_name = "TIME|off", value_parser = seconds_or_off)]
         limit: SecondsOrOff,
     },

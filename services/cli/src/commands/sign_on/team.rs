@@ -23,6 +23,7 @@ pub enum Command {
     ]))]
     #[command(group = ArgGroup::new("roles").required(true).multiple(true))]
     Set {
+        /// The team's name, new or from `interlock team list`
         name: String,
         /// A group, exactly as the provider sends it. Repeats
         #[arg(long = "group", value_name = "GROUP", required = true)]
@@ -36,7 +37,10 @@ pub enum Command {
     },
     /// Remove a team. The roles that it gave end at once
     #[command(after_help = example(&["interlock team remove dba"]))]
-    Remove { name: String },
+    Remove {
+        /// The team's name. `interlock team list` shows them
+        name: String,
+    },
 }
 
 impl Command {

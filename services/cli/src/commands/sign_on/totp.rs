@@ -20,7 +20,10 @@ pub enum Command {
     Enable(CredentialArgs),
     /// Turn TOTP on with the app's first code, and print your recovery codes
     #[command(after_help = example(&["interlock totp confirm 123456"]))]
-    Confirm { code: String },
+    Confirm {
+        /// The code that the app shows now, once it has the secret from `interlock totp enable`
+        code: String,
+    },
     /// Replace your recovery codes
     #[command(after_help = example(&["interlock totp recovery-codes"]))]
     RecoveryCodes(CredentialArgs),
