@@ -5,6 +5,7 @@ use sea_orm::sea_query::OnConflict;
 use sea_orm::{Condition, IntoActiveModel, QueryTrait};
 
 use crate::connection::Connection;
+use crate::pools::{RunnerId, runner};
 use crate::{JobId, JobStatus, LogChunk, Repo, Result, Store, Word, job, listening, log_chunk, postgres, repo};
 
 impl Store {
