@@ -56,11 +56,12 @@ fn p7_records_that_pg_restore_has_put_back_are_marked_and_apply_nothing_twice() 
     let mut world = World::with(ServerOptions::default().on_cluster());
     let (admin, lost) = (world.admin.clone(), world.server.backing().unwrap().clone());
     let home = admin.home.clone();
+    let dump = world.root().join("night.dump").display().to_string();
     let postgres = |program: &str, words: String| Cli::new(clean_command(program, &home)).words(words).text();
     let run = world.plan_first(&world.outside.resource("orders", "v1"), "");
     world.server.restart_without_runner();
     admin.release(&run);
-    postgres("pg_dump", format!("--format custom --file night.dump {}", lost.database_url));
+    postgres("pg_dump", format!("--format custom --file {dump} {}", lost.database_url));
     world.server.restart_with_runner();
     admin.settle(&run).expect("applied");
     let newer = admin.state("prod");
@@ -71,7 +72,7 @@ fn p7_records_that_pg_restore_has_put_back_are_marked_and_apply_nothing_twice() 
     for words in ["mark-restored", "reset-password admin", "verify"] {
         assert_says(&offline(&world, &backing, words).refused(), &["holds no data"]);
     }
-    postgres("pg_restore", format!("--no-owner --single-transaction --dbname {} night.dump", new.database_url));
+    postgres("pg_restore", format!("--no-owner --single-transaction --dbname {} {dump}", new.database_url));
     let marked = offline(&world, &backing, "mark-restored").json();
     assert_eq!(marked["workspaces"][0]["stale_run"], run.id());
     assert_says(&offline(&world, &backing, "mark-restored").text(), &["default/prod", "verify", "state confirm"]);
