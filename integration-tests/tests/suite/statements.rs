@@ -159,6 +159,8 @@ impl Scene {
         let server = &self.world.server;
         let past = Copies { server, tag: "past", times: MANY };
         past.of_history();
+        // A copy's hash would begin with the whole of its original's.
+        server.tamper("UPDATE runs SET commit_id = 'past-' || commit_id WHERE id LIKE '%-past%'").unwrap();
         past.older("comments", "TRUE", &[], "number");
         past.older("pull_requests", "TRUE", &["id"], "number");
         past.of("pull_workspaces", "TRUE", &["pull_id"]);
