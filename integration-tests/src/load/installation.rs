@@ -51,6 +51,10 @@ impl Installation {
             _services: (postgres, redis, seaweed),
         };
         installation.sql("CREATE SCHEMA meter; CREATE EXTENSION pg_stat_statements SCHEMA meter");
+        if sizes.statements > 0 {
+            installation.sql("ALTER SYSTEM SET pg_stat_statements.track_planning = on");
+            installation.sql("SELECT pg_reload_conf()");
+        }
         let (copies, of_first) =
             (sizes.workspaces / sizes.orgs - 1, "workspace_id IN (SELECT id FROM workspaces WHERE auto_apply)");
         installation.copy("workspaces", "auto_apply", copies, &["id", "name", "live_name", "state_id"], None);

@@ -126,10 +126,11 @@ pub(super) fn report_dispatch(installation: &Installation, tally: &Tally, histor
 fn list_statements(installation: &Installation, per: f64, listed: usize) {
     // The columns of a whole record tell nothing.
     let sql = format!(
-        r#"SELECT format('%7s calls %7s ms %8s pages  %s', round((calls / {per:.3})::NUMERIC, 2),
-            round((total_exec_time / {per:.3})::NUMERIC, 2), round(((shared_blks_hit + shared_blks_read) / {per:.3})::NUMERIC, 1),
+        r#"SELECT format('%7s calls %7s ms %7s ms planning %8s pages  %s', round((calls / {per:.3})::NUMERIC, 2),
+            round((total_exec_time / {per:.3})::NUMERIC, 2), round((total_plan_time / {per:.3})::NUMERIC, 2),
+            round(((shared_blks_hit + shared_blks_read) / {per:.3})::NUMERIC, 1),
             left(regexp_replace(regexp_replace(query, '^SELECT "[^()]* FROM "', '"'), '\s+', ' ', 'g'), 150))
-        FROM {STATEMENTS} WHERE query NOT LIKE '%meter.%' ORDER BY total_exec_time + calls * 0.05 DESC LIMIT {listed}"#
+        FROM {STATEMENTS} WHERE query NOT LIKE '%meter.%' ORDER BY total_exec_time + total_plan_time + calls * 0.05 DESC LIMIT {listed}"#
     );
     installation.world.server.query(&sql).iter().for_each(|line| println!("    {line}"));
 }
