@@ -172,8 +172,9 @@ fn add_fields(facts: &mut Facts, name: &str, value: &Value) {
         Value::Object(_) => "object",
     };
     facts.add(name, kind);
-    // What an audit event has in `details` depends on its kind.
-    for (field, part) in value.as_object().into_iter().flatten().filter(|_| !name.ends_with(".details")) {
+    // What an audit event has in `details` depends on its kind, and the tables may change.
+    let is_fixed = !name.ends_with(".details") && !name.ends_with(".tables");
+    for (field, part) in value.as_object().into_iter().flatten().filter(|_| is_fixed) {
         add_fields(facts, &format!("{name}.{field}"), part);
     }
     value.as_array().into_iter().flatten().for_each(|part| add_fields(facts, &format!("{name}[]"), part));
