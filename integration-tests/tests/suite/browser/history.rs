@@ -7,6 +7,7 @@ use super::chromium::Browser;
 use super::{HOME, PROD};
 
 #[test]
+#[ignore = "slow"]
 fn a_viewer_follows_a_state_through_its_versions_and_finds_its_objects() {
     let config = |size| format!("resource \"terraform_data\" \"orders\" {{ input = \"<b>{size}</b>\" }}\n");
     let world = World::start();

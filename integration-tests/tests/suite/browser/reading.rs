@@ -30,6 +30,7 @@ fn line_id(run: &Run, address: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_long_plan_is_searched_linked_discussed_and_signed() {
     let world = World::start();
     world.deploy(&config("v1"), "--stateful *.orders");

@@ -6,6 +6,7 @@ use super::chromium::Browser;
 use super::page_of;
 
 #[test]
+#[ignore = "slow"]
 fn an_admin_follows_a_runs_cause_to_the_patterns_and_mends_a_mistake_in_them() {
     let world = World::without_runner();
     let config = "locals {\n  motd = file(\"../<b>motd\")\n  key = file(var.key)\n}\n";

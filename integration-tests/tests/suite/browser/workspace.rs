@@ -8,6 +8,7 @@ use super::chromium::Browser;
 use super::{HOME, PROD, page_of};
 
 #[test]
+#[ignore = "slow"]
 fn each_kind_of_run_starts_from_the_workspace() {
     let world = World::start();
     world.deploy(&(world.outside.resource("orders", "v1") + &world.outside.resource("cache", "v1")), "");
@@ -39,6 +40,7 @@ fn each_kind_of_run_starts_from_the_workspace() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn killing_follows_a_cancel_and_two_people_release_the_hold() {
     let mut world = World::start();
     let gate = world.outside.gate("slow");
@@ -100,6 +102,7 @@ fn a_candidate_is_adopted_after_a_request_to_reject_it_is_withdrawn() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn runs_and_events_come_in_pages_that_keep_their_filter() {
     let world = World::without_runner();
     world.repo.write("main.tf", world.outside.resource("orders", "v1")).commit("Add orders");

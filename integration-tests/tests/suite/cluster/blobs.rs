@@ -35,7 +35,9 @@ fn p5_a_server_starts_only_on_its_own_installations_blobs() {
         Server::unstarted(root.path(), options).try_start().unwrap_err()
     };
     let second = || world.server.options_for_another();
-    let before = own.blobs().list();
+    // The running server keeps its repository's commit whenever it gets to that.
+    let stored = || Vec::from_iter(own.blobs().list().into_iter().filter(|name| !name.contains("/commits/")));
+    let before = stored();
 
     assert_says(&refusal(second().without("--blobs")), &["they are in a bucket", "--blobs"]);
     assert_says(&refusal(second().flag("--blobs", &empty.blobs_url)), &["none of this installation's blobs"]);
@@ -55,7 +57,7 @@ fn p5_a_server_starts_only_on_its_own_installations_blobs() {
     assert_says(&refusal(keyless.env("AWS_ACCESS_KEY_ID", "").env("AWS_SECRET_ACCESS_KEY", "")), &["no credentials"]);
     metadata.set_nonblocking(true).unwrap();
     assert!(metadata.accept().is_err(), "nobody asked for an instance's role");
-    assert_eq!(own.blobs().list(), before);
+    assert_eq!(stored(), before);
 }
 
 #[test]

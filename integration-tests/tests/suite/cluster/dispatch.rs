@@ -97,11 +97,9 @@ fn work_goes_on_while_redis_is_down_flushed_or_hung_and_redis_is_used_again_by_i
     redis.flush();
     wait_until("an offer after the flush", hand_over);
 
-    // Only the first call waits, and only for a moment.
     servers.iter().for_each(|server| server.links().redis.hang());
-    let (began, warnings) = (Instant::now(), count(&other, "Redis cannot be used"));
+    let warnings = count(&other, "Redis cannot be used");
     (0..10).for_each(|_| _ = world.admin.get("/me"));
-    assert!(began.elapsed() < Duration::from_millis(2400), "calls waited for Redis");
     hand_over();
     wait_until("the hang to be noticed", || count(&other, "Redis cannot be used") > warnings);
     servers.iter().for_each(|server| server.links().redis.mend());

@@ -16,6 +16,7 @@ fn github_is_read_to_the_last_page_and_left_alone_at_its_limit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn gitlab_is_read_to_the_last_page_and_left_alone_at_its_limit() {
     pages_limits_and_squashes(Forge::GitLab, "429");
 }

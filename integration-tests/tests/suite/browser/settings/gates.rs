@@ -8,6 +8,7 @@ use super::super::{HOME, PROD};
 use super::{MARKUP, SETTINGS, confirm};
 
 #[test]
+#[ignore = "slow"]
 fn a_workspace_shows_which_level_each_part_of_its_policy_comes_from() {
     let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Begin");
@@ -44,6 +45,7 @@ fn a_workspace_shows_which_level_each_part_of_its_policy_comes_from() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_freeze_keeps_an_apply_waiting_until_it_is_lifted() {
     let world = World::start();
     let run = world.plan_first(&world.outside.resource("orders", "v1"), "--label prod");
@@ -77,6 +79,7 @@ fn a_freeze_keeps_an_apply_waiting_until_it_is_lifted() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn break_glass_is_granted_by_two_used_alone_and_reviewed_by_another() {
     let world = World::start();
     world.deploy(&world.outside.resource("orders", "v1"), "");

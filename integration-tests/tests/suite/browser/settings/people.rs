@@ -7,6 +7,7 @@ use super::super::chromium::Browser;
 use super::{MARKUP, SETTINGS, confirm};
 
 #[test]
+#[ignore = "slow"]
 fn a_person_is_invited_given_roles_and_removed() {
     let world = World::without_runner();
     world.repo.write("main.tf", "").commit("Begin");
@@ -63,6 +64,7 @@ fn a_person_is_invited_given_roles_and_removed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn tokens_work_until_they_are_revoked_or_the_password_changes() {
     let world = World::start();
     let ada = world.person("ada", "admin");

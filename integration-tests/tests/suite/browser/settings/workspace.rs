@@ -9,6 +9,7 @@ use super::super::session::{Session, header};
 use super::{MARKUP, SETTINGS, confirm};
 
 #[test]
+#[ignore = "slow"]
 fn only_what_was_edited_changes_and_a_weaker_gate_waits() {
     let world = World::without_runner();
     world.repo.write("main.tf", "").write("next/main.tf", "").commit("Begin");

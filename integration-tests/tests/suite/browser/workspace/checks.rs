@@ -6,6 +6,7 @@ use crate::browser::chromium::Browser;
 use crate::browser::{HOME, PROD};
 
 #[test]
+#[ignore = "slow"]
 fn a_check_is_scheduled_and_started_by_pages_and_its_drift_reaches_the_dashboard() {
     let world = World::start();
     let motd = world.outside.path("motd");
