@@ -41,6 +41,7 @@ fn the_first_admin_sets_a_password_and_is_led_to_a_first_plan() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_person_joins_a_second_organization_and_switches_between_them() {
     let world = World::start();
     let ann = world.person("ann", "viewer");

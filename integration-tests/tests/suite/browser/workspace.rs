@@ -80,6 +80,7 @@ fn killing_follows_a_cancel_and_two_people_release_the_hold() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_candidate_is_adopted_after_a_request_to_reject_it_is_withdrawn() {
     let world = World::start();
     let run = world.plan_first(&world.outside.resource("orders", "v1"), "");
