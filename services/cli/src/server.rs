@@ -17,6 +17,7 @@ mod runner;
 mod runner_process;
 mod telemetry;
 mod tls;
+mod unfinished;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

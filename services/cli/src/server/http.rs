@@ -25,6 +25,7 @@ pub fn start(control: &Control, listeners: Listeners) -> Result<Server> {
             .wrap(middleware::from_fn(interlock_api::limit_rate))
             .wrap(middleware::from_fn(outages::answer_in_time))
             .wrap(middleware::from_fn(interlock_api::log_request))
+            .wrap(middleware::from_fn(super::unfinished::drop_in_runtime))
     };
     let server = HttpServer::new(app)
         .workers(std::thread::available_parallelism().map_or(1, usize::from).min(MAX_HTTP_WORKERS))
