@@ -92,10 +92,9 @@ pub enum StoreError {
 
 impl StoreError {
     pub(crate) fn from_migration(error: DbErr) -> StoreError {
-        const LOCK_NOT_AVAILABLE: &str = "55P03";
         match &error {
             DbErr::Custom(message) if message.contains("Migration file of version") => StoreError::NewerSchema,
-            _ if sqlx_cause(&error).and_then(code_of).as_deref() == Some(LOCK_NOT_AVAILABLE) => StoreError::BusySchema,
+            _ if is_lock_timeout(&error) => StoreError::BusySchema,
             _ => error.into(),
         }
     }
@@ -142,6 +141,11 @@ fn sqlx_cause(error: &DbErr) -> Option<&sqlx::Error> {
 
 fn code_of(cause: &sqlx::Error) -> Option<String> {
     Some(cause.as_database_error()?.code()?.into_owned())
+}
+
+pub(crate) fn is_lock_timeout(error: &DbErr) -> bool {
+    const LOCK_NOT_AVAILABLE: &str = "55P03";
+    sqlx_cause(error).and_then(code_of).as_deref() == Some(LOCK_NOT_AVAILABLE)
 }
 
 /// An error that counts as [`StoreError::Unavailable`].

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use sqlx::Connection;
 
 use crate::connection::was_any_left_unanswered;
+use crate::error::is_lock_timeout;
 use crate::pools::RunnerTokenId;
 use crate::{Address, Db, Org, OrgId, Result, StoreError, clock};
 
@@ -23,6 +24,8 @@ const ACQUIRE_WITHIN: Duration = Duration::from_secs(5);
 pub(crate) const READ_WITHIN: Duration = Duration::from_secs(10);
 /// Longer than a paused server keeps its locks.
 pub(crate) const WRITE_WITHIN: Duration = Duration::from_secs(25);
+const FIRST_WAIT_FOR_ALL: Duration = Duration::from_millis(250);
+const LONGEST_WAIT_FOR_ALL: Duration = Duration::from_secs(2);
 /// A connection that was used this recently is trusted without a test.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 /// One run takes about 130 kinds of statement, and the driver keeps 100 by default.
@@ -82,7 +85,7 @@ pub(crate) async fn migrate(database: &DatabaseConnection) -> Result<usize> {
     lock(&transaction, &[Lock::Exclusive(Locked::Migrations)]).await?;
     let pending = Migrator::get_pending_migrations(&transaction).await.map_err(StoreError::from_migration)?.len();
     if pending > 0 {
-        lock(&transaction, &[Lock::Exclusive(Locked::Everything)]).await?;
+        lock_everything(&transaction).await?;
         // Everyone waits behind this transaction, so it does not wait for a backup to let go of a table.
         transaction.execute_unprepared("SET LOCAL lock_timeout = '3s'").await?;
         Migrator::up(&transaction, None).await.map_err(StoreError::from_migration)?;
@@ -110,7 +113,27 @@ pub(crate) enum Lock<'a> {
 pub(crate) async fn take_turn(transaction: &impl ConnectionTrait, org: Option<&OrgId>) -> Result<DateTime<Utc>, DbErr> {
     match org {
         Some(org) => lock(transaction, &[Lock::Shared(Locked::Everything), Lock::Exclusive(Locked::Org(org))]).await,
-        None => lock(transaction, &[Lock::Exclusive(Locked::Everything)]).await,
+        None => lock_everything(transaction).await,
+    }
+}
+
+/// PostgreSQL queues every organization behind a transaction that waits for this lock, so one that stalls would stop
+/// them all. Hence it waits only briefly, and leaves the queue to the others for as long before it tries again.
+async fn lock_everything(transaction: &impl ConnectionTrait) -> Result<DateTime<Utc>, DbErr> {
+    let mut wait = FIRST_WAIT_FOR_ALL;
+    transaction.execute_unprepared("SAVEPOINT turn").await?;
+    loop {
+        transaction.execute_unprepared(&format!("SET LOCAL lock_timeout = {}", wait.as_millis())).await?;
+        match lock(transaction, &[Lock::Exclusive(Locked::Everything)]).await {
+            Err(error) if is_lock_timeout(&error) => transaction.execute_unprepared("ROLLBACK TO turn").await?,
+            locked => {
+                let time = locked?;
+                transaction.execute_unprepared("SET LOCAL lock_timeout TO DEFAULT; RELEASE turn").await?;
+                return Ok(time);
+            }
+        };
+        tokio::time::sleep(wait).await;
+        wait = LONGEST_WAIT_FOR_ALL.min(wait * 2);
     }
 }
 

@@ -100,12 +100,24 @@ fn while_held(backing: &Backing, statement: &str, meanwhile: impl FnOnce()) {
 #[test]
 fn p9_a_transaction_that_stalls_in_one_organization_holds_up_no_stranger_and_so_no_other_organization() {
     let world = World::with(ServerOptions::default().without_runner().on_cluster());
+    world.repo.write("main.tf", "").commit("Add the configuration");
     let any_turn = "SELECT pg_advisory_xact_lock_shared(('x' || left(encode(sha256('installation'), 'hex'), 16))::BIT(64)::BIGINT)";
-    while_held(world.server.backing().unwrap(), any_turn, || {
-        let guess = serde_json::json!({"name": "nobody", "password": "not the password"});
-        assert_eq!(world.admin.call("POST", "/login", Some(&guess)).status, 401);
-        world.admin.call("POST", "/login/terminal", None).expect(200);
+    let backing = world.server.backing().unwrap();
+    let waiters =
+        "SELECT pid::TEXT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
+    thread::scope(|scope| {
+        while_held(backing, any_turn, || {
+            // It runs alone, so it waits to the end. PostgreSQL would queue everyone else behind it.
+            scope.spawn(|| world.admin.json("token create late --role viewer"));
+            wait_until("the token to wait", || !backing.query(waiters).is_empty());
+            let guess = serde_json::json!({"name": "nobody", "password": "not the password"});
+            assert_eq!(world.admin.call("POST", "/login", Some(&guess)).status, 401);
+            world.admin.call("POST", "/login/terminal", None).expect(200);
+            runners::queue_plan(&world.admin, "prod");
+            assert!(world.admin.events("kind=token.created").list().is_empty());
+        });
     });
+    assert_eq!(world.admin.events("kind=token.created").list().len(), 1);
 }
 
 #[test]

@@ -109,10 +109,12 @@ impl Store {
 
     /// Moves the keys that are no longer in use from Interlock's own file to one file each. Returns those files.
     pub async fn set_aside_retired_master_keys(&self) -> Result<Vec<String>> {
-        let (file, tx) = (&self.master.file, self.begin().await?);
-        if !file.is_own {
+        let file = &self.master.file;
+        // Every start asks, and the transaction holds up all organizations.
+        if !file.is_own || file.load()?.len() < 2 {
             return Ok(Vec::new());
         }
+        let tx = self.begin().await?;
         let mut earlier = self.master.open(&tx.get(&OrgId::installation()).await?)?.masters;
         earlier.pop();
         let is_retired = |key: &Key| earlier.iter().any(|(fingerprint, _)| *fingerprint == key.fingerprint());
