@@ -1,7 +1,11 @@
 //! A job's token reaches that job alone, and only for as long as the job is wanted.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use interlock_integration_tests::runners::{SimulatedRunner, queue_plan};
 use interlock_integration_tests::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The id and token of the one job that is running, from the runner's spool.
 fn running_job(world: &World, is_apply: bool) -> (String, String) {
@@ -50,4 +54,41 @@ fn p5_p9_a_plans_token_writes_no_state_and_opens_nothing_else() {
 
     applying.open();
     world.admin.settle(&run).expect("applied");
+}
+
+/// Sends the head of a call now. What it returns sends the body, and gives the whole answer.
+fn begin_call(world: &World, path: &str, token: &str, body: &Value) -> impl FnOnce() -> String + use<> {
+    let (mut stream, body) =
+        (TcpStream::connect(world.server.url.trim_start_matches("http://")).unwrap(), body.to_string());
+    stream.set_read_timeout(Some(DEADLINE)).unwrap();
+    let head =
+        format!("Host: a\r\nConnection: close\r\nAuthorization: Bearer {token}\r\nContent-Length: {}", body.len());
+    stream.write_all(format!("POST /api/v1/runner/{path} HTTP/1.1\r\n{head}\r\n\r\n").as_bytes()).unwrap();
+    move || {
+        let mut answer = String::new();
+        stream.write_all(body.as_bytes()).unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        answer
+    }
+}
+
+#[test]
+fn p6_a_body_that_arrives_after_the_report_changes_nothing() {
+    let world = World::with(ServerOptions::default().without_runner());
+    world.repo.write("main.tf", "").commit("Add the configuration");
+    queue_plan(&world.admin, "prod");
+    let job = SimulatedRunner::shared(&world, "one", "namespaces").take();
+    let (id, token) = (job.brief["id"].text(), job.brief["token"].text());
+    let piece = |sequence: u32, text: &str| json!({"sequence": sequence, "text": text, "events": []});
+    let late = [("logs", piece(2, "afterwards\n")), ("report", json!({"result": "released"}))]
+        .map(|(part, body)| begin_call(&world, &format!("jobs/{id}/{part}"), token, &body));
+
+    job.call("POST", "logs", Some(&piece(1, "in time\n"))).expect(200);
+    job.fail();
+    for send_body in late {
+        assert_says(&send_body(), &["200 OK", "interrupt"]);
+    }
+    let log = world.admin.log(&world.admin.newest_run("prod").expect("failed"));
+    assert_says(&log, &["in time"]);
+    assert_lacks("the log", &log, &["afterwards"]);
 }

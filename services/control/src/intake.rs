@@ -55,7 +55,7 @@ impl From<&Actor> for Sender {
 
 impl From<&JobPass> for Sender {
     fn from(pass: &JobPass) -> Sender {
-        Sender::Organization(pass.org.clone())
+        Sender::Organization(pass.org.id.clone())
     }
 }
 

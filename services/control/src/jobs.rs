@@ -20,7 +20,7 @@ use interlock_rules::run::RunStatus;
 use interlock_rules::variables::Phase;
 use interlock_store::job::Standing;
 use interlock_store::pools::{RunnerToken, RunnerTokenId};
-use interlock_store::{Db, Job, JobCall, JobId, JobRecords, JobStatus, Org, OrgId, Run, State, Vault, Workspace};
+use interlock_store::{Db, Job, JobCall, JobId, JobRecords, JobStatus, Org, Run, State, Vault, Workspace};
 
 pub(crate) use self::claim::{Benches, Turnstiles};
 pub(crate) use self::planned::ReviewedPlan;
@@ -38,20 +38,18 @@ pub struct RunnerPass {
 
 /// Proof that the caller holds one job.
 pub struct JobPass {
-    job: JobId,
-    pub(crate) org: OrgId,
-    owner: Org,
+    pub(crate) org: Org,
     /// With the keys that there were when the call began. For blobs and for sealing, that is enough.
     vault: Arc<Vault>,
-    /// As it was when the call began. A transaction reads it again.
+    /// As it was when the call began. A body can take minutes to arrive, so a call that has one reads it again.
     seen: Assignment,
-    standing: Standing,
+    /// A runner that was given up on, or whose token is revoked, may still deliver, but reads nothing.
+    may_read: bool,
     /// Its runner's token is revoked.
     pub(crate) is_cut_off: bool,
 }
 
 /// A job with the records that it belongs to.
-#[derive(Clone)]
 pub(crate) struct Assignment {
     pub job: Job,
     pub run: Run,
@@ -91,18 +89,29 @@ impl Control {
             return Err(Error::Unauthenticated("The token of this job's runner is revoked.".to_owned()));
         }
         let standing = Standing { job: seen.job.clone(), run_status: *seen.run.status, holds_lease };
-        let vault = self.store.vault_of(org.clone())?;
-        Ok(JobPass { job: seen.job.id.clone(), org: org.id.clone(), owner: org, vault, seen, standing, is_cut_off })
+        let may_read = is_wanted(&standing) && !is_cut_off && *seen.job.status == JobStatus::Active;
+        Ok(JobPass { vault: self.store.vault_of(org.clone())?, org, seen, may_read, is_cut_off })
     }
 
     pub(crate) async fn job_work(&self, pass: &JobPass) -> Result<(Work<'_>, Assignment)> {
-        let work = self.system_work_in(pass.owner.clone(), "runner").await?;
-        let assignment = Assignment::load(&work, &pass.job).await?;
+        let work = self.system_work_in(pass.org.clone(), "runner").await?;
+        let assignment = Assignment::load(&work, pass.job()).await?;
         Ok((work, assignment))
     }
 
     async fn orders(&self, pass: &JobPass) -> Result<Orders> {
-        Ok(orders(&self.store.read().job_standing(&pass.job).await?))
+        Ok(orders(&self.store.read().job_standing(pass.job()).await?))
+    }
+}
+
+impl JobPass {
+    fn job(&self) -> &JobId {
+        &self.seen.job.id
+    }
+
+    /// For a call without a body.
+    fn reading(&self) -> Result<&Assignment> {
+        if self.may_read { Ok(&self.seen) } else { Err(no_longer_wanted()) }
     }
 }
 

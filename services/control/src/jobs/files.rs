@@ -8,7 +8,7 @@ use interlock_rules::variables::Phase;
 use interlock_store::{BlobKind, Job, JobStatus, State, StateId, StateStanding, StoreError, Word};
 use serde_json::json;
 
-use super::{Assignment, JobPass, is_wanted, no_longer_wanted};
+use super::{Assignment, JobPass, no_longer_wanted};
 use crate::runs::plan_again;
 use crate::state::StoredState;
 use crate::work::Event;
@@ -48,7 +48,7 @@ impl Control {
         pass: &JobPass,
         artifact: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<Orders> {
-        let seen = Assignment::load(&self.store.read(), &pass.job).await?;
+        let seen = Assignment::load(&self.store.read(), pass.job()).await?;
         if !seen.is_planning() {
             return self.orders(pass).await;
         }
@@ -58,7 +58,7 @@ impl Control {
         work.keep_blobs(std::slice::from_ref(&written)).await?;
         work.update(&Job { artifact: Some(written.digest), ..assignment.job }).await?;
         work.commit().await?;
-        self.note_storage(&pass.org).await?;
+        self.note_storage(&pass.org.id).await?;
         Ok(orders)
     }
 
@@ -70,7 +70,7 @@ impl Control {
         write: StateWrite,
         bytes: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<Orders> {
-        let job = self.store.read().get(&pass.job).await?;
+        let job = self.store.read().get(pass.job()).await?;
         if *job.phase != Phase::Apply || !job.begun {
             return Err(Error::Forbidden("Only an apply that has begun writes state.".to_owned()));
         }
@@ -89,7 +89,7 @@ impl Control {
         let stored = StoredState::keep(&pass.vault, bytes).await?;
 
         let (mut work, assignment) = self.job_work(pass).await?;
-        let earlier = work.states_of_job(&pass.job).await?;
+        let earlier = work.states_of_job(pass.job()).await?;
         if let Some(same_place) = earlier.iter().find(|state| state.sequence == Some(sequence.into())) {
             if same_place.digest != stored.digest {
                 return Err(Error::Conflict(format!("This job already sent another state as number {sequence}.")));
@@ -134,15 +134,7 @@ impl Control {
 
     pub(super) async fn wanted(&self, pass: &JobPass) -> Result<Assignment> {
         let db = self.store.read();
-        let assignment = Assignment::load(&db, &pass.job).await?;
+        let assignment = Assignment::load(&db, pass.job()).await?;
         if assignment.is_wanted(&db).await? { Ok(assignment) } else { Err(no_longer_wanted()) }
-    }
-}
-
-impl JobPass {
-    /// A runner that was given up on, or whose token is revoked, may still deliver, but reads nothing.
-    pub(super) fn reading(&self) -> Result<&Assignment> {
-        let may_read = is_wanted(&self.standing) && !self.is_cut_off && *self.seen.job.status == JobStatus::Active;
-        if may_read { Ok(&self.seen) } else { Err(no_longer_wanted()) }
     }
 }

@@ -49,22 +49,22 @@ impl Control {
             return Err(Error::TooLarge(format!("A piece of log has at most {MAX_PIECE_MIB} MiB of text. Split it.")));
         }
         let (db, run, sequence) = (self.store.read(), &pass.seen.run.id, batch.sequence.into());
-        let JobPass { standing, vault, .. } = pass;
+        let standing = db.job_standing(pass.job()).await?;
         if *standing.job.status != JobStatus::Reported {
             loop {
                 let position = db.last_log_chunk(run).await?.map_or(1, |last| last.position + 1);
                 if position % MEASURED_EVERY == 0 && db.log_size(&standing.job).await? > MAX_LOG_MIB << 20 {
                     return Err(Error::TooLarge(format!("The job's log has passed {MAX_LOG_MIB} MiB. Send no more.")));
                 }
-                let body = vault.seal_json(&log_purpose(run, position), &batch)?;
-                let chunk = LogChunk { run_id: run.clone(), position, job_id: pass.job.clone(), sequence, body };
-                if self.store.add_log_chunk(chunk).await? || db.log_chunk_sent(&pass.job, sequence).await?.is_some() {
+                let body = pass.vault.seal_json(&log_purpose(run, position), &batch)?;
+                let chunk = LogChunk { run_id: run.clone(), position, job_id: pass.job().clone(), sequence, body };
+                if self.store.add_log_chunk(chunk).await? || db.log_chunk_sent(pass.job(), sequence).await?.is_some() {
                     break;
                 }
             }
             self.store.signal(Signal::Log(run.clone()));
         }
-        Ok(orders(standing))
+        Ok(orders(&standing))
     }
 
     /// Takes back the jobs of a revoked token that have changed nothing, which would otherwise wait for their silence
@@ -92,7 +92,7 @@ impl Control {
     /// An apply that is heard again while it still holds the lease is alive again: it can be cancelled, and a
     /// force-unlock warns of it. Its run stays interrupted until the report.
     async fn note_heartbeat(&self, pass: &JobPass) -> Result<()> {
-        if self.store.note_heartbeat(&pass.job, clock::now()).await? {
+        if self.store.note_heartbeat(pass.job(), clock::now()).await? {
             return Ok(());
         }
         let (mut work, mut assignment) = self.job_work(pass).await?;

@@ -24,18 +24,17 @@ impl Control {
         {
             *error = shorten(error, MAX_ERROR_CHARS);
         }
-        let seen = &pass.seen;
+        let seen = Assignment::load(&self.store.read(), pass.job()).await?;
         if *seen.job.status != JobStatus::Reported {
             match *seen.job.phase {
-                Phase::Plan => self.take_plan_report(pass, report).await?,
-                Phase::Apply => step("record", &seen.run).of(self.take_apply_report(pass, report)).await?,
+                Phase::Plan => self.take_plan_report(pass, &seen, report).await?,
+                Phase::Apply => step("record", &seen.run).of(self.take_apply_report(pass, &seen, report)).await?,
             }
         }
         self.orders(pass).await
     }
 
-    async fn take_plan_report(&self, pass: &JobPass, report: Report) -> Result<()> {
-        let seen = &pass.seen;
+    async fn take_plan_report(&self, pass: &JobPass, seen: &Assignment, report: Report) -> Result<()> {
         let reviewed = match &report {
             Report::Planned { digest, error } if seen.is_planning() => {
                 match step("review", &seen.run).of(self.review_plan(seen, &pass.vault, digest, error.clone())).await {
@@ -73,9 +72,9 @@ impl Control {
         work.commit().await
     }
 
-    async fn take_apply_report(&self, pass: &JobPass, report: Report) -> Result<()> {
+    async fn take_apply_report(&self, pass: &JobPass, seen: &Assignment, report: Report) -> Result<()> {
         let state_is_final = !matches!(report, Report::Lost { .. });
-        let evidence = self.weigh_evidence(&self.store.read(), &pass.seen, state_is_final).await?;
+        let evidence = self.weigh_evidence(&self.store.read(), seen, state_is_final).await?;
 
         let (mut work, mut assignment) = self.job_work(pass).await?;
         if *assignment.job.status == JobStatus::Reported {

@@ -64,13 +64,14 @@ impl Control {
             draining: false,
             last_seen_at: clock::now(),
         };
-        let id = &pass.token.id;
-        if let Some(known) = self.store.read().runner_named(id, name).await? {
-            let now = describe(&pass.token, Some(&known));
+        let (db, id) = (self.store.read(), &pass.token.id);
+        if let Some(known) = db.runner_named(id, name).await? {
+            let token = in_force(db.find(id).await?)?;
+            let now = describe(&token, Some(&known));
             let is_recent = (TimeDelta::zero()..NOTED_EVERY).contains(&(now.last_seen_at - known.last_seen_at));
             let (at, is_same) = (now.last_seen_at, known == (Runner { last_seen_at: known.last_seen_at, ..now }));
             if is_same && (is_recent || self.store.note_runner_seen(&known.id, at).await?) {
-                return Ok((known, pass.token.clone()));
+                return Ok((known, token));
             }
         }
 
