@@ -13,7 +13,7 @@ const SEARCH: &str = "searching the queue";
 const BY_OFFER: &str = r#""cause":"Offer""#;
 
 fn options(backing: Backing) -> ServerOptions {
-    let log = "warn,interlock=info,interlock_control::jobs::claim=debug";
+    let log = "warn,interlock=info,interlock_control::jobs::claim=debug,interlock_store::signals::rates=debug";
     ServerOptions::default().on(backing).without_runner().env("INTERLOCK_LOG", log)
 }
 
@@ -98,8 +98,10 @@ fn work_goes_on_while_redis_is_down_flushed_or_hung_and_redis_is_used_again_by_i
     wait_until("an offer after the flush", hand_over);
 
     servers.iter().for_each(|server| server.links().redis.hang());
-    let warnings = count(&other, "Redis cannot be used");
+    let waits = || count(&world.server, "waited for Redis in vain");
+    let (warnings, waited) = (count(&other, "Redis cannot be used"), waits());
     (0..10).for_each(|_| _ = world.admin.get("/me"));
+    assert!(waits() - waited <= 2, "call after call waited for Redis");
     hand_over();
     wait_until("the hang to be noticed", || count(&other, "Redis cannot be used") > warnings);
     servers.iter().for_each(|server| server.links().redis.mend());

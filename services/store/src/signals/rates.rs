@@ -47,8 +47,11 @@ impl Rates {
             Ok(Ok(0)) => Some(Ok(())),
             Ok(Ok(wait)) => Some(Err(Duration::from_micros(wait))),
             failure => {
-                if let Ok(Err(error)) = failure {
-                    tracing::warn!(%error, "Redis cannot count calls, so this server counts them for itself");
+                match failure {
+                    Ok(Err(error)) => {
+                        tracing::warn!(%error, "Redis cannot count calls, so this server counts them for itself");
+                    }
+                    _ => tracing::debug!("a call waited for Redis in vain"),
                 }
                 *failed_at() = Some(Instant::now());
                 None
