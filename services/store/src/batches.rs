@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DbBackend, EntityTrait, FromQueryResult, IntoActiveModel, ModelTrait, QueryFilter,
-    Select, Statement, Value,
+    Select, Value,
 };
 
 use crate::transaction::{ActiveOf, ModelOf};
@@ -69,7 +69,7 @@ impl Db<'_> {
         for keys in keys.chunks(KEYS_AT_ONCE) {
             let places = (1..=keys.len()).map(place).collect::<Vec<_>>().join(", ");
             let sql = format!("{select} WHERE {column} IN ({places})");
-            let statement = Statement::from_sql_and_values(backend, sql, keys.iter().cloned());
+            let statement = self.statement(sql, keys.iter().cloned());
             found.extend(Row::find_by_statement(statement).all(&self.connection).await?);
         }
         Ok(found)

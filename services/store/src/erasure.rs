@@ -7,7 +7,7 @@ use std::sync::PoisonError;
 
 pub use export_file::ExportDraft;
 pub(crate) use export_file::export_name;
-use sea_orm::{ConnectionTrait, DbBackend, Statement};
+use sea_orm::{ConnectionTrait, DbBackend};
 pub use tables::OwnedTable;
 
 use crate::rows::{Rows, at_one_moment};
@@ -21,12 +21,12 @@ impl Tx<'_> {
     /// Deletes the organization's every record, and with its own row its keys.
     pub async fn erase_org(&mut self, org: &OrgId) -> Result<()> {
         self.be_patient();
-        let (tables, backend) = (self.owned_tables().await?, self.connection.get_database_backend());
+        let tables = self.owned_tables().await?;
         let put_guards_back = self.lift_guards().await?;
         let owned = tables.iter().map(|table| (table.name(), table.condition.as_str()));
         for (table, condition) in owned.chain([("orgs", "id = $1")]) {
             let delete = format!("DELETE FROM {} WHERE {condition}", quoted(table));
-            self.connection.execute_raw(Statement::from_sql_and_values(backend, delete, [org.into()])).await?;
+            self.connection.execute_raw(self.statement(delete, [org.into()])).await?;
         }
         for sql in &put_guards_back {
             self.connection.execute_unprepared(sql).await?;

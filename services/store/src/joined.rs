@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
-use sea_orm::{ConnectionTrait, EntityTrait, FromQueryResult, IdenStatic, Iterable, QueryResult, Statement, Value};
+use sea_orm::{ConnectionTrait, EntityTrait, FromQueryResult, IdenStatic, Iterable, QueryResult, Value};
 
 use crate::pools::{Runner, RunnerId, RunnerToken, RunnerTokenId, runner, token};
 use crate::records::{job, org, repo, run, workspace};
 use crate::{Db, Job, JobId, Org, OrgId, Repo, Result, Run, RunId, StoreError, Workspace};
 
 /// A job with the records that it belongs to.
-#[derive(Clone)]
 pub struct JobRecords {
     pub job: Job,
     pub run: Run,
@@ -109,8 +108,7 @@ impl Db<'_> {
     }
 
     async fn row<const N: usize>(&self, sql: &str, values: [Value; N]) -> Result<Option<QueryResult>> {
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
-        Ok(self.connection.query_one_raw(statement).await?)
+        Ok(self.connection.query_one_raw(self.statement(sql, values)).await?)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use chrono::{DateTime, Utc};
 use sea_orm::{
     ActiveModelTrait, ConnectionTrait, DatabaseConnection, DatabaseExecutor, DbBackend, EntityName, EntityTrait,
-    IntoActiveModel, ModelTrait, SqliteTransactionMode, TransactionOptions, TransactionTrait,
+    IntoActiveModel, ModelTrait, SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait, Value,
 };
 use tokio::sync::OwnedMutexGuard;
 
@@ -43,6 +43,11 @@ impl<'a> Db<'a> {
     pub fn patiently(mut self) -> Db<'a> {
         self.connection.patience = None;
         self
+    }
+
+    /// For what an entity's query cannot say. Both databases take `$1` for the first value.
+    pub(crate) fn statement(&self, sql: impl Into<String>, values: impl IntoIterator<Item = Value>) -> Statement {
+        Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values)
     }
 
     /// Looks up an id that came from outside. The caller checks whose record it is.

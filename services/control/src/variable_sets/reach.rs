@@ -70,7 +70,11 @@ impl Sets {
         if !all.all.is_empty() {
             all.self_given = self_given(db, &workspace.org_id).await?;
         }
-        let sets = all.reaching(workspace);
+        all.variables_of(db, workspace).await
+    }
+
+    pub(super) async fn variables_of(&self, db: &Db<'_>, workspace: &Workspace) -> Result<Vec<Offer<Stored>>> {
+        let sets = self.reaching(workspace);
         let values = Values::load(db, vec![&workspace.id], sets.iter().map(|set| &set.id).collect()).await?;
         Ok(values.offers(workspace, sets))
     }

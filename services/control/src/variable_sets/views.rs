@@ -35,7 +35,7 @@ impl Control {
         Ok(VariableSources {
             sets: sets.reaching(&workspace).into_iter().map(|set| set.name.clone()).collect(),
             withheld: sets.all.iter().filter_map(|set| sets.withheld(set, &workspace)).collect(),
-            ties: ties(&workspace, &current(Sets::variables(&db, &workspace).await?)),
+            ties: ties(&workspace, &current(sets.variables_of(&db, &workspace).await?)),
             var_files: db.var_file_paths(&workspace.id).await?,
             workspace: workspace.name,
         })

@@ -2,8 +2,8 @@
 
 use interlock_review::DriftedKind;
 use interlock_rules::run::{RunKind, RunStatus};
+use sea_orm::FromQueryResult;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, Statement};
 
 use super::order::surely_waits;
 use super::pools::PoolId;
@@ -155,7 +155,7 @@ impl Db<'_> {
     }
 
     async fn counted<Row: FromQueryResult>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>> {
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
+        let statement = self.statement(sql, values);
         Ok(Row::find_by_statement(statement).all(&self.connection).await?)
     }
 

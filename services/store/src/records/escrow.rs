@@ -5,7 +5,7 @@ pub mod drill;
 
 use interlock_rules::escrow::EscrowPlace;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, QueryResult, Statement};
+use sea_orm::{FromQueryResult, QueryResult};
 use serde::{Deserialize, Serialize};
 
 pub use self::Model as Escrow;
@@ -62,7 +62,7 @@ impl Db<'_> {
     pub async fn escrows_due(&self, now: DateTimeUtc) -> Result<Vec<(Model, i64)>> {
         let sql = "SELECT s.*, COALESCE((SELECT MAX(e.seq) FROM audit_events e WHERE e.org_id = s.org_id), 0) AS head
             FROM escrows s WHERE s.due_at <= $1";
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, [now.into()]);
+        let statement = self.statement(sql, [now.into()]);
         let with_head = |row: &QueryResult| Ok((Model::from_query_result(row, "")?, row.try_get("", "head")?));
         self.connection.query_all_raw(statement).await?.iter().map(with_head).collect()
     }

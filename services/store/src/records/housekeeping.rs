@@ -8,13 +8,13 @@ mod tally;
 
 pub use expiry::Model as Expiry;
 pub(crate) use home::Home;
-use sea_orm::{ConnectionTrait, Statement, TryGetableMany, Value};
+use sea_orm::{ConnectionTrait, TryGetableMany, Value};
 
 use crate::{Db, Result};
 
 impl Db<'_> {
     pub(super) async fn select<Row: TryGetableMany>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>> {
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
+        let statement = self.statement(sql, values);
         let rows = self.connection.query_all_raw(statement).await?;
         Ok(rows.iter().map(|row| row.try_get_many_by_index()).collect::<Result<_, _>>()?)
     }
@@ -24,7 +24,7 @@ impl Db<'_> {
     }
 
     async fn alter(&self, sql: &str, values: Vec<Value>) -> Result<()> {
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
+        let statement = self.statement(sql, values);
         Ok(self.connection.execute_raw(statement).await.map(drop)?)
     }
 }

@@ -4,7 +4,7 @@ use interlock_protocol::runner::Instruction;
 use interlock_rules::run::RunStatus;
 use interlock_rules::variables::Phase;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, QueryOrder, Statement};
+use sea_orm::{FromQueryResult, QueryOrder};
 use serde::{Deserialize, Serialize};
 
 use crate::pools::{RunnerId, RunnerTokenId};
@@ -85,7 +85,7 @@ impl Db<'_> {
             FROM jobs j JOIN runs r ON r.id = j.run_id
             LEFT JOIN leases l ON l.workspace_id = j.workspace_id AND l.job_id = j.id
             WHERE j.id = $1";
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, [job.into()]);
+        let statement = self.statement(sql, [job.into()]);
         let row = self.connection.query_one_raw(statement).await?;
         let row = row.ok_or_else(|| StoreError::MissingRecord(job.to_string()))?;
         Ok(Standing {

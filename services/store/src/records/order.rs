@@ -2,8 +2,8 @@
 
 mod skip;
 
+use sea_orm::FromQueryResult;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, Statement};
 pub use skip::Model as Skip;
 
 use super::run::IS_UNTARGETED;
@@ -65,7 +65,7 @@ pub(super) fn surely_waits() -> String {
 
 impl Db<'_> {
     pub async fn order_steps(&self, org: &OrgId) -> Result<Vec<NamedStep>> {
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), LIVE, [org.into()]);
+        let statement = self.statement(LIVE, [org.into()]);
         Ok(NamedStep::find_by_statement(statement).all(&self.connection).await?)
     }
 }

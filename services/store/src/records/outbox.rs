@@ -1,7 +1,7 @@
 //! Messages that must reach another service. Each stays until its receiver has confirmed it.
 
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, QueryOrder, Statement};
+use sea_orm::{FromQueryResult, QueryOrder};
 use serde::{Deserialize, Serialize};
 
 use crate::forges::ForgeId;
@@ -141,7 +141,7 @@ impl Db<'_> {
             FROM outbox o WHERE due_at <= $1 AND (claimed_until IS NULL OR claimed_until <= $1)
             ORDER BY place, due_at LIMIT $2";
         let values = [now.into(), limit.into()];
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
+        let statement = self.statement(sql, values);
         Ok(Model::find_by_statement(statement).all(&self.connection).await?)
     }
 }

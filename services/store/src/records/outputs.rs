@@ -1,7 +1,7 @@
 //! Lets one workspace, the reader, read another's outputs.
 
+use sea_orm::FromQueryResult;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, Statement};
 
 use crate::{Db, OrgId, Result, RunId, StateId, WorkspaceId};
 
@@ -54,7 +54,7 @@ impl Db<'_> {
 
     async fn live_shares(&self, condition: &str, values: Vec<Value>) -> Result<Vec<Model>> {
         let sql = format!("{LIVE} WHERE {condition}");
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
+        let statement = self.statement(sql, values);
         Ok(Model::find_by_statement(statement).all(&self.connection).await?)
     }
 }

@@ -6,7 +6,7 @@ use interlock_protocol::api::approvals::Risk;
 use interlock_review::Summary;
 use interlock_rules::run::{RunKind, RunOptions, RunStatus};
 use sea_orm::entity::prelude::*;
-use sea_orm::{ConnectionTrait, FromQueryResult, QueryOrder, QuerySelect, Statement};
+use sea_orm::{ConnectionTrait, FromQueryResult, QueryOrder, QuerySelect};
 
 use super::{job, push, run, signature, state, variable_change, workspace};
 use crate::{
@@ -123,9 +123,12 @@ impl Db<'_> {
 
     /// Most workspaces have none, which this finds out with one statement.
     pub async fn has_obstructions(&self, workspace: &WorkspaceId) -> Result<bool> {
-        let sql = "SELECT 1 FROM leases WHERE workspace_id = $1
+        let sql = format!(
+            "SELECT 1 FROM leases WHERE workspace_id = $1
             UNION ALL SELECT 1 FROM unconfirmed_states WHERE workspace_id = $1
-            UNION ALL SELECT 1 FROM states WHERE workspace_id = $1 AND standing = 'candidate' LIMIT 1";
+            UNION ALL SELECT 1 FROM states WHERE workspace_id = $1 AND {} LIMIT 1",
+            state::IS_CANDIDATE
+        );
         Ok(self.connection.query_one_raw(self.statement(sql, vec![workspace.into()])).await?.is_some())
     }
 
@@ -174,9 +177,5 @@ impl Db<'_> {
 
     pub(super) async fn of_org<Row: FromQueryResult>(&self, sql: &str, org: &OrgId) -> Result<Vec<Row>> {
         Ok(Row::find_by_statement(self.statement(sql, vec![org.into()])).all(&self.connection).await?)
-    }
-
-    fn statement(&self, sql: &str, values: Vec<Value>) -> Statement {
-        Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values)
     }
 }

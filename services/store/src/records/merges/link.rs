@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use interlock_rules::merges::Pull;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, QueryOrder, QuerySelect, QueryTrait, Statement};
+use sea_orm::{FromQueryResult, QueryOrder, QuerySelect, QueryTrait};
 
 use crate::batches::grouped;
 use crate::lists::ByRun;
@@ -83,7 +83,7 @@ impl Db<'_> {
 
     async fn linked(&self, condition: &str, value: Value) -> Result<Vec<LinkedPull>> {
         let sql = format!("{LINKED} WHERE {condition} ORDER BY l.number DESC");
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, [value]);
+        let statement = self.statement(sql, [value]);
         Ok(LinkedPull::find_by_statement(statement).all(&self.connection).await?)
     }
 }

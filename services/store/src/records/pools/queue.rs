@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use interlock_rules::pools::Turn;
 use interlock_rules::run::{RunKind, RunStatus};
+use sea_orm::FromQueryResult;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, Statement};
 
 use super::PoolId;
 use super::quota::{ALLOWANCE, Allowance};
@@ -175,7 +175,7 @@ impl Db<'_> {
     /// `values` are those from `$2` on.
     async fn in_queue<Row: FromQueryResult>(&self, sql: String, values: Vec<Value>) -> Result<Vec<Row>> {
         let values = std::iter::once(PoolId::of_default().into()).chain(values);
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
+        let statement = self.statement(sql, values);
         Ok(Row::find_by_statement(statement).all(&self.connection).await?)
     }
 }

@@ -1,8 +1,8 @@
 //! What an organization may use. Without a record, it has no limits.
 
 use interlock_rules::pools::{Quota, Shortage, Urgency, Usage};
+use sea_orm::FromQueryResult;
 use sea_orm::entity::prelude::*;
-use sea_orm::{FromQueryResult, Statement};
 
 use crate::{Db, OrgId, Result};
 
@@ -61,7 +61,7 @@ impl Db<'_> {
 
     pub async fn allowance(&self, org: &OrgId) -> Result<Allowance> {
         let sql = format!("SELECT {ALLOWANCE} FROM quotas q WHERE q.org_id = $1");
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, [org.into()]);
+        let statement = self.statement(sql, [org.into()]);
         Ok(Allowance::find_by_statement(statement).one(&self.connection).await?.unwrap_or_default())
     }
 

@@ -1,7 +1,6 @@
 //! Each organization's last job in a pool.
 
 use interlock_rules::pools::Turn;
-use sea_orm::Statement;
 use sea_orm::entity::prelude::*;
 
 use super::PoolId;
@@ -37,7 +36,7 @@ impl Tx<'_> {
             VALUES ($1, $2, (SELECT COALESCE(MAX(number), 0) + 1 FROM pool_turns WHERE pool_id = $1), $3)
             ON CONFLICT (pool_id, org_id) DO UPDATE SET number = excluded.number, was_apply = excluded.was_apply";
         let values = [pool.into(), org.into(), is_apply.into()];
-        let statement = Statement::from_sql_and_values(self.connection.get_database_backend(), sql, values);
+        let statement = self.statement(sql, values);
         Ok(self.connection.execute_raw(statement).await.map(drop)?)
     }
 }

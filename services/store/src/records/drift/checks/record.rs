@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use interlock_rules::drift::checks::Past;
 use interlock_rules::run::RunStatus;
 use sea_orm::entity::prelude::*;
-use sea_orm::{ConnectionTrait, FromQueryResult, QuerySelect, QueryTrait, Statement};
+use sea_orm::{FromQueryResult, QuerySelect, QueryTrait};
 
 use super::Check;
 use crate::{Db, Json, OrgId, Result, RunId, Word, WorkspaceId};
@@ -82,8 +82,7 @@ impl Db<'_> {
             (records, rest) = (records.filter(Column::WorkspaceId.eq(workspace)), "AND w.id = $2");
             values.push(workspace.into());
         }
-        let backend = self.connection.get_database_backend();
-        let statement = Statement::from_sql_and_values(backend, format!("{SUBJECTS} {rest}"), values);
+        let statement = self.statement(format!("{SUBJECTS} {rest}"), values);
         let subjects = Subject::find_by_statement(statement).all(&self.connection).await?;
         let last_ids = records.clone().select_only().column(Column::LastCheck).into_query();
         let checks = super::Entity::find().filter(super::Column::RunId.in_subquery(last_ids));
