@@ -9,11 +9,9 @@ pub mod tab;
 
 use interlock_integration_tests::*;
 
-/// Makes every sign-in so far a year old.
+/// Makes every sign-in so far a century old.
 pub fn age_sign_ins(world: &World) {
-    let year = chrono::Datelike::year(&chrono::Utc::now());
-    let sql = format!("UPDATE tokens SET proof = replace(proof, '\"{year}-', '\"{}-')", year - 1);
-    world.server.tamper(&sql).unwrap();
+    world.server.tamper(r#"UPDATE tokens SET proof = replace(proof, '"20', '"19')"#).unwrap();
 }
 
 /// Gives the first admin the usual password, and a sign-in that is fresh.
