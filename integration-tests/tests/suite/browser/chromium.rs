@@ -133,6 +133,8 @@ impl Browser {
         let widths = self.evaluate("[innerWidth, document.documentElement.scrollWidth <= innerWidth]");
         assert_eq!(widths, json!([360, true]), "{} is too wide", self.path());
         self.command("goog/cdp/execute", json!({"cmd": "Emulation.clearDeviceMetricsOverride", "params": {}}));
+        // The page may learn its size after the answer, and a click that was aimed before that would miss.
+        wait_until("the window's own width", || self.evaluate("innerWidth > 360") == true);
     }
 
     /// Asserts that axe-core finds no serious or critical fault, in light or dark, and that the page fits a phone.
