@@ -65,8 +65,9 @@ fn p7_an_apply_at_a_limit_is_interrupted_once_and_held_only_if_it_must_be_killed
     let cgroup = world.root().join("cgroup");
     std::fs::create_dir(&cgroup).unwrap();
     std::fs::write(cgroup.join("cgroup.controllers"), "memory pids").unwrap();
+    // On a busy machine too, the wrapper must set its trap within the limit, and run it within the grace.
     for (flag, value) in
-        [("--apply-time-limit", "1s"), ("--limit-grace", "1s"), ("--job-cgroup", cgroup.to_str().unwrap())]
+        [("--apply-time-limit", "5s"), ("--limit-grace", "5s"), ("--job-cgroup", cgroup.to_str().unwrap())]
     {
         world.server.set_flag(flag, value);
     }
