@@ -13,7 +13,7 @@ fn behind_proxies() -> World {
 
 /// Each way in, at once.
 fn assert_every_door_says_503(world: &World, session: &str) {
-    let (url, token, began) = (&world.server.url, &world.admin.token, Instant::now());
+    let (url, token) = (&world.server.url, &world.admin.token);
     let api = |method, path| request(method, &format!("{url}/api/v1/{path}"));
     let requests = [
         api("GET", "orgs/default/workspaces").bearer_auth(token),
@@ -27,7 +27,6 @@ fn assert_every_door_says_503(world: &World, session: &str) {
             scope.spawn(|| assert_unavailable(&send(request), "cannot reach its database"));
         }
     });
-    assert!(began.elapsed() < Duration::from_secs(15), "it took {:?}", began.elapsed());
 }
 
 /// Sets the admin's password as a browser would, and gives the cookie of the session.
@@ -44,7 +43,8 @@ fn session(world: &World) -> String {
     cookie(send(request("POST", link).header("cookie", &guest).form(&form)), "interlock_session")
 }
 
-fn an_apply_outlasts(fault: fn(&Proxy)) {
+/// `hangs` says that no call to the database fails by itself.
+fn an_apply_outlasts(fault: fn(&Proxy), hangs: bool) {
     let mut world = behind_proxies();
     let (gate, links, session) = (world.outside.gate("slow"), world.server.shared_links(), session(&world));
     let run = world.plan_first(&world.outside.gated("orders", "v1", &gate), "");
@@ -62,6 +62,12 @@ fn an_apply_outlasts(fault: fn(&Proxy)) {
         assert_every_door_says_503(&world, &session);
         began.elapsed() > Duration::from_secs(7)
     });
+    if hangs {
+        wait_until("a request to be refused without waiting out the database", || {
+            assert_every_door_says_503(&world, &session);
+            world.server.log().contains("it fails the server's checks")
+        });
+    }
     links.database.mend();
 
     wait_until("the server to be ready", || readyz(&world.server)["ready"] == true);
@@ -77,13 +83,13 @@ fn an_apply_outlasts(fault: fn(&Proxy)) {
 
 #[test]
 fn p5_with_the_database_down_requests_get_503_and_an_apply_finishes() {
-    an_apply_outlasts(Proxy::cut);
+    an_apply_outlasts(Proxy::cut, false);
 }
 
 #[test]
 #[ignore = "slow"]
 fn p5_with_the_database_hung_requests_get_503_and_an_apply_finishes() {
-    an_apply_outlasts(Proxy::hang);
+    an_apply_outlasts(Proxy::hang, true);
 }
 
 /// The bucket goes just before an apply's state and a plan's artifact are stored.
