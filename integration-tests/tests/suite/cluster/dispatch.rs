@@ -10,6 +10,7 @@ use redis::streams::StreamInfoConsumersReply;
 use serde_json::json;
 
 const SEARCH: &str = "searching the queue";
+const IN_VAIN: &str = "waited for Redis in vain";
 const BY_OFFER: &str = r#""cause":"Offer""#;
 
 fn options(backing: Backing) -> ServerOptions {
@@ -88,6 +89,8 @@ fn work_goes_on_while_redis_is_down_flushed_or_hung_and_redis_is_used_again_by_i
     let other = world.another_server(|options| options);
     let (servers, runner) = ([&world.server, &other], SimulatedRunner::shared(&world, "simulated", "namespaces"));
     let hand_over = || hand_over(&world, &other, &runner);
+    // This waits behind the poll with which a server starts. That would offer a waiting run to its own claims.
+    world.admin.at(&other).json("repo sync infra");
     assert!(!hand_over());
     assert_eq!(send(request("GET", &format!("{}/readyz", other.url))).status, 200);
     assert_says(&other.log(), &["Redis cannot be used"]);
@@ -97,9 +100,9 @@ fn work_goes_on_while_redis_is_down_flushed_or_hung_and_redis_is_used_again_by_i
     redis.flush();
     wait_until("an offer after the flush", hand_over);
 
-    servers.iter().for_each(|server| server.links().redis.hang());
-    let waits = || count(&world.server, "waited for Redis in vain");
+    let waits = || count(&world.server, IN_VAIN);
     let (warnings, waited) = (count(&other, "Redis cannot be used"), waits());
+    servers.iter().for_each(|server| server.links().redis.hang());
     (0..10).for_each(|_| _ = world.admin.get("/me"));
     assert!(waits() - waited <= 2, "call after call waited for Redis");
     hand_over();
@@ -136,20 +139,10 @@ fn a_rate_limit_holds_across_servers_over_tls_and_on_each_server_without_redis()
     let authority = Authority::create();
     let mut redis = Redis::start_with_tls(&authority);
     let trusting = format!("{}?sslrootcert={}", redis.url, authority.certificate.display());
-    let limited = options(Backing::migrated()).flag("--anonymous-rate-limit", "4");
+    let limited = options(Backing::migrated()).flag("--anonymous-rate-limit", "4").flag("--trusted-proxy", "127.0.0.1");
     let world = World::with(limited.flag("--redis", &trusting));
     let other = world
         .another_server(|options| options.flag("--redis", &redis.url).env("SSL_CERT_FILE", &authority.certificate));
-    let call = |server: &Server| send(request("GET", &format!("{}/api/v1/me", server.url)));
-    wait_until("both to connect", || {
-        [&world.server, &other].iter().all(|server| count(server, "connected to Redis") > 0)
-    });
-    assert_eq!([&world.server, &other, &world.server, &other].map(|server| call(server).status), [401; 4]);
-    for server in [&world.server, &other] {
-        let refusal = call(server);
-        assert_eq!(refusal.expect(429)["code"], "rate_limited");
-        assert!((1..=15).contains(&refusal.headers["retry-after"].to_str().unwrap().parse::<u32>().unwrap()));
-    }
 
     let mut third = Server::unstarted(&world.root().join("third"), world.server.options_for_another());
     for (wrong, cause) in [
@@ -165,10 +158,33 @@ fn a_rate_limit_holds_across_servers_over_tls_and_on_each_server_without_redis()
     third.set_flag("--redis", &redis.url);
     third.start_again();
     wait_until("the unknown authority to be named", || count(&third, "UnknownIssuer") > 0);
+    drop(third);
+
+    // Last, since the allowance gains a call every 15 seconds.
+    let servers = [&world.server, &other];
+    let call = |server: &Server, from: &str| {
+        send(request("GET", &format!("{}/api/v1/me", server.url)).header("x-forwarded-for", from))
+    };
+    wait_until("both to connect", || servers.iter().all(|server| count(server, "connected to Redis") > 0));
+    let mut addresses = (0..).map(|number: u32| format!("10.0.{}.{}", number / 256, number % 256));
+    let (address, replies) = wait_for("six calls that Redis counts in time", || {
+        let address = addresses.next().unwrap();
+        let replies = [0, 1, 0, 1, 0, 1].map(|server: usize| call(servers[server], &address));
+        let statuses = replies.each_ref().map(|reply| reply.status);
+        let is_shared = statuses == [401, 401, 401, 401, 429, 429];
+        // A server that has waited a quarter of a second for Redis counts alone for a while. Only that is an excuse.
+        let has_missed = |server: &Server| count(server, IN_VAIN) + count(server, "Redis cannot be used") > 0;
+        assert!(is_shared || servers.into_iter().any(has_missed), "{statuses:?}");
+        is_shared.then_some((address, replies))
+    });
+    for refusal in &replies[4..] {
+        assert_eq!(refusal.expect(429)["code"], "rate_limited");
+        assert!((1..=15).contains(&refusal.headers["retry-after"].to_str().unwrap().parse::<u32>().unwrap()));
+    }
 
     // It remembers the two calls that it let pass.
     redis.stop();
-    assert_eq!([(); 3].map(|()| call(&other).status), [401, 401, 429]);
+    assert_eq!([(); 3].map(|()| call(&other, &address).status), [401, 401, 429]);
 }
 
 #[test]

@@ -124,6 +124,8 @@ fn a_plan_waits_for_its_git_host_without_holding_a_runner() {
     lose_mirrors(&world.server.data());
     assert_eq!(job.call("GET", "source", None).status, 200, "the bucket has it");
 
+    // A job gives up its runner once it is ten seconds old, so the test sets its age.
+    world.server.tamper("UPDATE jobs SET created_at = now() + interval '1 hour'").unwrap();
     // As for a history that is too large to keep.
     world.server.tamper("UPDATE kept_commits SET pack = NULL").unwrap();
     lose_mirrors(&world.server.data());
@@ -131,7 +133,7 @@ fn a_plan_waits_for_its_git_host_without_holding_a_runner() {
     assert!(refused.status == 503 && refused.body.contains("git host"), "{}", refused.body);
     admin.show(&run).expect("planning");
 
-    world.server.tamper("UPDATE jobs SET created_at = created_at - interval '1 minute'").unwrap();
+    world.server.tamper("UPDATE jobs SET created_at = now() - interval '1 minute'").unwrap();
     job.call("GET", "source", None).expect(409);
     job.fail();
     assert_says(admin.show(&run).expect("queued")["waiting"].text(), &["waits for the repository", "has expired"]);
@@ -147,11 +149,13 @@ fn a_plan_waits_for_its_git_host_without_holding_a_runner() {
 fn servers_share_the_polls_make_up_for_a_lost_webhook_and_drop_a_removed_repository() {
     let mut world = World::with(options().flag("--poll-interval", "400ms"));
     let others = two_more(&world);
-    let ((host, _), admin) = (hosted(&world), world.admin.at(&others[0]));
+    let ((_host, _), admin) = (hosted(&world), world.admin.at(&others[0]));
 
-    let (began, before) = (Instant::now(), host.fetches());
-    wait_until("some polls", || host.fetches() >= before + 8);
-    assert!(began.elapsed().as_millis() >= 5 * 300, "8 polls took only {:?}", began.elapsed());
+    // A poll that is overtaken asks the host again, but records at most one fetch. Three may be under way already.
+    let recorded = || world.server.query("SELECT fetches FROM repos WHERE name = 'app'")[0].parse::<u64>().unwrap();
+    let (began, before) = (Instant::now(), recorded());
+    wait_until("some polls", || recorded() >= before + 12);
+    assert!(began.elapsed().as_millis() >= 7 * 300, "12 polls took only {:?}", began.elapsed());
 
     world.server.kill();
     admin.run_of("prod", &world.repo.write("main.tf", thing("orders", "v2")).commit("Nobody hears of it"));

@@ -118,6 +118,8 @@ fn a_poll_has_a_trace_only_if_it_makes_runs_and_most_of_many_runs_get_their_own(
     world.repo.write("main.tf", "# One\n").commit("Begin");
     let names: Vec<String> = (0..13).map(|number| format!("team-{number}")).collect();
     names.iter().for_each(|name| runners::queue_plan(&world.admin, name));
+    // This waits behind the fetch that follows each new workspace, which could otherwise see the commit before a poll.
+    world.admin.json("repo sync infra");
 
     let commit = world.repo.write("main.tf", "# Two\n").commit("Change all");
     let runs: Vec<Run> = names.iter().map(|name| world.admin.run_of(name, &commit)).collect();

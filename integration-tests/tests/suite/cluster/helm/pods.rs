@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use interlock_integration_tests::{
-    Authority, Backing, Json, Outside, Postgres, Redis, Repo, Seaweed, assert_lacks, request, send,
+    Authority, Backing, Json, Outside, Postgres, Redis, Repo, Seaweed, assert_lacks, request, send, wait_for,
 };
 use serde_json::{Value, json};
 
@@ -68,7 +68,10 @@ fn p5_a_cluster_comes_up_whole_and_a_runners_volume_keeps_what_no_server_took() 
     let (mut runner, vault) = (start_runner(&release, "default"), start_runner(&release, "vault"));
 
     let admin = release.visitor.signed_in(&servers[1].running.password_code());
-    let pool = admin.cli("admin pool show vault").json();
+    // A runner is ready before its first claim, which is what lists it.
+    let pool = wait_for("the runner to be listed", || {
+        Some(admin.cli("admin pool show vault").json()).filter(|pool| !pool["runners"].list().is_empty())
+    });
     assert_eq!(pool["runners"].each("name"), ["prod-interlock-runner-vault-0"]);
     assert_eq!(pool["runners"].each("confinement"), ["landlock"]);
     assert_eq!(pool["tokens"].each("created_by"), ["system:setup"]);

@@ -29,8 +29,8 @@ fn start_runner_at(world: &World, url: &str, token: &str) -> Daemon {
 
 #[test]
 fn p7_a_lost_answer_strands_no_job_and_restarts_keep_no_dead_runner_alive() {
-    let mut world = World::with(ServerOptions::default().without_runner().on_cluster().flag("--lease-timeout", "3s"));
-    let second = world.another_server(|options| options);
+    let mut world = World::with(ServerOptions::default().without_runner().on_cluster());
+    let mut second = world.another_server(|options| options);
     let (admin, runner) = (world.admin.at(&second), pool_token(&world));
     world.repo.write("main.tf", "terraform {}\n").commit("Add the configuration");
     queue_plan(&admin, "one");
@@ -51,6 +51,10 @@ fn p7_a_lost_answer_strands_no_job_and_restarts_keep_no_dead_runner_alive() {
     assert_eq!(admin.get(format!("runs/{}/log", run.id()))["text"], "line 1\nline 2\n");
     admin.show(&other).expect("queued");
 
+    // Only now, so that the job could not lapse under the calls above.
+    world.server.set_flag("--lease-timeout", "3s");
+    second.set_flag("--lease-timeout", "3s");
+    second.restart();
     // The server on duty crashes over and over, each time sooner than the lease would end.
     wait_until("the silent runner to be given up", || {
         world.server.kill();
