@@ -85,6 +85,8 @@ fn p8_a_merge_is_told_once_by_label_then_reminded_of_and_its_failure_holds_no_se
     let reminder = hooks.post("all", 3).json();
     assert_eq!(reminder["title"], "Reminder: a signature is needed in prod; an approval is needed in test");
     assert_eq!(reminder["items"].each("subject"), [run.id(), admin.newest_run("test").id()]);
+    // Each channel is reminded in its own time, and only while the run waits.
+    hooks.post("slack", 3);
 
     admin.release(&run);
     admin.json(format!("run reject {}", admin.newest_run("test").id()));

@@ -46,6 +46,8 @@ fn each_forges_webhook_makes_one_run_however_often_it_comes() {
 #[test]
 fn a_bad_signature_is_refused_with_the_way_to_mend_it_and_starts_nothing() {
     let world = with_two_workspaces(ServerOptions::default());
+    // A new workspace is followed by a fetch in the background, which must not find the commit.
+    world.admin.json("repo sync infra");
     let commit = world.repo.touch().commit("Merged");
     let push = json!({"ref": "refs/heads/main"});
     let rotated = Webhook::of(&world.admin.json("repo update infra --rotate-webhook-secret"));

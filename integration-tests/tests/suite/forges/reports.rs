@@ -107,7 +107,10 @@ fn a_fork_a_conflict_an_overlap_and_a_rename_are_each_told() {
 
     let fork = forge.open_fork_pull("eve", "Edit", |repo| repo.write("prod/main.tf", edit("old", "b")));
     forge.wait_for_comment(&fork, "waits for a person to allow this commit");
-    assert_says(&forge.wait_for_status(&fork.head, "interlock", "pending").description, &["allow"]);
+    // It is pending before the head is examined too, and the comment can be a step ahead of it.
+    wait_until("the status to ask for an allowance", || {
+        forge.wait_for_status(&fork.head, "interlock", "pending").description.contains("allow")
+    });
     world.admin.json(format!("pull allow app {} --commit {}", fork.number, fork.head));
     forge.wait_for_status(&fork.head, "interlock", "success");
     forge.wait_for_comment(&rename, "also changes `terraform_data.old` in `prod`");
