@@ -140,3 +140,19 @@ fn backends_that_cannot_keep_an_external_state_are_refused_by_name() {
     assert_says(&plan_with(&local_backend(&file)), &["OpenTofu encrypted this state"]);
     assert!(world.outside.ledger().is_empty());
 }
+
+#[test]
+fn a_runner_that_repeats_what_it_found_is_answered_alike_and_leaves_one_version() {
+    let world = World::without_runner();
+    world.repo.write("main.tf", local_backend(&world.outside.path("prod.tfstate"))).commit("Add the configuration");
+    runners::queue_plan(&world.admin, "prod");
+    let job = runners::SimulatedRunner::shared(&world, "one", "namespaces").take();
+    let found = serde_json::json!({"version": 4, "terraform_version": "1.11.5", "serial": 3, "lineage": "theirs", "resources": []});
+    let answers = std::thread::scope(|scope| {
+        let attempt = || job.call("PUT", "found?kind=local&location=prod.tfstate", Some(&found)).expect(200);
+        [(); 4].map(|()| scope.spawn(attempt)).map(|attempt| attempt.join().unwrap())
+    });
+    assert!(answers.iter().all(|answer| *answer == answers[0]), "{answers:?}");
+    assert_eq!(answers[0]["inputs"]["state_serial"], 3);
+    assert_eq!(world.server.query("SELECT COUNT(*) FROM states WHERE lineage = 'theirs'"), ["1"]);
+}

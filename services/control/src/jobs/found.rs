@@ -1,5 +1,6 @@
 //! What a job finds where the state should be, before it plans or applies.
 
+use bytes::Bytes;
 use interlock_protocol::api::external::{Backend, LossKind};
 use interlock_protocol::runner::{Custody, Sighted};
 use interlock_review::state;
@@ -23,6 +24,16 @@ impl Control {
         backend: Backend,
         bytes: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<Sighted> {
+        let bytes = Bytes::from_owner(bytes);
+        loop {
+            if let Some(sighted) = self.try_to_take_found(pass, backend.clone(), bytes.clone()).await? {
+                return Ok(sighted);
+            }
+        }
+    }
+
+    /// `None` if an earlier attempt of the same call has kept the state meanwhile.
+    async fn try_to_take_found(&self, pass: &JobPass, backend: Backend, bytes: Bytes) -> Result<Option<Sighted>> {
         let seen = self.wanted(pass).await?;
         if seen.job.begun || custody(&seen.workspace, &seen.run.id) == Custody::Managed {
             return Err(Error::Forbidden("Only a job that is about to use an external state reports it.".to_owned()));
@@ -30,8 +41,12 @@ impl Control {
         let judged = self.judge_found(&seen.workspace, &seen.run, backend, bytes).await;
 
         let (mut work, mut assignment) = self.job_work(pass).await?;
-        if !assignment.is_wanted(&work).await? || assignment.workspace.state_id != seen.workspace.state_id {
+        if !assignment.is_wanted(&work).await? {
             return Err(no_longer_wanted());
+        }
+        if assignment.workspace.state_id != seen.workspace.state_id {
+            let is_own = work.get(&assignment.workspace.state_id).await?.run_id == Some(seen.run.id);
+            return if is_own { Ok(None) } else { Err(no_longer_wanted()) };
         }
         match *assignment.run.kind {
             RunKind::Drift => work.check_on_found(&mut assignment, judged).await?,
@@ -40,7 +55,7 @@ impl Control {
         }
         let sighted = Sighted { inputs: assignment.subject()?.inputs, orders: assignment.orders(&work).await? };
         work.commit().await?;
-        Ok(sighted)
+        Ok(Some(sighted))
     }
 
     /// For a plan of a managed workspace: whether the server could read the state that it is to be made on.
