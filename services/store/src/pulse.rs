@@ -27,7 +27,8 @@ const RENEW: &str = "INSERT INTO duties (name, holder, expires_at)
     ORDER BY wanted
     ON CONFLICT (name) DO UPDATE SET holder = excluded.holder,
         expires_at = CASE WHEN $4 OR duties.holder <> excluded.holder THEN excluded.expires_at ELSE duties.expires_at END
-    WHERE duties.holder = excluded.holder OR ($3 > 0 AND duties.expires_at <= clock_timestamp())
+    WHERE duties.holder = excluded.holder
+        OR duties.expires_at <= clock_timestamp() - make_interval(secs => CASE WHEN $3 > 0 THEN 0 ELSE 6 END)
     RETURNING name";
 
 impl Store {
@@ -56,8 +57,8 @@ impl Store {
     }
 
     /// For PostgreSQL. Takes those of `names` that are free, and gives all that are `holder`'s for `term` from now. With
-    /// a term of zero it takes none from others, and keeps its own only until another server asks. Unless it
-    /// `extends`, those that it has already keep their expiry.
+    /// a term of zero it takes only those that nobody has wanted for six seconds, and keeps its own only until another
+    /// server asks with a term. Unless it `extends`, those that it has already keep their expiry.
     pub async fn renew_duties(
         &self,
         names: &[&str],

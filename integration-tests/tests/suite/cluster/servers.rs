@@ -108,12 +108,18 @@ fn a_running_server_goes_on_through_a_compatible_migration_and_stops_at_any_othe
 }
 
 #[test]
-fn a_server_that_alone_lacks_the_bucket_gives_up_its_duties() {
+fn a_server_that_lacks_the_bucket_does_only_the_duties_that_no_other_does() {
     let world = World::with(ServerOptions::default().without_runner().through_proxies());
     let holders = || world.server.query("SELECT DISTINCT holder FROM duties WHERE expires_at > now()");
     wait_until("the first server to be on duty", || holders().len() == 1);
-    let second = world.another_server(|options| options);
+    let mut second = world.another_server(|options| options);
 
     world.server.links().bucket.cut();
     wait_until("the handover", || holders().iter().map(|holder| holder.contains(&second.url)).eq([true]));
+
+    second.kill();
+    wait_until("the duties of the dead to be taken", || {
+        let holders = world.server.query("SELECT DISTINCT holder FROM duties");
+        holders.iter().map(|holder| holder.contains(&world.server.url)).eq([true])
+    });
 }
