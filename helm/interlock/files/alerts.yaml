@@ -14,7 +14,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: The {{ $labels.part }} does not answer an Interlock server.
+          summary: An Interlock server cannot use its {{ $labels.part }}.
       - alert: InterlockRedisDown
         expr: min by (namespace, job) (interlock_dependency_up{part="redis"}) == 0
         for: 10m

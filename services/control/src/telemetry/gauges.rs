@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use interlock_protocol::api::service::{PartStanding, Readiness};
+use interlock_protocol::api::service::{PartStanding, Readiness, SchemaStanding};
 use interlock_protocol::telemetry::{KeyValue, meter};
 use interlock_store::clock;
 
@@ -56,8 +56,10 @@ impl Control {
         }
         *was_failing = counted.is_err();
         let mut readings = counted.map(|counted| census::readings(&counted, now)).unwrap_or_default();
-        let Readiness { database, bucket, redis, .. } = self.server_readiness();
-        for (part, standing) in [("database", database), ("bucket", bucket), ("redis", redis)] {
+        let Readiness { database, schema, bucket, master_key, redis, .. } = self.server_readiness();
+        let schema = PartStanding::of(Some(schema != SchemaStanding::TooNew));
+        let needed = [("database", database), ("schema", schema), ("bucket", bucket), ("master_key", master_key)];
+        for (part, standing) in needed.into_iter().chain([("redis", redis)]) {
             if standing != PartStanding::Unused {
                 readings.add(Gauge::DependencyUp, &[("part", part)], f64::from(standing == PartStanding::Up));
             }

@@ -34,7 +34,7 @@ fn every_server_reports_the_same_queue_and_none_reports_it_without_the_database(
 
     let (links, metrics) = (world.server.links(), &both[0]);
     let is_up = |part: &str| format!(r#"interlock_dependency_up{{part="{part}"}}"#);
-    ["database", "bucket", "redis"].iter().for_each(|part| metrics.wait_for(&is_up(part), 1.0));
+    ["database", "schema", "bucket", "master_key", "redis"].iter().for_each(|part| metrics.wait_for(&is_up(part), 1.0));
     links.database.cut();
     links.redis.cut();
     ["database", "redis"].iter().for_each(|part| metrics.wait_for(&is_up(part), 0.0));
@@ -42,6 +42,10 @@ fn every_server_reports_the_same_queue_and_none_reports_it_without_the_database(
     assert_lacks("the metrics", metrics.text(), &["interlock_holds", "interlock_escrow"]);
     links.database.mend();
     metrics.wait_for(PLANS, 2.0);
+
+    // No request reaches a server that is not ready, so only this shows that all of them are outdated.
+    world.server.tamper("INSERT INTO seaql_migrations (version, applied_at) VALUES ('m9999_later', 0)").unwrap();
+    metrics.wait_for(&is_up("schema"), 0.0);
 }
 
 #[test]
