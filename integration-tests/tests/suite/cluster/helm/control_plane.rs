@@ -168,6 +168,12 @@ fn a_real_api_server_takes_the_chart_in_a_restricted_namespace() {
     // The old servers stay until a new one is ready.
     plane.wait_for_pods("server", 3);
     plane.wait_for_pods("runner", 1);
+    // For a migration beside which earlier servers cannot work.
+    let stopped = json!({"replicas": 0, "autoscaling": {"enabled": false}});
+    plane.with_migration("upgrade", &json!({"image": {"tag": "next"}, "servers": stopped}), 3);
+    plane.wait_for_pods("server", 0);
+    plane.with_migration("upgrade", &json!({"image": {"tag": "later"}}), 0);
+    plane.wait_for_pods("server", 2);
     assert_says(&plane.helm("upgrade", &json!({"mode": "small"})).refused(), &["does not move its data"]);
     plane.uninstall();
 
