@@ -168,6 +168,13 @@ mod tests {
         fn no_name_of_a_program_hides_its_process(name in r"(\(|\)| |Z|7|\n|é){0,15}") {
             assert_eq!(parse_stat(&format!("7 ({name}) S 5 6 6 0")), Some((5, 6)));
         }
+
+        #[test]
+        fn no_command_hides_its_process_from_ps_or_marks_it(command in r"( |Z|7|-|=|M|m0|é){0,15}") {
+            let running = |is_marked| Some(Running { id: 7, parent: 5, group: 6, is_marked });
+            assert_eq!(parse_ps_line(&format!("7 5 6 S {command}"), "M=m"), running(false));
+            assert_eq!(parse_ps_line(&format!("7 5 6 S {command} M=m"), "M=m"), running(true));
+        }
     }
 
     #[test]

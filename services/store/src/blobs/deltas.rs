@@ -154,3 +154,24 @@ fn patched(base: &[u8], frame: &[u8]) -> io::Result<Vec<u8>> {
     zstd::Decoder::with_ref_prefix(frame, base)?.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_head_that_is_cut_or_changed_anywhere_names_a_digest_or_nothing() {
+        let head = [MARK, "a".repeat(DIGEST_BYTES).as_bytes()].concat();
+        for at in 0..head.len() {
+            assert!(split(&head[..at]).is_none() && require_known("state", &head[..at]).is_ok());
+            for byte in 0..=u8::MAX {
+                let mut file = [&head[..], b"sealed"].concat();
+                file[at] = byte;
+                let is_whole = byte == head[at] || (at >= MARK.len() && b"0123456789abcdef".contains(&byte));
+                assert_eq!(split(&file).map(|delta| delta.sealed), is_whole.then_some(&b"sealed"[..]));
+                let is_later = at == b"delta-v".len() && (b'2'..=b'9').contains(&byte);
+                assert_eq!(require_known("state", &file).is_err(), is_later, "{byte} at {at}");
+            }
+        }
+    }
+}
