@@ -38,7 +38,8 @@ impl Gitea {
         let home = TempDir::new().expect("make a directory for Gitea");
         let root = home.path();
         // Gitea must know its own address, so it cannot be given port 0.
-        let free = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("find a free port");
+        let held = TcpListener::bind("127.0.0.1:0").expect("find a free port");
+        let free = held.local_addr().expect("the listener's address");
         let url = format!("http://{free}");
         std::fs::write(root.join("app.ini"), settings(root, free.port())).expect("write Gitea's settings");
         if is_root() {
@@ -49,6 +50,7 @@ impl Gitea {
         Cli::new(command(root)).words("migrate").text();
         let owner = format!("admin user create --admin --username {OWNER} --email {OWNER}@example.com");
         Cli::new(command(root)).words(owner).words("--must-change-password=false --password").arg(PASSWORD).text();
+        drop(held);
         let mut daemon = Daemon::spawn(command(root).arg("web"), &root.join("gitea"));
         wait_for("Gitea to listen", || {
             assert!(daemon.exit_status().is_none(), "Gitea ended: {}{}", daemon.stdout(), daemon.stderr());
