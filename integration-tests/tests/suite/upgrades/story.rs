@@ -73,6 +73,8 @@ pub fn live(parts: &Path) -> (Team, Value) {
     fs::copy(&key.file, parts.join("test-identity.txt")).unwrap();
 
     let server = &mut team.world.server;
+    // Written only once a job has run for some seconds.
+    wait_until("a note that the server listens", || !server.query("SELECT id FROM listening").is_empty());
     server.kill();
     gate.open();
     let spools = server.data().join("runner/spool");
