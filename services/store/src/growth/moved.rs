@@ -57,3 +57,25 @@ impl Moved {
             .into()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A release's sample cannot hold this note, since it shuts its directory.
+    #[test]
+    fn a_note_of_the_first_format_opens_and_one_of_a_later_is_refused() {
+        let directory = tempfile::tempdir().unwrap();
+        let read = |version: u32| {
+            let note = serde_json::json!({
+                "format_version": version, "installation": "i1", "database": "postgres://db/interlock",
+                "at": "2030-01-02T03:04:05.678Z", "filling": "f1",
+            });
+            fs::write(directory.path().join("moved.json"), note.to_string()).unwrap();
+            Moved::read(directory.path())
+        };
+        let moved = read(1).unwrap().unwrap();
+        assert_eq!([moved.installation, moved.database, moved.filling], ["i1", "postgres://db/interlock", "f1"]);
+        assert!(read(FORMAT_VERSION + 1).err().unwrap().to_string().contains("it has format"));
+    }
+}
