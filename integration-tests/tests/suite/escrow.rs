@@ -44,7 +44,7 @@ pub fn directory(world: &World) -> PathBuf {
     place
 }
 
-fn set(admin: &Client, place: &Path, key: &Key) -> Cli {
+pub fn set(admin: &Client, place: &Path, key: &Key) -> Cli {
     admin.cli(format!("escrow set --recipient {}", key.recipient)).arg(place).reason("A second copy")
 }
 

@@ -1,5 +1,7 @@
 //! The main job from end to end: a guard is dropped, a second person signs, and the record says who destroyed what.
 
+use std::path::Path;
+
 use interlock_integration_tests::*;
 use serde_json::{Value, json};
 
@@ -68,13 +70,19 @@ fn assert_review_tells_the_story(review: &Value) {
     assert_eq!((&guard["address"], &guard["file"]), (&json!(ORDERS), &json!("main.tf")));
 }
 
+/// Also gives what it printed.
+pub fn start_demo(home: &Path) -> (Daemon, Value) {
+    let mut command = clean_command(binary(), home);
+    command.args(["demo", "--json", "--listen", "127.0.0.1:0"]).env("TMPDIR", home).current_dir(home);
+    let mut demo = Daemon::spawn(&mut command, &home.join("demo"));
+    let told = demo.wait_for_output(|out| serde_json::from_str(out).ok()).expect("the demo ended early");
+    (demo, told)
+}
+
 #[test]
 fn the_demo_waits_for_a_signature_on_the_story() {
     let home = tempfile::tempdir().unwrap();
-    let mut command = clean_command(binary(), home.path());
-    command.args(["demo", "--json", "--listen", "127.0.0.1:0"]).env("TMPDIR", home.path()).current_dir(home.path());
-    let mut demo = Daemon::spawn(&mut command, &home.path().join("demo"));
-    let told: Value = demo.wait_for_output(|out| serde_json::from_str(out).ok()).expect("the demo ended early");
+    let (mut demo, told) = start_demo(home.path());
 
     let client =
         |person: &Value| Client::new(person["name"].text(), person["token"].text(), told["url"].text(), home.path());

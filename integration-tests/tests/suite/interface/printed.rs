@@ -15,10 +15,11 @@ use super::Scene;
 use super::commands::notes_and_examples;
 use super::facts::Facts;
 use super::openapi::{Api, kind};
+use crate::escrow::{self, Key};
 use crate::installation::deletion::wait_until_deleted;
+use crate::story::start_demo;
 
-/// These print no JSON, or need more than a server to print any. Their own tests read it.
-const LEFT_OUT: [&str; 5] = ["serve", "runner", "demo", "doctor runner", "state drill"];
+const WITHOUT_JSON: [&str; 2] = ["serve", "runner"];
 
 /// For the commands whose first example needs a person, a file or a real key.
 const INSTEAD: [&str; 10] = [
@@ -40,8 +41,8 @@ type Replies = Arc<Mutex<Vec<(String, Value)>>>;
 
 pub fn facts(commands: &[Value], scene: &Scene) -> Facts {
     let mut facts = Facts::default();
-    let mut done: BTreeSet<&str> = LEFT_OUT.into();
-    for (name, printed) in printed_for_real(scene) {
+    let mut done: BTreeSet<&str> = WITHOUT_JSON.into();
+    for (name, printed) in printed_for_real(scene).into_iter().chain(printed_after_applies()) {
         add_fields(&mut facts, &format!("{name} prints"), &printed);
         done.insert(name);
     }
@@ -100,6 +101,7 @@ fn printed_for_real(Scene { server, admin, .. }: &Scene) -> Vec<(&'static str, V
         ("mark-restored", on_copy("mark-restored")),
         ("reset-password", on_copy("reset-password admin")),
         ("doctor", on_copy("doctor")),
+        ("doctor runner", admin.bare_cli("doctor runner --url").arg(&server.url).env("INTERLOCK_RUNNER_TOKEN", "none")),
         ("grow", on_copy("grow").words(backing.flags()).envs(backing.env())),
         ("migrate", admin.bare_cli("migrate --database").arg(&backing.database_url)),
         ("org export", admin.cli("org export gone gone.age")),
@@ -109,6 +111,17 @@ fn printed_for_real(Scene { server, admin, .. }: &Scene) -> Vec<(&'static str, V
         (name, serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{name} printed no JSON: {output:?}")))
     };
     runs.into_iter().map(read).collect()
+}
+
+/// The commands that run an engine.
+fn printed_after_applies() -> [(&'static str, Value); 2] {
+    let world = World::start();
+    let (admin, key) = (&world.admin, Key::new(&world, "key"));
+    world.deploy(&world.outside.resource("orders", "v1"), "");
+    escrow::set(admin, &escrow::directory(&world), &key).json();
+    escrow::wait_for_status(admin, "up_to_date");
+    let drill = admin.cli("state drill prod --identity").arg(&key.file).json();
+    [("state drill", drill), ("demo", start_demo(&admin.home).1)]
 }
 
 fn words(command: &Value) -> Vec<String> {
