@@ -13,7 +13,6 @@ use chrono::{DateTime, TimeDelta, Utc};
 use interlock_store::{Message, OrgId, Parcel, Signal, Tx, clock};
 use tokio::task::JoinHandle;
 
-pub(crate) use self::claims::UnderWay;
 use crate::{Control, Error, Result};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -88,7 +87,8 @@ impl Control {
         let busy = under_way.values().map(|(lane, _)| lane.clone()).collect();
         for parcel in to_start(due, busy) {
             let (control, queue, lane) = (self.clone(), parcel.queue.clone(), lane_of(&parcel));
-            let delivery = tokio::spawn(async move {
+            // One that a shutdown cut short would be made again, although it may have arrived.
+            let delivery = self.errands.spawn(async move {
                 if let Err(error) = control.attempt(&parcel.org_id, &parcel.queue).await {
                     error.log(&format!("cannot record a delivery of {}", parcel.queue));
                 }

@@ -1,5 +1,6 @@
 //! What every statement passes through, so that both databases answer alike, and a silent one is not waited for.
 
+mod home;
 mod placeholders;
 
 use std::cell::Cell;
@@ -11,6 +12,8 @@ use std::time::{Duration, Instant};
 use sea_orm::entity::prelude::async_trait::async_trait;
 use sea_orm::{ConnectionTrait, DatabaseExecutor, DbBackend, DbErr, ExecResult, QueryResult, Statement, Value};
 
+use self::home::at_home;
+pub(crate) use self::home::settle_here;
 use crate::error::cut_off;
 
 tokio::task_local! {
@@ -55,12 +58,13 @@ pub(crate) async fn within<T>(
     patience: Option<Duration>,
     answer: impl Future<Output = Result<T, DbErr>>,
 ) -> Result<T, DbErr> {
+    let answer = pin!(answer);
+    let answer = at_home(answer);
     let Some(patience) = patience else { return answer.await };
     let silence = |_| Err(cut_off(format!("no answer within {} s", patience.as_secs())));
-    let mut answer = pin!(answer);
     // Dropped before `answer`, which then gives its connection back.
     let mut waiting = Waiting { is_answered: false };
-    let answer = tokio::time::timeout(patience, &mut answer).await;
+    let answer = tokio::time::timeout(patience, answer).await;
     waiting.is_answered = answer.is_ok();
     answer.unwrap_or_else(silence)
 }

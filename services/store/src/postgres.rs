@@ -11,7 +11,7 @@ use sea_orm::{
 use sha2::{Digest, Sha256};
 use sqlx::Connection;
 
-use crate::connection::was_any_left_unanswered;
+use crate::connection::{settle_here, was_any_left_unanswered};
 use crate::error::is_lock_timeout;
 use crate::pools::RunnerTokenId;
 use crate::{Address, Db, Org, OrgId, Result, StoreError, clock};
@@ -43,6 +43,7 @@ const SESSION: [(&str, &str); 5] = [
 ];
 
 pub(crate) async fn connect(address: &Address, connections: u32) -> Result<DatabaseConnection> {
+    settle_here();
     let mut options = ConnectOptions::new(address.expose().as_str());
     options.max_connections(connections).acquire_timeout(ACQUIRE_WITHIN).sqlx_logging(false).connect_lazy(true);
     options.test_before_acquire_if_idle_for(TRUSTED_FOR);

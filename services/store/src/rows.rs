@@ -10,6 +10,7 @@ use sea_orm::{
 use sha2::{Digest, Sha256};
 
 use crate::Result;
+use crate::connection::within;
 use crate::schema::{Column, Kind, Table, quoted};
 
 const ROWS_PER_BATCH: usize = 500;
@@ -37,7 +38,8 @@ pub(crate) async fn at_one_moment(database: &DatabaseConnection) -> Result<Datab
     if database.get_database_backend() != DbBackend::Postgres {
         return Ok(database.begin().await?);
     }
-    let moment = database.begin_with_config(Some(IsolationLevel::RepeatableRead), Some(AccessMode::ReadOnly)).await?;
+    let begin = database.begin_with_config(Some(IsolationLevel::RepeatableRead), Some(AccessMode::ReadOnly));
+    let moment = within(None, begin).await?;
     // It holds no lock that anything but a migration waits for, and its reader may be slow.
     let patience = "SET LOCAL idle_in_transaction_session_timeout = '10min'; SET LOCAL statement_timeout = 0";
     moment.execute_unprepared(patience).await?;

@@ -85,6 +85,24 @@ fn a_message_goes_out_once_whoever_is_on_duty_and_a_server_that_stops_hands_over
 }
 
 #[test]
+fn a_server_that_stops_records_its_last_refusals_over_connections_that_requests_opened() {
+    const AT_ONCE: u64 = 12;
+    let mut world = World::with(ServerOptions::default().without_runner().on_cluster());
+    let admin = world.admin.clone();
+    let guess = json!({"name": "admin", "password": "a near miss"});
+    for round in 1..=3 {
+        std::thread::scope(|scope| {
+            (0..AT_ONCE).for_each(|_| _ = scope.spawn(|| admin.call("POST", "/login", Some(&guess))));
+        });
+        world.server.restart();
+        let events = admin.events("kind=account.sign_in_failed");
+        let counts = events.list().iter().map(|event| event["details"]["count"].as_u64().unwrap_or(1));
+        assert_eq!(counts.sum::<u64>(), round * AT_ONCE);
+    }
+    assert_lacks("the server's log", world.server.log(), &["last word", "cannot record"]);
+}
+
+#[test]
 fn a_running_server_goes_on_through_a_compatible_migration_and_stops_at_any_other() {
     let mut world = World::without_runner();
     let migrate = |version: &str| format!("INSERT INTO seaql_migrations (version, applied_at) VALUES ('{version}', 0)");

@@ -38,7 +38,7 @@ impl Control {
     /// Works in the background, so that the time of the answer does not tell which names exist.
     pub(crate) fn note_wrong_password(&self, name: &str) {
         let (control, person) = (self.clone(), name.to_owned());
-        tokio::spawn(async move {
+        self.errands.spawn(async move {
             let exists = control.store.read().person(&person).await.is_ok_and(|found| found.is_some());
             if exists && control.refusals.admits(Source::WrongPassword { person: person.clone() }, clock::now()) {
                 log_failure(control.record_wrong_password(&person, json!({"name": person})).await);

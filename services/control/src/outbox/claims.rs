@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use interlock_store::{Message, OrgId, Parcel, clock, random_hex};
-use tokio::sync::RwLock;
 
 use super::{Attempt, Fate, fate_of};
 use crate::{Control, Result};
@@ -13,21 +12,9 @@ use crate::{Control, Result};
 /// So long after its server has died, a message is sent again.
 const CLAIMED_FOR: TimeDelta = TimeDelta::seconds(20);
 const RENEW_EVERY: Duration = Duration::from_secs(5);
-const SHUTDOWN_WAITS: Duration = Duration::from_secs(3);
-
-/// This server's attempts. One that a shutdown cut short would be made again, although it may have arrived.
-#[derive(Default)]
-pub(crate) struct UnderWay(RwLock<()>);
-
-impl UnderWay {
-    pub async fn finish(&self) {
-        _ = tokio::time::timeout(SHUTDOWN_WAITS, self.0.write()).await;
-    }
-}
 
 impl Control {
     pub(super) async fn attempt(&self, org: &OrgId, queue: &str) -> Result<()> {
-        let _under_way = self.deliveries.0.read().await;
         let Some(claimed) = self.claim_parcel(org, queue).await? else { return Ok(()) };
         let attempt = tokio::select! {
             attempt = self.send(&claimed) => attempt,
