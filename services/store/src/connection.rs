@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 use sea_orm::entity::prelude::async_trait::async_trait;
 use sea_orm::{ConnectionTrait, DatabaseExecutor, DbBackend, DbErr, ExecResult, QueryResult, Statement, Value};
 
-use self::home::at_home;
-pub(crate) use self::home::settle_here;
+pub(crate) use self::home::{at_home, settle_here};
 use crate::error::cut_off;
 
 tokio::task_local! {

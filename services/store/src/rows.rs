@@ -1,5 +1,7 @@
 //! The rows of any table, in a form that is the same for SQLite and PostgreSQL.
 
+use std::pin::pin;
+
 use chrono::{DateTime, SubsecRound, Utc};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
@@ -10,7 +12,7 @@ use sea_orm::{
 use sha2::{Digest, Sha256};
 
 use crate::Result;
-use crate::connection::within;
+use crate::connection::at_home;
 use crate::schema::{Column, Kind, Table, quoted};
 
 const ROWS_PER_BATCH: usize = 500;
@@ -39,7 +41,7 @@ pub(crate) async fn at_one_moment(database: &DatabaseConnection) -> Result<Datab
         return Ok(database.begin().await?);
     }
     let begin = database.begin_with_config(Some(IsolationLevel::RepeatableRead), Some(AccessMode::ReadOnly));
-    let moment = within(None, begin).await?;
+    let moment = at_home(pin!(begin)).await?;
     // It holds no lock that anything but a migration waits for, and its reader may be slow.
     let patience = "SET LOCAL idle_in_transaction_session_timeout = '10min'; SET LOCAL statement_timeout = 0";
     moment.execute_unprepared(patience).await?;
